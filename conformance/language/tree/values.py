@@ -1,0 +1,147 @@
+"""Literals, expressions, types and the small pairs that statements and declarations hold."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Node:
+    line: int = field(default=0, compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Text:
+    """A quoted string. `"123"` is text, not a number."""
+
+    value: str
+
+
+@dataclass(frozen=True)
+class Number:
+    """A number as it was written, so that `5` and `5.0` stay apart."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Bool:
+    value: bool
+
+
+@dataclass(frozen=True)
+class Word:
+    """Unquoted text that is never looked up: a bare store value or setting, or a duration."""
+
+    value: str
+
+
+@dataclass(frozen=True)
+class Reference:
+    """`x`, `Step.output`, `row.id`; also `xs.length`, since only a run can tell a builtin from a field."""
+
+    name: str
+    fields: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return ".".join((self.name, *self.fields))
+
+
+@dataclass(frozen=True)
+class ListOf:
+    items: tuple[Atom, ...] = ()
+
+
+@dataclass(frozen=True)
+class Unary:
+    operator: str
+    operand: Expression
+
+
+@dataclass(frozen=True)
+class Binary:
+    operator: str
+    left: Expression
+    right: Expression
+
+
+@dataclass(frozen=True)
+class Member:
+    """`.name` on anything but a bare reference, or with `arguments` a call such as `.contains(x)`."""
+
+    base: Expression
+    name: str
+    arguments: tuple[Expression, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Index:
+    base: Expression
+    index: Expression
+
+
+Scalar = Text | Number | Bool | Word
+Atom = Text | Number | Bool | Reference | ListOf
+Expression = Atom | Unary | Binary | Member | Index
+
+PRECEDENCE = {
+    operator: level
+    for level, operators in enumerate(("or", "and", "== != < <= > >=", "+ -", "* / %"), 1)
+    for operator in operators.split()
+}
+
+
+@dataclass(frozen=True)
+class Type:
+    """`Name<argument>?`. `[T]` is read as `List<T>`."""
+
+    name: str
+    argument: Type | None = None
+    optional: bool = False
+
+    def __str__(self) -> str:
+        return self.name + (f"<{self.argument}>" if self.argument else "") + "?" * self.optional
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A typed name: of a flow, a tool, a record or a query string."""
+
+    name: str
+    type: Type
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    value: Atom
+
+
+@dataclass(frozen=True)
+class Assignment:
+    column: str
+    value: Scalar
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A field that does not steer execution, such as a persona's `tone`."""
+
+    name: str
+    value: Scalar | tuple[Scalar, ...]
+
+
+def operands(expression: Expression) -> tuple[Expression, ...]:
+    """The expressions directly inside an expression."""
+    match expression:
+        case ListOf():
+            return expression.items
+        case Unary():
+            return (expression.operand,)
+        case Binary():
+            return (expression.left, expression.right)
+        case Member():
+            return (expression.base, *(expression.arguments or ()))
+        case Index():
+            return (expression.base, expression.index)
+    return ()
