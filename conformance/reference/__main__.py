@@ -1,0 +1,3 @@
+from conformance.reference.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,72 @@
+"""Rules for names, tools, budgets, endpoints and `run`."""
+
+from conformance.language import tree
+from conformance.reference.checker.base import Messages, Rules, repeated
+
+_PROVIDERS = (
+    *("native", "stub", "stub_stream", "http", "mcp", "bash"),
+    *(f"scrape_{kind}" for kind in ("http", "dom", "crawl", "enrich")),
+    *(f"agora_{site}" for site in ("linkedin", "facebook", "instagram", "tiktok")),
+)
+_METHODS = ("GET", "POST", "PUT", "DELETE", "PATCH", "QUERY")
+
+
+class DeclarationRules(Rules):
+    def undefined(self, kind: type[tree.Declaration], name: str | None) -> Messages:
+        if name is not None and not self.program.find(kind, name):
+            yield f"Undefined {kind.__name__.lower()} '{name}'"
+
+    def rule_declaration_unique(self, node: tree.Declaration) -> Messages:
+        if not isinstance(node, tree.Run):
+            first = next(d for d in self.program.declarations if getattr(d, "name", None) == node.name)
+            if first is not node:
+                yield f"Duplicate declaration '{node.name}', first on line {first.line}"
+
+    def rule_declaration_resource(self, node: tree.Declaration) -> Messages:
+        if isinstance(node, tree.Tool | tree.Store):
+            yield from self.undefined(tree.Resource, node.resource)
+
+    def rule_flow_steps(self, node: tree.Flow) -> Messages:
+        for name in repeated(step.name for step in node.body if isinstance(step, tree.Step)):
+            yield f"Duplicate step name '{name}' in flow '{node.name}'"
+
+    def rule_tool_provider(self, node: tree.Tool) -> Messages:
+        if node.provider not in (None, *_PROVIDERS):
+            yield f"axon-T948 '{node.provider}' is not a known provider, in tool '{node.name}'"
+
+    def rule_tool_runtime(self, node: tree.Tool) -> Messages:
+        if "://" in (node.runtime or ""):
+            yield f"axon-T949 tool '{node.name}' pins an absolute URL; give a slug and set AXON_TOOL_BASE_URL"
+
+    def rule_budget_tools(self, node: tree.Budget) -> Messages:
+        for quota in node.quotas:
+            yield from self.undefined(tree.Tool, quota.tool)
+
+    def rule_budget_policy(self, node: tree.Budget) -> Messages:
+        if node.on_exhausted not in (None, "block"):
+            yield f"`on_exhausted: {node.on_exhausted}` is not supported; use block"
+
+    def rule_run_names(self, node: tree.Run) -> Messages:
+        yield from self.undefined(tree.Flow, node.flow)
+        yield from self.undefined(tree.Persona, node.persona)
+        for anchor in node.anchors:
+            yield from self.undefined(tree.Anchor, anchor)
+
+    def rule_endpoint_route(self, node: tree.Endpoint) -> Messages:
+        if node.method not in _METHODS or not (node.path or "").startswith("/") or not node.execute:
+            yield f"axonendpoint '{node.name}' needs an HTTP `method:`, a `path:` from / and `execute:`"
+        yield from self.undefined(tree.Flow, node.execute)
+        first = next(
+            e for e in self.program.all(tree.Endpoint) if (e.method, e.path) == (node.method, node.path)
+        )
+        if first is not node:
+            yield f"axonendpoint '{node.name}' has the same method and path as '{first.name}'"
+
+    def rule_endpoint_guard(self, node: tree.Endpoint) -> Messages:
+        if not (node.public or node.requires):
+            yield f"axon-T890 axonendpoint '{node.name}' is unguarded; add `public: true` or `requires:`"
+
+    def rule_endpoint_output(self, node: tree.Endpoint) -> Messages:
+        buffered = node.transport in (None, "json")
+        if buffered and node.output and node.output.name not in ("Any", "Unit", "FlowEnvelope"):
+            yield f"axon-E039 JSON axonendpoint '{node.name}' must declare `FlowEnvelope<{node.output}>`"

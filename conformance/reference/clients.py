@@ -1,0 +1,157 @@
+"""The model and the tools, over HTTP."""
+
+import http.client
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from urllib.parse import quote, urlsplit
+
+from conformance.language import tree
+from conformance.reference.ports import Failure, Json, ToolRequest, resource_address, variable
+from conformance.reference.values import dump, load
+
+MODEL_TIMEOUT = 120.0
+TOOL_TIMEOUT = 30.0
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "": 1}
+
+
+@contextmanager
+def post(
+    who: str, url: str, body: Json, headers: Mapping[str, str], timeout: float
+) -> Iterator[http.client.HTTPResponse]:
+    """A 2xx response. Anything else, now or while it is read, is a `Failure` that names `who`."""
+    try:
+        address = urlsplit(url)
+        if address.scheme not in ("http", "https") or not address.hostname:
+            raise Failure(f"{who} has no http or https address")
+        kind = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
+        with closing(kind(address.hostname, address.port, timeout=timeout)) as connection:
+            sent = {"Content-Type": "application/json", **headers}
+            connection.request("POST", address.path, json.dumps(body).encode(), sent)
+            with connection.getresponse() as response:
+                if not 200 <= response.status < 300:
+                    detail = response.read().decode(errors="replace")
+                    raise Failure(f"{who} answered HTTP {response.status}: {detail}")
+                yield response
+    except TimeoutError:
+        raise Failure(f"{who} timed out after {timeout:g}s") from None
+    except (OSError, http.client.HTTPException, ValueError):
+        # Whether a dropped connection shows as a reset or as a short read is down to timing.
+        raise Failure(f"the connection to {who} failed or was cut") from None
+
+
+class HttpModel:
+    """OpenAI's streamed chat completions, at `OLLAMA_HOST`."""
+
+    def __init__(self, backend: str, environ: Mapping[str, str]) -> None:
+        self.backend = backend
+        self.environ = environ
+
+    def reply(self, messages: Sequence[Json], tools: Sequence[Json]) -> Iterator[str | ToolRequest]:
+        if self.backend == "stub":
+            yield "(stub)"
+            return
+        if self.backend not in ("ollama", "auto"):
+            raise Failure(f"backend '{self.backend}' is not supported; use ollama or stub")
+        url = variable("OLLAMA_HOST", self.environ).rstrip("/") + "/v1/chat/completions"
+        key = self.environ.get("OLLAMA_API_KEY")
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        with post("the model", url, self.body(messages, tools), headers, MODEL_TIMEOUT) as response:
+            yield from self.read(response)
+
+    def body(self, messages: Sequence[Json], tools: Sequence[Json]) -> Json:
+        body = {"model": "llama3.1:8b", "messages": messages, "max_tokens": 4096, "stream": True}
+        return {**body, "tools": tools} if tools else body
+
+    def read(self, response: http.client.HTTPResponse) -> Iterator[str | ToolRequest]:
+        finished = False
+        requests: dict[int, ToolRequest] = {}
+        for data in self.frames(response):
+            try:
+                for choice in self.choices(data):
+                    delta = choice.get("delta") or {}
+                    yield "" + (delta.get("content") or "")
+                    for call in delta.get("tool_calls") or ():
+                        self.gather(call, requests)
+                    finished = finished or bool(choice.get("finish_reason"))
+            except (ValueError, TypeError, AttributeError):
+                raise Failure(f"the model sent a garbled frame: {data}") from None
+        self.check_finished(finished)
+        yield from requests.values()
+
+    def frames(self, response: http.client.HTTPResponse) -> Iterator[str]:
+        data: list[str] = []
+        for raw in response:
+            line = raw.decode(errors="replace").rstrip("\r\n")
+            if line.startswith("data:"):
+                data.append(line[5:].removeprefix(" "))
+            elif not line and data:
+                if data == ["[DONE]"]:
+                    return
+                yield "\n".join(data)
+                data = []
+
+    def choices(self, data: str) -> list[Json]:
+        frame = load(data)
+        if frame.get("error"):
+            raise Failure(f"the model reported an error: {dump(frame['error'])}")
+        return list(frame.get("choices") or ())[:1]
+
+    def gather(self, call: Json, requests: dict[int, ToolRequest]) -> None:
+        place, function = call.get("index", 0), call.get("function") or {}
+        so_far = requests.get(place, ToolRequest(f"call_{place}", "", ""))
+        requests[place] = ToolRequest(
+            call.get("id") or so_far.id,
+            function.get("name") or so_far.name,
+            so_far.arguments + (function.get("arguments") or ""),
+        )
+
+    def check_finished(self, finished: bool) -> None:
+        if not finished:
+            raise Failure("the connection to the model failed or was cut")
+
+
+class HttpTools:
+    def __init__(self, program: tree.Program, environ: Mapping[str, str]) -> None:
+        self.program = program
+        self.environ = environ
+
+    def call(self, tool: tree.Tool, arguments: Json) -> str:
+        if tool.provider == "mcp":
+            return self.mcp_result(tool, self.send(tool, self.mcp_request(tool, arguments)))
+        return self.send(tool, arguments)
+
+    def send(self, tool: tree.Tool, body: Json) -> str:
+        headers = {"X-Axon-Tool": quote(tool.name)}
+        with post(f"tool '{tool.name}'", self.url(tool), body, headers, self.timeout(tool)) as response:
+            return response.read().decode(errors="replace")
+
+    def url(self, tool: tree.Tool) -> str:
+        if tool.resource and not self.environ.get("AXON_TOOL_BASE_URL"):
+            base = resource_address(self.program, tool.resource, self.environ)
+        else:
+            base = variable("AXON_TOOL_BASE_URL", self.environ)
+        return f"{base.rstrip('/')}/{quote((tool.runtime or tool.name).lstrip('/'))}"
+
+    def timeout(self, tool: tree.Tool) -> float:
+        match = re.fullmatch(r"([0-9]{1,4}(?:\.[0-9]+)?|[0-9]+(?=ms))(ms|s|m|h|d|)", tool.timeout or "")
+        return min(float(match[1]) * _SECONDS[match[2]], 86400) if match else TOOL_TIMEOUT
+
+    def mcp_request(self, tool: tree.Tool, arguments: Json) -> Json:
+        parameters = {"name": tool.name, "arguments": arguments}
+        return {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": parameters}
+
+    def mcp_result(self, tool: tree.Tool, text: str) -> str:
+        try:
+            reply = load(text)
+        except ValueError:
+            reply = None
+        match reply:
+            case {"result": {"isError": True} as error} | {"error": dict(error)}:
+                raise Failure(f"tool '{tool.name}' reported an error: {dump(error)}")
+            case {"result": {"content": [{"text": str(answer)}, *_]}}:
+                return answer
+            case {"result": result}:
+                return dump(result)
+        raise Failure(f"tool '{tool.name}' did not answer in JSON-RPC: {text}")

@@ -1,0 +1,147 @@
+"""A `step`: the only place that calls the model."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from conformance.language import tree
+from conformance.reference.context import Context, Event, Frame
+from conformance.reference.dispatcher import Dispatcher
+from conformance.reference.evaluator import Evaluator
+from conformance.reference.ports import Failure, Json, ToolRequest
+from conformance.reference.values import structure
+
+RETRIES = 2
+_CITATION = re.compile(r"\[[0-9]+\]|\([^()]*,\s*[0-9]{4}\)|doi:|https?://", re.IGNORECASE)
+
+Sink = Callable[[str | ToolRequest], None]
+
+
+class Cognition:
+    def __init__(self, context: Context, evaluator: Evaluator, dispatcher: Dispatcher) -> None:
+        self.context = context
+        self.evaluator = evaluator
+        self.dispatcher = dispatcher
+
+    def answer(self, step: tree.Step, frame: Frame) -> str:
+        prompt = self.prompt(step, frame)
+        if self.checked_anchors():
+            text = self.checked(step, prompt, frame)
+        else:
+            text = self.ask(step, prompt, frame, lambda piece: self.emit(step, piece, frame))
+        self.record_turn(prompt, text, frame)
+        return text
+
+    def checked(self, step: tree.Step, prompt: str, frame: Frame) -> str:
+        """Tokens are held back, since a client must not see a draft that is then thrown away."""
+        asked = prompt
+        for _ in range(1 + RETRIES):
+            pieces: list[str | ToolRequest] = []
+            text = self.ask(step, asked, frame, pieces.append)
+            if not (broken := self.breached(text)):
+                break
+            asked = self.retry_prompt(prompt, broken)
+        else:
+            self.tolerate(step, frame)
+        for piece in pieces:
+            self.emit(step, piece, frame)
+        return text
+
+    def ask(self, step: tree.Step, prompt: str, frame: Frame, sink: Sink) -> str:
+        messages, offered = self.messages(step, prompt, frame), self.offered(step)
+        text, requests = self.turn(messages, offered, sink)
+        if not requests:
+            return text
+        calls = [
+            {"id": r.id, "type": "function", "function": {"name": r.name, "arguments": r.arguments}}
+            for r in requests
+        ]
+        messages = [*messages, {"role": "assistant", "content": text, "tool_calls": calls}]
+        for request in requests:
+            sink(request)
+            messages.append(
+                {"role": "tool", "tool_call_id": request.id, "content": self.invoke(step, request)}
+            )
+        return text + self.turn(messages, offered, sink)[0]
+
+    def turn(self, messages: list[Json], offered: list[Json], sink: Sink) -> tuple[str, list[ToolRequest]]:
+        tokens, requests = [], []
+        for piece in self.context.ports.model.reply(messages, offered):
+            if isinstance(piece, ToolRequest):
+                requests.append(piece)
+            elif piece:
+                tokens.append(piece)
+                sink(piece)
+        return "".join(tokens), requests
+
+    def invoke(self, step: tree.Step, request: ToolRequest) -> str:
+        if request.name != step.apply:
+            raise Failure(f"the model asked for tool '{request.name}', which is not on offer")
+        arguments = structure(request.arguments or "{}")
+        if not isinstance(arguments, dict):
+            raise Failure(
+                f"the model's arguments for '{request.name}' are not an object: {request.arguments}"
+            )
+        return self.dispatcher.call(self.dispatcher.tool(request.name), arguments)
+
+    def offered(self, step: tree.Step) -> list[Json]:
+        if step.apply is None:
+            return []
+        schema = self.dispatcher.schema(self.dispatcher.tool(step.apply))
+        function = {"name": step.apply, "description": f"The tool {step.apply}.", "parameters": schema}
+        return [{"type": "function", "function": function}]
+
+    def emit(self, step: tree.Step, piece: str | ToolRequest, frame: Frame) -> None:
+        self.context.emit(Event(step.name, piece, frame.branch))
+
+    def prompt(self, step: tree.Step, frame: Frame) -> str:
+        return self.evaluator.interpolate(step.ask or "", frame.scope)
+
+    def messages(self, step: tree.Step, prompt: str, frame: Frame) -> list[Json]:
+        system = {"role": "system", "content": self.system_prompt(step, frame)}
+        return [system, *frame.history, {"role": "user", "content": prompt}]
+
+    def record_turn(self, prompt: str, text: str, frame: Frame) -> None:
+        frame.history += [{"role": "user", "content": prompt}, {"role": "assistant", "content": text}]
+
+    def system_prompt(self, step: tree.Step, frame: Frame) -> str:
+        lines = [f"You are carrying out the AXON flow {self.context.flow.name}."]
+        for persona in dict.fromkeys((self.persona(), self.context.program.find(tree.Persona, step.persona))):
+            if persona:
+                lines += [f"Persona {persona.name}", *map(_describe, persona.settings)]
+        for anchor in self.anchors():
+            lines += [f"Anchor {anchor.name}", *map(_describe, anchor.settings)]
+        if step.given is not None:
+            lines.append(f"Given: {self.evaluator.atom(step.given, frame.scope)}")
+        return "\n".join(lines)
+
+    def persona(self) -> tree.Persona | None:
+        program = self.context.program
+        for run in program.all(tree.Run):
+            if run.flow == self.context.flow.name and run.persona:
+                return program.find(tree.Persona, run.persona)
+        return next(iter(program.all(tree.Persona)), None)
+
+    def anchors(self) -> Sequence[tree.Anchor]:
+        return self.context.program.all(tree.Anchor)
+
+    def checked_anchors(self) -> list[str]:
+        return [
+            anchor.name
+            for anchor in self.context.program.all(tree.Anchor)
+            if anchor.name == "RequiresCitation"
+        ]
+
+    def breached(self, text: str) -> list[str]:
+        return [] if _CITATION.search(text) else self.checked_anchors()
+
+    def retry_prompt(self, prompt: str, broken: list[str]) -> str:
+        return f"{prompt}\n\nThe last answer broke the anchor {', '.join(broken)}. Answer again and keep it."
+
+    def tolerate(self, step: tree.Step, frame: Frame) -> None:
+        frame.breaches.append(step.name)
+
+
+def _describe(setting: tree.Setting) -> str:
+    values = setting.value if isinstance(setting.value, tuple) else (setting.value,)
+    texts = (value.text if isinstance(value, tree.Number) else str(value.value) for value in values)
+    return f"  {setting.name}: {', '.join(texts)}"

@@ -1,0 +1,241 @@
+"""The one executor. Every mode runs through it, and it never asks which mode that is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TYPE_CHECKING
+
+from conformance.language import tree
+from conformance.reference.context import Context, Entry, Frame, Outcome
+from conformance.reference.ports import Failure
+
+if TYPE_CHECKING:
+    from conformance.reference.parts import Parts
+
+
+class Exit(Exception):
+    """Leaves the flow from any depth: a `return` or a `hibernate`."""
+
+    def __init__(self, value: str) -> None:
+        self.value = value
+
+
+class Abort(Exception):
+    """A node's failure, already named, on its way out of the flow."""
+
+
+class Broke(Exception):
+    pass
+
+
+class Continued(Exception):
+    pass
+
+
+Ending = str | Exit | Abort
+Branch = Callable[[], Ending]
+
+
+class Interpreter:
+    """Runs one checked flow once. A statement of class `Kind` is handled by `on_kind`."""
+
+    def __init__(self, context: Context, parts: Parts) -> None:
+        self.context = context
+        self.mode = context.mode
+        self.evaluator = parts.evaluator(context)
+        self.dispatcher = parts.dispatcher(context, self.evaluator)
+        self.cognition = parts.cognition(context, self.evaluator, self.dispatcher)
+        self.stores = parts.stores(context, self.evaluator)
+        self.navigator = parts.navigator(context, self.evaluator, self.stores)
+
+    def run(self, arguments: Mapping[str, str]) -> Outcome:
+        frame, error = Frame(self.bind(arguments)), None
+        try:
+            self.block(self.context.flow.body, frame)
+            result = frame.entries[-1].result if frame.entries else None
+        except Exit as leaving:
+            result = leaving.value
+        except Abort as abort:
+            result, error = "", str(abort)
+        return Outcome(result, error, tuple(frame.entries), tuple(frame.breaches))
+
+    def bind(self, arguments: Mapping[str, str]) -> dict[str, str]:
+        return {p.name: arguments[p.name] for p in self.context.flow.parameters if p.name in arguments}
+
+    def block(self, block: tree.Block, frame: Frame) -> str:
+        output = ""
+        for node in block:
+            output = self.execute(node, frame) or output
+        return output
+
+    def execute(self, node: tree.Statement, frame: Frame) -> str:
+        try:
+            output: str = getattr(self, f"on_{type(node).__name__.lower()}")(node, frame)
+        except Failure as failure:
+            output = self.fail(node, failure, frame)
+        self.record(node, output, frame)
+        return output
+
+    def fail(self, node: tree.Statement, failure: Failure, frame: Frame) -> str:
+        self.record(node, "", frame)
+        raise Abort(self.diagnostic(node, failure))
+
+    def diagnostic(self, node: tree.Statement, failure: Failure) -> str:
+        return f"flow '{self.context.flow.name}' failed at {self.label(node)}: {failure}"
+
+    def label(self, node: tree.Statement) -> str:
+        match node:
+            case tree.Step():
+                return f"step '{node.name}'"
+            case tree.Use():
+                return f"use '{node.tool}'"
+            case tree.Navigate():
+                return f"navigate '{node.corpus}'"
+            case tree.Persist():
+                return f"persist into '{node.store}'"
+            case tree.Retrieve():
+                return f"retrieve from '{node.store}'"
+            case tree.Mutate() | tree.Purge():
+                return f"{type(node).__name__.lower()} '{node.store}'"
+        return type(node).__name__.lower()
+
+    def record(self, node: tree.Statement, output: str, frame: Frame) -> None:
+        if (name := self.entry_name(node)) is not None:
+            frame.entries.append(Entry(name, output))
+
+    def entry_name(self, node: tree.Statement) -> str | None:
+        match node:
+            case tree.Step() | tree.Recall():
+                return node.name
+            case tree.Use():
+                return node.tool
+            case tree.Navigate():
+                return node.output or "Navigate"
+            case tree.Persist() | tree.Mutate() | tree.Purge():
+                return node.store
+            case tree.Retrieve():
+                return node.alias or "Retrieve"
+            case tree.Remember():
+                return node.memory or "Remember"
+            case tree.Return():
+                return "return"
+            case tree.Par() | tree.Hibernate():
+                return type(node).__name__
+        return None
+
+    def assign(self, name: str | None, value: str, frame: Frame) -> str:
+        if name is not None:
+            frame.scope[name] = value
+        return value
+
+    def on_step(self, node: tree.Step, frame: Frame) -> str:
+        return self.assign(node.name, self.cognition.answer(node, frame), frame)
+
+    def on_use(self, node: tree.Use, frame: Frame) -> str:
+        tool = self.dispatcher.tool(node.tool)
+        answer = self.dispatcher.call(tool, self.dispatcher.arguments(node, tool, frame.scope))
+        return self.assign(f"{node.tool}_result", answer, frame)
+
+    def on_navigate(self, node: tree.Navigate, frame: Frame) -> str:
+        return self.assign(node.output, "\n".join(self.navigator.hits(node, frame.scope)), frame)
+
+    def on_persist(self, node: tree.Persist, frame: Frame) -> str:
+        return self.stores.persist(node, frame.scope)
+
+    def on_retrieve(self, node: tree.Retrieve, frame: Frame) -> str:
+        return self.assign(node.alias, self.stores.retrieve(node, frame.scope), frame)
+
+    def on_mutate(self, node: tree.Mutate, frame: Frame) -> str:
+        return self.stores.mutate(node, frame.scope)
+
+    def on_purge(self, node: tree.Purge, frame: Frame) -> str:
+        return self.stores.purge(node, frame.scope)
+
+    def on_remember(self, node: tree.Remember, frame: Frame) -> str:
+        if isinstance(node.value, tree.Reference):
+            value = frame.scope.get(node.value.name, node.value.name)
+        else:
+            value = self.evaluator.value(node.value, frame.scope)
+        return self.assign(node.memory or "", value, frame)
+
+    def on_recall(self, node: tree.Recall, frame: Frame) -> str:
+        return self.assign(node.name, frame.scope.get(node.memory or "", ""), frame)
+
+    def on_let(self, node: tree.Let, frame: Frame) -> str:
+        return self.assign(node.name, self.evaluator.value(node.value, frame.scope), frame)
+
+    def on_if(self, node: tree.If, frame: Frame) -> str:
+        holds = self.evaluator.holds(node.condition, frame.scope)
+        return self.block(node.then if holds else node.otherwise, frame)
+
+    def on_for(self, node: tree.For, frame: Frame) -> str:
+        outputs = []
+        for item in self.evaluator.items(self.evaluator.resolve(node.source, frame.scope)):
+            self.assign(node.variable, item, frame)
+            try:
+                outputs.append(self.block(node.body, frame))
+            except Continued:
+                continue
+            except Broke:
+                break
+        return "\n".join(filter(None, outputs))
+
+    def on_break(self, node: tree.Break, frame: Frame) -> str:
+        raise Broke
+
+    def on_continue(self, node: tree.Continue, frame: Frame) -> str:
+        raise Continued
+
+    def on_return(self, node: tree.Return, frame: Frame) -> str:
+        value = self.evaluator.atom(node.value, frame.scope)
+        self.record(node, value, frame)
+        raise Exit(value)
+
+    def on_hibernate(self, node: tree.Hibernate, frame: Frame) -> str:
+        self.record(node, "", frame)
+        raise Exit("")
+
+    def on_par(self, node: tree.Par, frame: Frame) -> str:
+        frames = [self.fork(frame, place) for place in range(len(node.branches))]
+        branches = zip(node.branches, frames, strict=True)
+        endings = self.schedule([partial(self.branch, statement, own) for statement, own in branches])
+        self.join(frame, frames)
+        return self.settle(endings)
+
+    def fork(self, frame: Frame, place: int) -> Frame:
+        return Frame(dict(frame.scope), list(frame.history), self.branch_key(frame, place))
+
+    def branch_key(self, frame: Frame, place: int) -> str:
+        return f"{frame.branch}.par[{frame.pars}].branch[{place}]".removeprefix(".")
+
+    def branch(self, node: tree.Statement, frame: Frame) -> Ending:
+        try:
+            return self.execute(node, frame)
+        except (Broke, Continued):
+            return ""
+        except (Exit, Abort) as ending:
+            return ending
+
+    def schedule(self, branches: Sequence[Branch]) -> list[Ending]:
+        """Run every branch to its end, all at once; the endings come back in source order."""
+        with ThreadPoolExecutor(len(branches) or 1) as pool:
+            return list(pool.map(lambda branch: branch(), branches))
+
+    def join(self, frame: Frame, branches: Sequence[Frame]) -> None:
+        """Source order, so that the audit does not depend on timing. Bindings do not come back."""
+        shared = len(frame.history)
+        for branch in branches:
+            frame.entries += branch.entries
+            frame.breaches += branch.breaches
+            frame.history += branch.history[shared:]
+        frame.pars += 1
+
+    def settle(self, endings: Sequence[Ending]) -> str:
+        """The first abort wins, then the first exit."""
+        for kind in (Abort, Exit):
+            for ending in endings:
+                if isinstance(ending, kind):
+                    raise ending
+        return "\n".join(ending for ending in endings if isinstance(ending, str) and ending)

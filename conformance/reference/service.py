@@ -1,0 +1,204 @@
+"""The routes: deploying programs and choosing which flow a request runs, with which arguments."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
+
+from conformance import __version__
+from conformance.language import ParseError, parse, tokens, tree
+from conformance.reference.context import Context
+from conformance.reference.delivery import Delivery
+from conformance.reference.dispatcher import JSON_TYPES
+from conformance.reference.messages import Refusal, Reply, Request, member
+from conformance.reference.ports import Json, Ports
+from conformance.reference.values import as_text
+
+if TYPE_CHECKING:
+    from conformance.reference.parts import Parts
+
+KEPT_POLLS = 256
+_MODES = {"sse(openai)": "openai", "sse(kimi)": "openai", "sse(glm)": "openai", "sse(anthropic)": "anthropic"}
+_SHAPES = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,), "array": (list,)}
+
+
+@dataclass(frozen=True)
+class Deployment:
+    program: tree.Program
+    flow: tree.Flow
+    filename: str
+    backend: str
+    version: int
+
+
+class Service:
+    def __init__(self, parts: Parts, environ: Mapping[str, str]) -> None:
+        self.parts = parts
+        self.environ = environ
+        self.database = parts.database()
+        self.ledger = parts.ledger()
+        self.flows: dict[str, Deployment] = {}
+        self.routes: dict[tuple[str, str], tuple[tree.Endpoint, tree.Program]] = {}
+        self.polls: dict[str, Delivery] = {}
+        self.traces = itertools.count(1)
+        self.lock = threading.Lock()
+
+    def handle(self, request: Request) -> Reply:
+        match request.method, request.path.split("/")[1:]:
+            case "GET", ["v1", "health"] | ["v1", "health", "live" | "ready"]:
+                return {"status": "alive"}
+            case "GET", ["v1", "version"]:
+                names = {"server": "axon-reference", "runtime": "reference", "api_version": "v1"}
+                return {"axon_version": __version__, **names}
+            case "PUT", ["v1", "config"]:
+                # There is no rate limit to switch off, nor anything else to set.
+                return {"success": True, "changes": []}
+            case "POST", ["v1", "deploy"]:
+                return self.deploy(request.json())
+            case "POST", ["v1", "execute"]:
+                return self.execute(request)
+            case "POST", ["v1", "execute", "sse"]:
+                return self.execute_sse(request)
+            case "POST", ["v1", "execute", "stream"]:
+                return self.execute_polled(request)
+            case "GET", ["v1", "execute", "stream", trace, "consume"]:
+                return self.consume(trace, request.query)
+        return self.endpoint(request)
+
+    def compile(self, source: str) -> tree.Program:
+        phase = "lexer"
+        try:
+            tokens(source)
+            phase = "parser"
+            program = parse(source)
+        except ParseError as error:
+            raise Refusal(200, str(error), phase=phase) from None
+        if errors := [found for found in self.parts.checker(program).check() if not found.warning]:
+            text = "; ".join(f"line {error.line}: {error.message}" for error in errors)
+            raise Refusal(200, text, phase="type_checker", error_count=len(errors))
+        return program
+
+    def deploy(self, body: Json) -> Json:
+        """All or nothing. A later program takes over the names and paths of an earlier one."""
+        program = self.compile(member(body, "source", str))
+        filename, backend = member(body, "filename", str, "deploy.axon"), member(body, "backend", str, "auto")
+        versions = {}
+        with self.lock:
+            for flow in program.all(tree.Flow):
+                versions[flow.name] = self.flows[flow.name].version + 1 if flow.name in self.flows else 1
+                self.flows[flow.name] = Deployment(program, flow, filename, backend, versions[flow.name])
+            routes = {(e.method or "", e.path or ""): (e, program) for e in program.all(tree.Endpoint)}
+            self.routes = {**self.routes, **routes}
+            self.ledger = self.parts.ledger()
+        return {
+            "success": True,
+            "deployed": list(versions),
+            "flow_count": len(versions),
+            "backend": backend,
+            "versions": [{"flow": flow, "version": version} for flow, version in versions.items()],
+            "warnings": [],
+            "store_warnings": [],
+        }
+
+    def deployment(self, flow: str) -> Deployment:
+        if flow not in self.flows:
+            raise Refusal(200, f"flow '{flow}' is not deployed")
+        return self.flows[flow]
+
+    def delivery(
+        self, deployed: Deployment, mode: str, backend: str, given: Json, request: Request
+    ) -> Delivery:
+        model = self.parts.model(backend, self.environ)
+        ports = Ports(model, self.parts.tools(deployed.program, self.environ), self.database, self.environ)
+        held = request.capabilities()
+        context = Context(deployed.program, deployed.flow, ports, mode, backend, held, self.ledger)
+        return self.parts.delivery(context, self.arguments(given, mode), next(self.traces), self.parts)
+
+    def arguments(self, given: Json, mode: str) -> dict[str, str]:
+        return {name: as_text(value) for name, value in given.items()}
+
+    def remote_call(self, request: Request, mode: str) -> Delivery:
+        body, given = request.json(), {}
+        for source in ("request_body", "request_query", "request_path"):
+            given.update(member(body, source, dict, {}))
+        deployed = self.deployment(member(body, "flow" if mode == "rpc" else "flow_name", str))
+        return self.delivery(deployed, mode, member(body, "backend", str, "stub"), given, request)
+
+    def execute(self, request: Request) -> Reply:
+        delivery = self.remote_call(request, "rpc")
+        declared = member(request.json(), "declared_output_type", str, "Any")
+        return delivery.buffered(declared, self.deployment(delivery.context.flow.name).filename)
+
+    def execute_sse(self, request: Request) -> Reply:
+        try:
+            return self.remote_call(request, "rpcsse").streamed
+        except Refusal as refusal:
+            if refusal.status != 200:
+                raise
+            dialect = self.parts.axon(0, "", "rpcsse")
+            frames = dialect.opening() + dialect.closing({"trace_id": 0, **refusal.body})
+            return lambda write: write("".join(frames))
+
+    def execute_polled(self, request: Request) -> Reply:
+        delivery = self.remote_call(request, "poll")
+        reply = delivery.polled()
+        with self.lock:
+            self.polls[str(delivery.trace)] = delivery
+            if len(self.polls) > KEPT_POLLS:
+                del self.polls[next(iter(self.polls))]
+        return reply
+
+    def consume(self, trace: str, query: Mapping[str, str]) -> Reply:
+        window = query.get("after") or "0", query.get("limit") or "100"
+        if not all(re.fullmatch("[0-9]{1,18}", text) for text in window):
+            raise Refusal(400, "`after` and `limit` must be whole numbers")
+        delivery = self.polls.get(trace)
+        return delivery.page(int(window[0]), int(window[1])) if delivery else {"found": False, "tokens": []}
+
+    def route(self, request: Request) -> tuple[tree.Endpoint, tree.Program, dict[str, str]]:
+        routes, segments = self.routes, [unquote(segment) for segment in request.path.split("/")]
+        for method, path in sorted(routes, key=lambda route: route[1].count("{")):
+            if method == request.method and path.count("/") + 1 == len(segments):
+                pairs = list(zip(path.split("/"), segments, strict=True))
+                if all(wanted == found or wanted.startswith("{") for wanted, found in pairs):
+                    bound = {wanted[1:-1]: found for wanted, found in pairs if wanted.startswith("{")}
+                    return *routes[method, path], bound
+        raise Refusal(404, "axonendpoint_not_found", method=request.method, path=request.path)
+
+    def endpoint(self, request: Request) -> Reply:
+        endpoint, program, from_path = self.route(request)
+        if missing := sorted(set(endpoint.requires) - request.capabilities()):
+            raise Refusal(403, "missing_capability", missing=missing)
+        body, deployed = request.json(), self.deployment(endpoint.execute or "")
+        if endpoint.body and not self.fits(body, endpoint.body, program):
+            raise Refusal(400, "body_schema_violation", expected_type=str(endpoint.body))
+        mode, backend = self.mode(endpoint), endpoint.backend or deployed.backend
+        delivery = self.delivery(deployed, mode, backend, {**body, **request.query, **from_path}, request)
+        if mode != "json":
+            return delivery.streamed
+        declared = endpoint.output and (endpoint.output.argument or endpoint.output)
+        reason = "endpoint_declared" if backend != "auto" else "server_default"
+        envelope = delivery.buffered(str(declared or "Any"), deployed.filename)
+        return {**envelope, "backend_resolution": {"backend": backend, "reason": reason}}
+
+    def mode(self, endpoint: tree.Endpoint) -> str:
+        return "json" if endpoint.transport in (None, "json") else _MODES.get(endpoint.transport or "", "sse")
+
+    def fits(self, value: Any, declared: tree.Type, program: tree.Program) -> bool:
+        if value is None:
+            return declared.optional or declared.name == "Any"
+        if (record := program.find(tree.Record, declared.name)) and record.fields:
+            fields = record.fields
+            return isinstance(value, dict) and all(
+                self.fits(value.get(f.name), f.type, program) for f in fields
+            )
+        if declared.name in JSON_TYPES and type(value) not in _SHAPES[JSON_TYPES[declared.name]]:
+            return False
+        if declared.name == "List" and declared.argument:
+            return all(self.fits(item, declared.argument, program) for item in value)
+        return True
