@@ -11,7 +11,7 @@ from conformance.reference.ports import Failure, Json, ToolRequest
 from conformance.reference.values import structure
 
 RETRIES = 2
-_CITATION = re.compile(r"\[[0-9]+\]|\([^()]*,\s*[0-9]{4}\)|doi:|https?://", re.IGNORECASE)
+_CITATION = re.compile(r"\[[0-9]+\]|\([^()]+[, ][0-9]{4}\)|doi:|https?://", re.IGNORECASE)
 
 Sink = Callable[[str | ToolRequest], None]
 

@@ -52,6 +52,7 @@ class Frame:
     entries: list[Entry] = field(default_factory=list)
     breaches: list[str] = field(default_factory=list)
     pars: int = 0
+    result: str | None = None
 
 
 @dataclass(frozen=True)

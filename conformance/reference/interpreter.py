@@ -54,7 +54,7 @@ class Interpreter:
         frame, error = Frame(self.bind(arguments)), None
         try:
             self.block(self.context.flow.body, frame)
-            result = frame.entries[-1].result if frame.entries else None
+            result = frame.result
         except Exit as leaving:
             result = leaving.value
         except Abort as abort:
@@ -104,6 +104,7 @@ class Interpreter:
     def record(self, node: tree.Statement, output: str, frame: Frame) -> None:
         if (name := self.entry_name(node)) is not None:
             frame.entries.append(Entry(name, output))
+            frame.result = output
 
     def entry_name(self, node: tree.Statement) -> str | None:
         match node:
@@ -121,8 +122,8 @@ class Interpreter:
                 return node.memory or "Remember"
             case tree.Return():
                 return "return"
-            case tree.Par() | tree.Hibernate():
-                return type(node).__name__
+            case tree.Hibernate():
+                return node.event
         return None
 
     def assign(self, name: str | None, value: str, frame: Frame) -> str:
@@ -201,8 +202,13 @@ class Interpreter:
         frames = [self.fork(frame, place) for place in range(len(node.branches))]
         branches = zip(node.branches, frames, strict=True)
         endings = self.schedule([partial(self.branch, statement, own) for statement, own in branches])
+        # A `par` is listed before its branches, though its value is known only after them.
+        own_entry = len(frame.entries)
+        frame.entries.append(Entry("Par", ""))
         self.join(frame, frames)
-        return self.settle(endings)
+        frame.result = output = self.settle(endings)
+        frame.entries[own_entry] = Entry("Par", output)
+        return output
 
     def fork(self, frame: Frame, place: int) -> Frame:
         return Frame(dict(frame.scope), list(frame.history), self.branch_key(frame, place))
