@@ -32,8 +32,7 @@ FORMS: dict[type, Form] = {
     tree.Purge: _form("purge", "where:text", commas=True),
     tree.Tool: _form(
         "tool",
-        "provider:word runtime:word resource:word parameters:parameters output_type:type timeout:word "
-        "effects:effects",
+        "provider:word runtime:word resource:word parameters:parameters output_type:type timeout:word effects:effects",
         "max_results sandbox description",
     ),
     tree.Store: _form(
@@ -43,12 +42,8 @@ FORMS: dict[type, Form] = {
         commas=True,
     ),
     tree.Corpus: _form("corpus", "documents:words relations:relations adaptive:boolean", commas=True),
-    tree.StoreCorpus: _form(
-        "corpus", "documents:projection relations:projection adaptive:boolean", commas=True
-    ),
-    tree.Persona: _form(
-        "persona", "", "domain tone confidence_threshold cite_sources refuse_if language description"
-    ),
+    tree.StoreCorpus: _form("corpus", "documents:projection relations:projection adaptive:boolean", commas=True),
+    tree.Persona: _form("persona", "", "domain tone confidence_threshold cite_sources refuse_if language description"),
     tree.Anchor: _form(
         "anchor",
         "on_violation:action",
@@ -56,9 +51,7 @@ FORMS: dict[type, Form] = {
     ),
     tree.Memory: _form("memory", "", "store backend retrieval decay"),
     tree.Budget: _form("budget", "on_exhausted:word", commas=True),
-    tree.Resource: _form(
-        "resource", "kind:word endpoint:key", "capacity lifetime certainty_floor", commas=True
-    ),
+    tree.Resource: _form("resource", "kind:word endpoint:key", "capacity lifetime certainty_floor", commas=True),
     tree.Endpoint: _form(
         "axonendpoint",
         "method:word path:text execute:word body:type query:parameters output:type transport:transport "

@@ -46,9 +46,7 @@ def render_expression(value: tree.Expression | tree.Word, least: int = 0) -> str
             base = render_expression(value.base, _POSTFIX)
             if value.arguments is not None:
                 return f"{base}.{value.name}({_commas(render_expression, value.arguments)})"
-            return (
-                f"({base}).{value.name}" if isinstance(value.base, tree.Reference) else f"{base}.{value.name}"
-            )
+            return f"({base}).{value.name}" if isinstance(value.base, tree.Reference) else f"{base}.{value.name}"
         case tree.Unary():
             # The space keeps a minus from joining a number.
             level, text = _PREFIX, f"{value.operator} {render_expression(value.operand, _PREFIX)}"
@@ -99,9 +97,7 @@ def _declaration(node: tree.Declaration) -> str:
     match node:
         case tree.Flow():
             returns = f" -> {node.returns}" if node.returns else ""
-            return (
-                f"flow {node.name}({_commas(_parameter, node.parameters)}){returns} {_block(node.body, '')}"
-            )
+            return f"flow {node.name}({_commas(_parameter, node.parameters)}){returns} {_block(node.body, '')}"
         case tree.Record():
             bounds = f"({node.range[0].text}..{node.range[1].text})" if node.range else ""
             fields = f" {{ {_commas(_parameter, node.fields)} }}" if node.fields else ""

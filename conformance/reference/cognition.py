@@ -52,15 +52,12 @@ class Cognition:
         if not requests:
             return text
         calls = [
-            {"id": r.id, "type": "function", "function": {"name": r.name, "arguments": r.arguments}}
-            for r in requests
+            {"id": r.id, "type": "function", "function": {"name": r.name, "arguments": r.arguments}} for r in requests
         ]
         messages = [*messages, {"role": "assistant", "content": text, "tool_calls": calls}]
         for request in requests:
             sink(request)
-            messages.append(
-                {"role": "tool", "tool_call_id": request.id, "content": self.invoke(step, request)}
-            )
+            messages.append({"role": "tool", "tool_call_id": request.id, "content": self.invoke(step, request)})
         return text + self.turn(messages, offered, sink)[0]
 
     def turn(self, messages: list[Json], offered: list[Json], sink: Sink) -> tuple[str, list[ToolRequest]]:
@@ -78,9 +75,7 @@ class Cognition:
             raise Failure(f"the model asked for tool '{request.name}', which is not on offer")
         arguments = structure(request.arguments or "{}")
         if not isinstance(arguments, dict):
-            raise Failure(
-                f"the model's arguments for '{request.name}' are not an object: {request.arguments}"
-            )
+            raise Failure(f"the model's arguments for '{request.name}' are not an object: {request.arguments}")
         return self.dispatcher.call(self.dispatcher.tool(request.name), arguments)
 
     def offered(self, step: tree.Step) -> list[Json]:
@@ -125,11 +120,7 @@ class Cognition:
         return self.context.program.all(tree.Anchor)
 
     def checked_anchors(self) -> list[str]:
-        return [
-            anchor.name
-            for anchor in self.context.program.all(tree.Anchor)
-            if anchor.name == "RequiresCitation"
-        ]
+        return [anchor.name for anchor in self.context.program.all(tree.Anchor) if anchor.name == "RequiresCitation"]
 
     def breached(self, text: str) -> list[str]:
         return [] if _CITATION.search(text) else self.checked_anchors()

@@ -28,7 +28,6 @@ class Ledger:
             for name, quota in quotas:
                 if sum(now - call < _SECONDS[quota.period] for call in calls) >= quota.limit:
                     raise Failure(
-                        f"budget '{name}' is exhausted: its quota for '{tool}' is "
-                        f"{quota.limit} per {quota.period}"
+                        f"budget '{name}' is exhausted: its quota for '{tool}' is {quota.limit} per {quota.period}"
                     )
             calls.append(now)

@@ -65,11 +65,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(length))
         path, _, query = self.path.partition("?")
         bearer, token = self.headers.get("Authorization", "").removeprefix("Bearer "), self.server.token
-        if (
-            token
-            and not path.startswith("/v1/health")
-            and not hmac.compare_digest(bearer.encode(), token.encode())
-        ):
+        if token and not path.startswith("/v1/health") and not hmac.compare_digest(bearer.encode(), token.encode()):
             raise Refusal(403 if bearer else 401, "send the server's token as `Authorization: Bearer`")
         return Request(self.command, path, dict(parse_qsl(query, keep_blank_values=True)), body, bearer)
 

@@ -110,9 +110,7 @@ class Service:
             raise Refusal(200, f"flow '{flow}' is not deployed")
         return self.flows[flow]
 
-    def delivery(
-        self, deployed: Deployment, mode: str, backend: str, given: Json, request: Request
-    ) -> Delivery:
+    def delivery(self, deployed: Deployment, mode: str, backend: str, given: Json, request: Request) -> Delivery:
         model = self.parts.model(backend, self.environ)
         ports = Ports(model, self.parts.tools(deployed.program, self.environ), self.database, self.environ)
         held = request.capabilities()
@@ -194,9 +192,7 @@ class Service:
             return declared.optional or declared.name == "Any"
         if (record := program.find(tree.Record, declared.name)) and record.fields:
             fields = record.fields
-            return isinstance(value, dict) and all(
-                self.fits(value.get(f.name), f.type, program) for f in fields
-            )
+            return isinstance(value, dict) and all(self.fits(value.get(f.name), f.type, program) for f in fields)
         if declared.name in JSON_TYPES and type(value) not in _SHAPES[JSON_TYPES[declared.name]]:
             return False
         if declared.name == "List" and declared.argument:

@@ -128,9 +128,7 @@ class AnthropicDialect(Dialect):
         return [*frames, self.delta(event, {"type": "text_delta", "text": text})]
 
     def tool_call(self, event: Event, request: ToolRequest) -> list[str]:
-        frames = self.start_block(
-            request, {"type": "tool_use", "id": request.id, "name": request.name, "input": {}}
-        )
+        frames = self.start_block(request, {"type": "tool_use", "id": request.id, "name": request.name, "input": {}})
         frames.append(self.delta(event, {"type": "input_json_delta", "partial_json": request.arguments}))
         return frames + self.stop_block()
 

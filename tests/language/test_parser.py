@@ -61,9 +61,7 @@ def test_literals_keep_their_kind():
 
 
 def test_precedence():
-    assert body("let x = not a == b or c - d - e * f") == body(
-        "let x = ((not a) == b) or ((c - d) - (e * f))"
-    )
+    assert body("let x = not a == b or c - d - e * f") == body("let x = ((not a) == b) or ((c - d) - (e * f))")
 
 
 def test_blocks_can_be_walked_and_replaced():

@@ -65,9 +65,7 @@ def test_arguments_are_typed():
     assert repr(world.calls) == repr([{"s": "123", "n": 5, "f": 1.0, "b": True, "xs": ["a,b", "1", "5"]}])
 
 
-@pytest.mark.parametrize(
-    ("body", "cause"), [("use T(n = q)", "'n' must be Int"), ("use Bare()", "no provider")]
-)
+@pytest.mark.parametrize(("body", "cause"), [("use T(n = q)", "'n' must be Int"), ("use Bare()", "no provider")])
 def test_a_call_that_cannot_be_made_aborts(body, cause):
     outcome, world = run(body)
     assert cause in outcome.error

@@ -44,11 +44,7 @@ class DataRules(Rules):
         store = self.program.find(tree.Store, node.store)
         given = {field.column for field in node.values}
         for column in store.schema if store else ():
-            filled = (
-                column.name in given
-                or column.default
-                or {"auto_increment", "identity"} & {*column.constraints}
-            )
+            filled = column.name in given or column.default or {"auto_increment", "identity"} & {*column.constraints}
             if {"primary_key", "not_null"} & {*column.constraints} and not filled:
                 yield f"axon-T803 persist into '{node.store}' omits NOT-NULL column '{column.name}'"
 
@@ -65,9 +61,7 @@ class DataRules(Rules):
                 yield f"axon-T808 limit '{text}' is not a whole number of rows"
 
     def rule_navigate_target(self, node: tree.Navigate) -> Messages:
-        if not (
-            self.program.find(tree.Corpus, node.corpus) or self.program.find(tree.StoreCorpus, node.corpus)
-        ):
+        if not (self.program.find(tree.Corpus, node.corpus) or self.program.find(tree.StoreCorpus, node.corpus)):
             yield f"Undefined pix or corpus '{node.corpus}'"
 
     def rule_navigate_query(self, node: tree.Navigate) -> Messages:

@@ -56,9 +56,7 @@ class DeclarationRules(Rules):
         if node.method not in _METHODS or not (node.path or "").startswith("/") or not node.execute:
             yield f"axonendpoint '{node.name}' needs an HTTP `method:`, a `path:` from / and `execute:`"
         yield from self.undefined(tree.Flow, node.execute)
-        first = next(
-            e for e in self.program.all(tree.Endpoint) if (e.method, e.path) == (node.method, node.path)
-        )
+        first = next(e for e in self.program.all(tree.Endpoint) if (e.method, e.path) == (node.method, node.path))
         if first is not node:
             yield f"axonendpoint '{node.name}' has the same method and path as '{first.name}'"
 

@@ -1,0 +1,136 @@
+"""HTTP requests with a total deadline and a cap on size, whatever the other side does."""
+
+import contextlib
+import json
+import socket
+import threading
+import time
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Final, Literal
+
+import httpx
+
+from conformance.adapters.protocol import Throttled
+from conformance.model.errors import SetupError
+from conformance.model.values import Json, loads
+
+MAX_BYTES: Final = 32 * 1024 * 1024
+KEPT_WIRE: Final = 1500
+
+
+class Broken(Exception):
+    """An exchange that gave no whole reply."""
+
+    def __init__(self, outcome: Literal["crashed", "timed-out", "garbled"], cause: str) -> None:
+        super().__init__(cause)
+        self.outcome = outcome
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    streamed: bool
+    body: bytes
+
+    def json(self) -> Json:
+        try:
+            return loads(self.body)
+        except ValueError as error:
+            cause = "it is not UTF-8" if isinstance(error, UnicodeError) else str(error).partition(": line")[0]
+            raise Broken("garbled", f"HTTP {self.status} with a body that is not JSON: {cause}") from None
+
+    @property
+    def wire(self) -> str:
+        body = self.body
+        if len(body) > 2 * KEPT_WIRE:
+            body = b"%b\n... %d bytes ...\n%b" % (
+                body[:KEPT_WIRE],
+                len(body) - 2 * KEPT_WIRE,
+                body[-KEPT_WIRE:],
+            )
+        return f"HTTP {self.status}\n{body.decode('utf-8', 'backslashreplace')}"
+
+
+class Client:
+    """One request at a time. httpx times each read alone, so a watchdog enforces the total."""
+
+    def __init__(self, token: str | None, *, tls: bool = False) -> None:
+        headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
+        if token:
+            headers["Authorization"] = f"Bearer {token}"
+        # Loading the root certificates takes 45 ms, which plain HTTP can do without.
+        self._http = httpx.Client(headers=headers, trust_env=False, verify=tls)
+        self._sockets: weakref.WeakSet[socket.socket] = weakref.WeakSet()
+        self._deadline: float | None = None
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._http.close()
+
+    def _watch(self) -> None:
+        while not self._closed.wait(0.1):
+            if self._overdue():
+                for connection in list(self._sockets):
+                    with contextlib.suppress(OSError):
+                        connection.shutdown(socket.SHUT_RDWR)
+
+    def _overdue(self) -> bool:
+        deadline = self._deadline
+        return deadline is not None and time.monotonic() >= deadline
+
+    def _trace(self, event: str, info: dict[str, Any]) -> None:
+        if event in ("connection.connect_tcp.complete", "connection.start_tls.complete"):
+            self._sockets.add(info["return_value"].get_extra_info("socket"))
+
+    def request(
+        self, method: str, url: str, body: Json, seconds: float, feed: Callable[[bytes], None] | None = None
+    ) -> Response:
+        """Raises `Broken` or `Throttled`. `feed` gets an event stream's chunks as they come."""
+        # On a kept-alive connection each event of a stream waits 44 ms for an acknowledgement.
+        headers = {"Connection": "close", "Accept": "text/event-stream"} if feed else None
+        content = None if body is None else json.dumps(body).encode()
+        late = Broken("timed-out", f"no end of the reply within {seconds:g} s")
+        data = bytearray()
+        self._deadline = time.monotonic() + seconds
+        try:
+            with self._http.stream(
+                method,
+                url,
+                content=content,
+                headers=headers,
+                timeout=seconds,
+                extensions={"trace": self._trace},
+            ) as response:
+                streamed = response.headers.get("content-type", "").lower().startswith("text/event-stream")
+                for chunk in response.iter_bytes():
+                    data += chunk
+                    if len(data) > MAX_BYTES:
+                        raise OverflowError(f"the reply is longer than {MAX_BYTES // 1024**2} MiB")
+                    if feed and streamed:
+                        feed(chunk)
+                    if self._overdue():
+                        raise late
+            if self._overdue():
+                raise late
+        except OverflowError as error:
+            raise Broken("timed-out", str(error)) from None
+        except httpx.HTTPError as error:
+            if self._overdue() or isinstance(error, httpx.TimeoutException):
+                raise late from None
+            refused = isinstance(error, httpx.ConnectError)
+            raise Broken("crashed", "nothing listens" if refused else "the connection broke") from None
+        finally:
+            self._deadline = None
+        if response.status_code == 429:
+            raise Throttled
+        if response.status_code == 401:
+            raise SetupError(
+                "The server refuses us with HTTP 401.",
+                "Give its token with --auth-token.",
+                blocker="unauthorised",
+            )
+        return Response(response.status_code, streamed, bytes(data))

@@ -1,0 +1,176 @@
+"""The three SSE dialects of axon-lang's wire, each read into one `Reply`."""
+
+from collections.abc import Callable
+from typing import Any, Final
+
+from conformance.adapters.envelopes import diagnostic, failed, reported
+from conformance.adapters.manifest import Fields
+from conformance.adapters.sse import Event, SseParser
+from conformance.model.observation import Reply, Token
+from conformance.model.values import Json, canonical, loads
+
+MAX_EVENTS: Final = 200_000
+
+# These may differ from branch to branch by chance, so none of them can be a branch's key.
+_NOT_LABELS: Final = {
+    "token",
+    "trace_id",
+    "timestamp_ms",
+    "created",
+    "id",
+    "index",
+    "object",
+    "model",
+    "type",
+}
+
+
+def _object(value: Json) -> dict[str, Json]:
+    return value if isinstance(value, dict) else {}
+
+
+def _objects(value: Json) -> list[dict[str, Json]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _labels(data: dict[str, Json]) -> dict[str, str]:
+    labels = {}
+    for name, value in data.items():
+        if name in _NOT_LABELS or name in ("choices", "delta") or value is None:
+            continue
+        if isinstance(value, dict):
+            labels.update({f"{name}.{key}": text for key, text in _labels(value).items()})
+        else:
+            labels[name] = value if isinstance(value, str) else canonical(value)
+    return labels
+
+
+class Stream:
+    """Collects one streamed reply. A dialect says what each event means."""
+
+    def __init__(self, fields: Fields, heard: Callable[[str], None]) -> None:
+        self._fields, self._heard = fields, heard
+        self._parser = SseParser()
+        self._events = 0
+        self._tokens: list[Token] = []
+        self._requests: list[str] = []
+        self._faults: dict[str, None] = {}
+        self._reported: dict[str, Any] = {}
+        self._terminals = 0
+        self._failed = False
+        self._diagnostic = ""
+
+    def feed(self, chunk: bytes) -> None:
+        """Raises `OverflowError` once the stream has too many events."""
+        for event in self._parser.feed(chunk):
+            self._events += 1
+            if self._events > MAX_EVENTS:
+                raise OverflowError(f"the stream has more than {MAX_EVENTS} events")
+            self._event(event)
+
+    def reply(self) -> Reply:
+        self._parser.close()
+        if self._terminals != 1:
+            self._faults[f"{self._terminals or 'no'} terminal events"] = None
+        return Reply(
+            "failed" if self._failed else "completed" if self._terminals else "garbled",
+            self._diagnostic,
+            tokens=tuple(self._tokens),
+            tool_requests=tuple(self._requests),
+            framing=(*self._parser.faults, *self._faults),
+            **self._reported,
+        )
+
+    def _event(self, event: Event) -> None:
+        if not event.data.strip():
+            return
+        try:
+            data = loads(event.data)
+        except ValueError as error:
+            if self._known(event.name):
+                cause = str(error).partition(": line")[0]
+                self._faults[f"an event's data is not JSON: {cause}"] = None
+            return
+        self._read(event.name, _object(data))
+
+    def _known(self, name: str) -> bool:
+        raise NotImplementedError
+
+    def _read(self, name: str, data: dict[str, Json]) -> None:
+        raise NotImplementedError
+
+    def _token(self, text: Json, data: dict[str, Json]) -> None:
+        if isinstance(text, str) and text:
+            if self._terminals:
+                self._faults["a token follows the terminal event"] = None
+            step = data.get("step")
+            self._tokens.append(Token(text, step if isinstance(step, str) else "", _labels(data)))
+            self._heard(text)
+
+    def _request(self, *parts: Json) -> None:
+        self._requests.extend(part if isinstance(part, str) else canonical(part) for part in parts if part)
+
+    def _ending(self, data: dict[str, Json]) -> None:
+        self._reported.update(reported(data, self._fields))
+        self._failed = self._failed or failed(data)
+        self._diagnostic = self._diagnostic or diagnostic(data)
+
+
+class AxonStream(Stream):
+    def _known(self, name: str) -> bool:
+        return name.startswith("axon.")
+
+    def _read(self, name: str, data: dict[str, Json]) -> None:
+        if name == "axon.token":
+            self._token(data.get("token"), data)
+        elif name == "axon.tool_call":
+            self._request(data.get("content"), data.get("arguments"))
+        elif name in ("axon.complete", "axon.error"):
+            self._terminals += 1
+            self._failed = self._failed or name == "axon.error"
+            self._ending(data)
+        else:
+            # The laws name no event for the value or the lineage, so any may carry them.
+            self._reported.update(reported(data, self._fields))
+
+
+class OpenAiStream(Stream):
+    def _known(self, name: str) -> bool:
+        return name == "message"
+
+    def _event(self, event: Event) -> None:
+        if event.data.strip() == "[DONE]":
+            self._terminals += 1
+        else:
+            super()._event(event)
+
+    def _read(self, name: str, data: dict[str, Json]) -> None:
+        for choice in _objects(data.get("choices")):
+            delta = _object(choice.get("delta"))
+            self._token(delta.get("content"), data)
+            self._request(
+                *(_object(call.get("function")).get("arguments") for call in _objects(delta.get("tool_calls")))
+            )
+        self._ending(_object(data.get("axon_metadata")) or {"error": data.get("error")})
+
+
+class AnthropicStream(Stream):
+    def _known(self, name: str) -> bool:
+        return name.startswith(("axon.", "message_", "content_block_"))
+
+    def _read(self, name: str, data: dict[str, Json]) -> None:
+        if name == "content_block_delta":
+            delta = _object(data.get("delta"))
+            self._token(delta.get("text"), data)
+            self._request(delta.get("partial_json"))
+        elif name == "message_stop":
+            self._terminals += 1
+        self._ending(_object(data.get("axon_metadata")) or {"error": data.get("error")})
+
+
+DIALECTS: Final[dict[str, type[Stream]]] = {
+    "sse": AxonStream,
+    "rpcsse": AxonStream,
+    "openai": OpenAiStream,
+    "anthropic": AnthropicStream,
+}

@@ -1,0 +1,137 @@
+"""The adapter for any runtime with axon-lang's command line and HTTP wire."""
+
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from typing import Final
+
+from conformance.adapters import releases
+from conformance.adapters.client import Broken, Client
+from conformance.adapters.executable import Executable, environment
+from conformance.adapters.manifest import Manifest
+from conformance.adapters.protocol import Program, Target, Throttled, Wiring
+from conformance.adapters.routes import Routes
+from conformance.model.errors import SetupError, Unavailable
+from conformance.model.observation import Compilation, Reply
+from conformance.model.run import Identity
+from conformance.model.values import Json
+from conformance.system.process import Process, last_words
+from conformance.system.scratch import Scratch, free_port
+
+# A server that is already running has to be told where the spies are before we start.
+URL_MODEL_PORT: Final = 18434
+URL_TOOLS_PORT: Final = 18435
+URL_NOTE: Final = "The server was not ours to restart, and the programs that we deployed stay on it."
+
+
+class HttpAdapter:
+    def __init__(self, manifest: Manifest, target: Target) -> None:
+        self._manifest, self._target = manifest, target
+        self._executable = Executable(manifest, target.binary) if target.binary or not target.url else None
+        self._open = ExitStack()
+        self._process: Process | None = None
+        self._routes: Routes | None = None
+        self._wiring: Wiring | None = None
+
+    def identify(self) -> Identity:
+        manifest, url = self._manifest, self._target.url
+        if url:
+            name, version = self._remote_version(url)
+            port = releases.model_port(manifest, version, self._target.modes) or URL_MODEL_PORT
+            notes = (*releases.notes(manifest, version), URL_NOTE)
+            return Identity(name, version, "", notes, port, URL_TOOLS_PORT, restartable=False)
+        assert self._executable is not None
+        name, version = self._executable.version()
+        port_in_use = releases.model_port(manifest, version, self._target.modes)
+        return Identity(name, version, self._executable.digest(), releases.notes(manifest, version), port_in_use)
+
+    def _connect(self, url: str, stack: ExitStack) -> Routes:
+        client = stack.enter_context(closing(Client(self._target.auth_token, tls=url.startswith("https"))))
+        return Routes(client, url, self._manifest)
+
+    def _remote_version(self, url: str) -> tuple[str, str]:
+        with ExitStack() as stack:
+            try:
+                body = self._connect(url, stack).version()
+            except Broken as error:
+                raise Unavailable(
+                    f"No AXON server answers at the given --url: {error}.",
+                    "Start it, or correct the address.",
+                    blocker="server_unreachable",
+                ) from None
+        if not isinstance(body, dict) or not isinstance(body.get("axon_version"), str):
+            raise SetupError(
+                "The server at --url gives no AXON version.", "Check the address.", blocker="not_a_runtime"
+            )
+        return self._manifest.name, body["axon_version"]
+
+    def start(self, wiring: Wiring) -> None:
+        self.stop()
+        self._wiring = wiring
+        if self._target.url:
+            # Its settings are its owner's, so its rate limit stays on.
+            self._routes = self._connect(self._target.url, self._open)
+            return
+        try:
+            self._routes = self._serve(wiring)
+        except SetupError as error:
+            # Another program can take the port between our choosing it and the runtime binding it.
+            if "in use" not in error.message:
+                raise
+            self._routes = self._serve(wiring)
+        with suppress(Broken, Throttled):
+            self._routes.lift_rate_limit()
+
+    def _serve(self, wiring: Wiring) -> Routes:
+        assert self._executable is not None
+        port, seconds = free_port(), self._manifest.limits.start_seconds
+        folder = self._open.enter_context(closing(Scratch())).path
+        command = [*self._executable.command, "serve", "--port", str(port)]
+        self._process = process = Process(command, environment(self._manifest, wiring), folder)
+        self._open.callback(process.stop)
+        routes = self._connect(f"http://127.0.0.1:{port}", self._open)
+        deadline = time.monotonic() + seconds
+        while not routes.healthy(seconds):
+            if process.wait(0.01):
+                raise SetupError(
+                    f"`{command[0]} serve` {process.ending()} before it listened, and printed: "
+                    f"{last_words(process.log())}",
+                    "The suite needs a build that includes the HTTP server.",
+                    blocker="server_does_not_start",
+                )
+            if time.monotonic() > deadline:
+                raise SetupError(
+                    f"`{command[0]} serve` did not answer /v1/health/live within {seconds:g} s.",
+                    "If it is only slow, raise limits.start_seconds in the runner.",
+                    blocker="server_does_not_start",
+                )
+        return routes
+
+    def stop(self) -> None:
+        self._process = self._routes = None
+        self._open.close()
+
+    def alive(self) -> bool:
+        return self._routes is not None and (self._process is None or self._process.alive)
+
+    def check(self, source: str) -> Compilation | None:
+        return self._executable.check(source) if self._executable else None
+
+    def outline(self, source: str) -> Json:
+        return self._executable.outline(source) if self._executable else None
+
+    def deploy(self, program: Program) -> Compilation:
+        assert self._routes is not None
+        return self._routes.deploy(program, self._target.modes)
+
+    def run(self, program: Program, mode: str, heard: Callable[[str], None]) -> Reply:
+        assert self._routes is not None and self._wiring is not None
+        if mode != "cli":
+            return self._routes.run(program, mode, heard)
+        if self._executable is None:
+            raise SetupError(
+                "The cli mode needs an executable.",
+                "Give --binary, or leave the mode out.",
+                blocker="binary_not_found",
+            )
+        return self._executable.run(program, self._wiring)

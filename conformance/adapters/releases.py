@@ -1,0 +1,35 @@
+"""What a runtime's version means for how it is wired."""
+
+import re
+from typing import Final
+
+from conformance.adapters.manifest import Manifest
+from conformance.model.errors import SetupError
+
+OLLAMA_PORT: Final = 11434
+
+
+def _number(version: str) -> tuple[int, ...]:
+    parts = [int(part) for part in re.findall(r"\d+", version.partition("-")[0])]
+    return tuple([*parts, 0, 0][:3])
+
+
+def notes(manifest: Manifest, version: str) -> tuple[str, ...]:
+    """What a report has to say of this release. One that is too old is refused."""
+    oldest, newest = manifest.releases.oldest, manifest.releases.newest
+    if oldest and _number(version) < _number(oldest):
+        raise SetupError(
+            f"{manifest.name} {version} is too old: its tools cannot be pointed at ours.",
+            f"Use {oldest} or later.",
+            blocker="release_too_old",
+        )
+    if newest and _number(version) > _number(newest):
+        return (f"{version} is newer than any release that this runner knows, and was driven as {newest}.",)
+    return ()
+
+
+def model_port(manifest: Manifest, version: str, modes: tuple[str, ...]) -> int | None:
+    """The port to which this release sends model calls whatever we tell it, if there is one."""
+    before = manifest.releases.fixed_model_port_before
+    old = before is not None and _number(version) < _number(before)
+    return OLLAMA_PORT if old or "cli" in modes else None

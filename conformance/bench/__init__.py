@@ -1,0 +1,1 @@
+"""The bench: a runtime between our spies and our database, on which cases are observed."""

@@ -1,0 +1,106 @@
+"""A temporary PostgreSQL cluster on loopback, which we start and remove."""
+
+import os
+import pwd
+import re
+import secrets
+import shutil
+import signal
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any, Final
+
+from conformance.model.errors import Unavailable
+from conformance.system.process import Process, last_words, run
+from conformance.system.scratch import Scratch, free_port
+
+HOW: Final = (
+    "Install it (apt install postgresql, or brew install postgresql) and have initdb on PATH, "
+    "or give a server with --database-url."
+)
+SETTINGS: Final = {
+    "listen_addresses": "127.0.0.1",
+    "unix_socket_directories": "",
+    "fsync": "off",
+    "synchronous_commit": "off",
+    "full_page_writes": "off",
+    "autovacuum": "on",
+    "shared_buffers": "32MB",
+    "max_connections": "400",
+}
+PLACES: Final = ("usr/lib/postgresql/*/bin", "usr/pgsql-*/bin", "opt/homebrew/opt/postgresql*/bin")
+
+
+def find_programs() -> Path:
+    """The folder with `initdb` and `postgres`. Debian and others keep it off PATH."""
+    if chosen := os.environ.get("AXON_POSTGRES_BIN"):
+        candidates = [Path(chosen)]
+    else:
+        installed = [path for place in PLACES for path in Path("/").glob(place)]
+        candidates = sorted(installed, key=lambda path: [int(n) for n in re.findall(r"\d+", str(path))], reverse=True)
+        if initdb := shutil.which("initdb"):
+            candidates.insert(0, Path(initdb).resolve().parent)
+    for folder in candidates:
+        if (folder / "initdb").is_file() and (folder / "postgres").is_file():
+            return folder
+    raise Unavailable("PostgreSQL was not found, and the store cases need it.", HOW, blocker="postgres_not_found")
+
+
+def _owner() -> dict[str, Any]:
+    """PostgreSQL refuses to run as root."""
+    if os.geteuid() != 0:
+        return {}
+    for name in ("postgres", "nobody"):
+        try:
+            account = pwd.getpwnam(name)
+        except KeyError:
+            continue
+        return {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
+    raise Unavailable("PostgreSQL cannot run as root, and there is no other user.", HOW, blocker="postgres_not_found")
+
+
+def _failed(log: str) -> Unavailable:
+    return Unavailable(
+        f"Our temporary PostgreSQL did not start: {last_words(log)}",
+        "Give a server with --database-url.",
+        blocker="postgres_does_not_start",
+    )
+
+
+class Cluster:
+    def __init__(self) -> None:
+        programs, owner = find_programs(), _owner()
+        password, port = secrets.token_hex(12), free_port()
+        self.url = f"postgresql://axon:{password}@127.0.0.1:{port}/postgres?sslmode=disable"
+        with ExitStack() as stack:
+            folder = stack.enter_context(closing(Scratch())).path
+            (folder / "password").write_text(password)
+            for path in (folder, folder / "password") if owner else ():
+                os.chown(path, owner["user"], owner["group"])
+            # A runtime connects anew for every run, and SCRAM would cost more than the run does.
+            options = [
+                "-U",
+                "axon",
+                "--auth=md5",
+                "--pwfile=password",
+                "-E",
+                "UTF8",
+                "--locale=C",
+                "--no-sync",
+            ]
+            made = run([str(programs / "initdb"), "-D", "data", *options], {}, folder, 120, **owner)
+            if made.code != 0:
+                raise _failed(made.stderr)
+            settings = [f"--{name}={value}" for name, value in SETTINGS.items()]
+            command = [str(programs / "postgres"), "-D", "data", "-p", str(port), *settings]
+            self.process = Process(command, {"LC_ALL": "C"}, folder, stop_signal=signal.SIGQUIT, **owner)
+            stack.callback(self.process.stop)
+            deadline = time.monotonic() + 60
+            while "ready to accept connections" not in self.process.log():
+                if self.process.wait(0.01) or time.monotonic() > deadline:
+                    raise _failed(self.process.log())
+            self._open = stack.pop_all()
+
+    def close(self) -> None:
+        self._open.close()

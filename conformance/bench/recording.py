@@ -1,0 +1,81 @@
+"""The record of one run, which the spies write and wait on."""
+
+import hashlib
+import threading
+import time
+from dataclasses import replace
+
+from conformance.model.case import Case, Script
+from conformance.model.observation import Call
+from conformance.model.values import canonical, leaves
+
+
+def _text(call: Call) -> str:
+    return "\n".join(leaves(call.body))
+
+
+def script_for(case: Case, call: Call) -> Script:
+    """The script that answers a call. With none, the reply is derived from the request."""
+    text = _text(call)
+    scripts = case.model if call.kind == "model" else case.tools
+    script = next((s for s in scripts if s.tool in ("", call.name) and s.when in text), Script())
+    if script.tokens is not None:
+        return replace(script, reply="".join(script.tokens))
+    if script.reply is not None:
+        return script
+    mark = hashlib.sha256(canonical(call.body).encode()).hexdigest()[:6]
+    word = "fault" if script.fails else "answer" if call.kind == "model" else "result"
+    return replace(script, reply=f"{word} h{mark}")
+
+
+class Recording:
+    def __init__(self, case: Case, *, streamed: bool, patience: float) -> None:
+        self.case = case
+        self._streamed, self._patience = streamed, patience
+        self._changed = threading.Condition()
+        self._began = time.perf_counter()
+        self._reading = 0.0
+        self._calls: list[Call] = []
+        self._heard: list[str] = []
+        self._replied = False
+
+    def _now(self) -> float:
+        self._reading = round(max((time.perf_counter() - self._began) * 1000, self._reading + 0.001), 3)
+        return self._reading
+
+    def heard(self, text: str) -> None:
+        with self._changed:
+            self._heard.append(text)
+            self._changed.notify_all()
+
+    def serve(self, call: Call, script: Script) -> None:
+        """Log a call and hold it as its script says. It counts as ended before its answer is sent,
+        so whatever that answer sets off is logged as later."""
+        with self._changed:
+            index = len(self._calls)
+            barrier = "call" if script.until_call else "token" if script.until_token and self._streamed else ""
+            call = replace(call, barrier=barrier, late=self._replied, started=self._now())  # type: ignore[arg-type]
+            self._calls.append(call)
+            self._changed.notify_all()
+            if barrier:
+                self._changed.wait_for(lambda: self._replied or self._due(script, index), self._patience)
+                call = replace(call, released=self._due(script, index))
+            if script.delay_ms:
+                self._changed.wait_for(lambda: self._replied, script.delay_ms / 1000)
+            self._calls[index] = replace(call, ended=self._now())
+
+    def _due(self, script: Script, index: int) -> bool:
+        if wanted := script.until_call:
+            others = (call for number, call in enumerate(self._calls) if number != index)
+            return any(wanted in _text(call) for call in others)
+        return (script.until_token or "") in "".join(self._heard)
+
+    def replied(self) -> None:
+        """The client has its whole reply: later calls are late, and held ones are let go."""
+        with self._changed:
+            self._replied = True
+            self._changed.notify_all()
+
+    def calls(self) -> tuple[Call, ...]:
+        with self._changed:
+            return tuple(call if call.ended else replace(call, ended=self._now()) for call in self._calls)

@@ -1,0 +1,50 @@
+"""Taking out of what we record the secrets, and the addresses that change from run to run."""
+
+import re
+from collections.abc import Mapping
+from typing import TypeVar
+from urllib.parse import parse_qs, unquote, urlsplit
+
+from conformance.adapters import Target
+from conformance.model import codec
+from conformance.model.values import Json, encodable
+
+T = TypeVar("T")
+
+
+def secrets_of(target: Target) -> dict[str, str]:
+    found = {target.auth_token or "": "<token>"}
+    for url in (target.database_url, target.url):
+        parts = urlsplit(url or "")
+        for password in (parts.password or "", *parse_qs(parts.query).get("password", ())):
+            # A short password may be a common word, so it is hidden only where it stands as one.
+            for spelling in (password, unquote(password)) if password else ():
+                found |= {f":{spelling}@": ":<password>@", f"password={spelling}": "password=<password>"}
+                if len(spelling) > 8:
+                    found[spelling] = "<password>"
+    return found
+
+
+class Redactor:
+    def __init__(self, names: Mapping[str, str]) -> None:
+        self._names = {text: name for text, name in names.items() if text}
+        longest_first = sorted(self._names, key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
+
+    def text(self, text: str) -> str:
+        return encodable(self._pattern.sub(lambda found: self._names[found[0]], text))
+
+    def _json(self, value: Json) -> Json:
+        if isinstance(value, dict):
+            return {self.text(key): self._json(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._json(item) for item in value]
+        return self.text(value) if isinstance(value, str) else value
+
+    def record(self, record: T) -> T:
+        """The same dataclass, with nothing in it that must not be kept or cannot be encoded."""
+        shown = repr(record)
+        if "\\ud" not in shown and not any(repr(text)[1:-1] in shown for text in self._names):
+            return record
+        data = codec.adapter(type(record)).dump_python(record, exclude_defaults=True)  # type: ignore[arg-type]
+        return codec.decode(type(record), self._json(data))

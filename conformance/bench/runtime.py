@@ -1,0 +1,70 @@
+"""The runtime under test with its spies: started, restarted when it is tainted, and always stopped."""
+
+from conformance.adapters import Adapter, Identity, Manifest, Target, Wiring
+from conformance.bench.redaction import Redactor, secrets_of
+from conformance.bench.spies import Spies
+from conformance.model.case import Case
+
+MODEL_KEY = "spy-model-key"
+
+
+class Runtime:
+    def __init__(self, adapter: Adapter, identity: Identity, manifest: Manifest, target: Target) -> None:
+        self.adapter, self.identity = adapter, identity
+        self._limit, self._target = manifest.limits.requests, target
+        self._spies: Spies | None = None
+        self._wiring: Wiring | None = None
+        self._shapes: dict[str, object] = {}
+        self._requests = 0
+        self.redactor = Redactor(secrets_of(target))
+
+    @property
+    def spies(self) -> Spies:
+        if self._spies is None:
+            self._spies = Spies(self._target.spy_host, self.identity.model_port, self.identity.tools_port)
+        return self._spies
+
+    def reshaped(self, case: Case) -> bool:
+        """Whether the runtime may have cached other columns for one of the case's tables."""
+        return any(self._shapes.get(name, shape) != shape for name, shape in _shapes(case).items())
+
+    def prepare(self, case: Case, dsn: str, *, fresh: bool) -> bool:
+        """Have a runtime running that is fit for the case. True if it was newly started."""
+        spies = self.spies
+        wiring = Wiring(spies.model_url, spies.tools_url, spies.proxy_url, dsn, "" if case.keyless else MODEL_KEY)
+        spent = self._requests >= self._limit or self.reshaped(case) or (fresh and self._requests > 0)
+        start = wiring != self._wiring or (spent and self.identity.restartable) or not self.adapter.alive()
+        if start:
+            self.stop()
+            places = {
+                dsn: "<dsn>",
+                wiring.model_url: "<model>",
+                wiring.tools_url: "<tools>",
+                wiring.proxy_url: "<proxy>",
+            }
+            self.redactor = Redactor(secrets_of(self._target) | places)
+            self.adapter.start(wiring)
+            self._wiring = wiring
+        self._shapes |= _shapes(case)
+        return start
+
+    def count_request(self) -> None:
+        self._requests += 1
+
+    def stop(self) -> None:
+        """Stop the runtime. The next case starts another."""
+        self.adapter.stop()
+        self._wiring, self._requests = None, 0
+        if self.identity.restartable:
+            self._shapes = {}
+
+    def close(self) -> None:
+        self.stop()
+        if self._spies:
+            self._spies.close()
+            self._spies = None
+
+
+def _shapes(case: Case) -> dict[str, object]:
+    shapes: dict[str, object] = {name: table.columns for name, table in case.tables.items()}
+    return shapes | {"": case.sql} if case.sql else shapes

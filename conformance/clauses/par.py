@@ -1,0 +1,165 @@
+"""`par` runs its branches at once, waits for them all and keeps them apart."""
+
+import os.path
+from collections import defaultdict
+from itertools import combinations
+from typing import Literal
+
+from conformance.clauses.comparison import Seen, show
+from conformance.clauses.declaration import (
+    HELD,
+    MODE_LAW,
+    NOT_APPLICABLE,
+    Outcome,
+    blocked,
+    clause,
+    golden_clause,
+    manual,
+    violation,
+)
+from conformance.clauses.order import site_of
+from conformance.model.facts import Site
+from conformance.model.observation import Call, Token
+from conformance.model.values import reread, same
+
+PAR = MODE_LAW.corollary(2)
+
+
+def barriers(seen: Seen, name: str, kind: Literal["call", "token"], message: str) -> Outcome:
+    """Whether every request that a spy held was released by the event that it waited for."""
+    held = [call for call in seen.run.calls if call.barrier == kind]
+    if not held:
+        return blocked("the held request was never made") if seen.case.clause == name else NOT_APPLICABLE
+    if all(call.released for call in held):
+        return HELD
+    return violation(message, expected="the held request is released", actual="it waited in vain")
+
+
+@clause("par.concurrent", "must", PAR)
+def concurrent(seen: Seen) -> Outcome:
+    """Branches overlap: a request that is held until its sibling's arrives is released."""
+    return barriers(seen, "par.concurrent", "call", "the branches run one after another")
+
+
+def _placed(seen: Seen) -> list[tuple[Call, Site]]:
+    calls = (call for call in seen.run.calls if not call.late)
+    return [(call, site) for call in calls if (site := site_of(call, seen.facts))]
+
+
+@clause("par.join", "must", MODE_LAW.with_page("par.md"), pins=("outcome", "tools", "prompts", "rows"))
+def join(seen: Seen) -> Outcome:
+    """Each branch runs once, and all have ended before the next node starts."""
+    if not seen.facts.has("par") or seen.facts.has("anchor:checked", "navigate:flat"):
+        return NOT_APPLICABLE
+    outcome = NOT_APPLICABLE
+    placed = _placed(seen)
+    for inside, branch in placed:
+        for after, site in placed:
+            follows = seen.facts.sites.index(site) > seen.facts.sites.index(branch)
+            joined = not set(branch.lanes) <= set(site.lanes) and not branch.concurrent(site)
+            if follows and joined and not set(site.loops) & set(branch.loops):
+                if after.started < inside.ended:
+                    return violation(
+                        "the next node starts before the branches have ended",
+                        expected=f"{site.name} after {branch.name} has ended",
+                        actual="before",
+                    )
+                outcome = HELD
+    return outcome
+
+
+@clause("par.multiplexed", "must", PAR)
+def multiplexed(seen: Seen) -> Outcome:
+    """One branch's tokens reach the client while an earlier branch is still waiting."""
+    if not (seen.streamed and seen.facts.has("par")):
+        return NOT_APPLICABLE
+    return barriers(seen, "par.multiplexed", "token", "a branch's tokens wait for an earlier branch")
+
+
+def _origin(token: Token, said: list[tuple[Call, Site]], sites: tuple[Site, ...]) -> Site | None:
+    named = [site for site in sites if site.kind == "model" and site.name == token.step]
+    found = named or list({site for call, site in said if token.text.strip() and token.text in call.answer})
+    return found[0] if len(found) == 1 else None
+
+
+def _is_key(label: str, branches: dict[Site, list[Token]]) -> bool:
+    """Whether a field is shared by the events of a branch and tells concurrent branches apart.
+
+    A path such as `par[0].step[1]` counts, by the prefix that its branch's events share.
+    """
+    values: dict[Site, set[str]] = {}
+    for site, tokens in branches.items():
+        values[site] = {token.labels.get(label, "") for token in tokens}
+        if "" in values[site]:
+            return False
+    path = not any(
+        token.labels[label] == token.step or token.labels[label].isdigit()
+        for tokens in branches.values()
+        for token in tokens
+    )
+    for one, other in combinations(values, 2):
+        if one.concurrent(other):
+            for mine, theirs in ((values[one], values[other]), (values[other], values[one])):
+                prefix = os.path.commonprefix(sorted(mine))  # noqa: RUF071 (these are not file paths)
+                if len(mine) > 1 and (not path or any(value.startswith(prefix) for value in theirs)):
+                    return False
+                if mine & theirs:
+                    return False
+    return True
+
+
+@clause("par.branch_key", "must", PAR)
+def branch_key(seen: Seen) -> Outcome:
+    """Every streamed event of a branch carries a key that says which branch it came from."""
+    if not (seen.streamed and seen.facts.has("par>step")):
+        return NOT_APPLICABLE
+    said = [(call, site) for call, site in _placed(seen) if call.kind == "model"]
+    branches: dict[Site, list[Token]] = defaultdict(list)
+    for token in seen.reply.tokens:
+        site = _origin(token, said, seen.facts.sites)
+        if site and site.lanes:
+            branches[Site("model", "", lanes=site.lanes)].append(token)
+    if not any(one.concurrent(other) for one, other in combinations(branches, 2)):
+        return NOT_APPLICABLE
+    labels = {label for tokens in branches.values() for token in tokens for label in token.labels}
+    if any(_is_key(label, branches) for label in labels):
+        return HELD
+    return violation(
+        "no field of the events says which branch they came from",
+        expected="a field with one value for each branch",
+        actual=f"fields {show(sorted(labels))}",
+    )
+
+
+@clause("par.attribution", "must", MODE_LAW, universal=False)
+def attribution(seen: Seen) -> Outcome:
+    """A reply that lists results by node files each branch's result under that branch.
+
+    Only cases that force an order with barriers are judged, so that the verdict repeats.
+    """
+    if not seen.reply.nodes:
+        return NOT_APPLICABLE
+    outcome = NOT_APPLICABLE
+    placed = [(call, site) for call, site in _placed(seen) if site.lanes]
+    for call, site in sorted(placed, key=lambda pair: pair[1].lanes):
+        filed = [reread(value) for name, value in seen.reply.nodes if name == site.name]
+        others = [reread(value) for name, value in seen.reply.nodes if name in {s.name for _, s in placed}]
+        answer = reread(call.answer)
+        if any(same(answer, value) for value in filed):
+            outcome = HELD
+        elif filed or any(same(answer, value) for value in others):
+            return violation(
+                "a branch's result is lost or filed under another branch",
+                expected="each result under the node that gave it",
+                actual="misfiled",
+            )
+    return outcome
+
+
+golden_clause(
+    "par.results",
+    "compat",
+    manual("axon-lang 4.5.0"),
+    "A binding that a branch makes is gone after the join.",
+    pins=("tools",),
+)

@@ -1,0 +1,63 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from conformance.cli import options
+from conformance.cli.declaration import Ending, command
+from conformance.cli.ui import Ui
+
+if TYPE_CHECKING:
+    from conformance.adapters import Target
+
+
+@command(workflow=True)
+@options.runtime_options
+@options.keyword
+@options.cases
+@options.workers
+@options.remotes
+@click.option("--shard", type=options.Shard(), help="Run only the I-th of N parts; `merge` joins them.")
+@options.baseline
+@options.out
+@click.option("--resume", is_flag=True, help="Finish the run in --out, keeping the results that it has.")
+@options.dry_run
+def certify(
+    ui: Ui,
+    target: "Target",
+    expression: str,
+    folders: tuple[Path, ...],
+    workers: int | None,
+    remotes: tuple[str, ...],
+    shard: tuple[int, int] | None,
+    baseline: Path | None,
+    out: Path | None,
+    resume: bool,
+    dry_run: bool,
+) -> Ending:
+    """Run the corpus on a runtime and say whether it keeps the laws."""
+    from conformance.cli.running import run_and_report
+    from conformance.corpus.reader import read_cases, require_goldens
+    from conformance.jobs.suite import Plan
+
+    cases = read_cases(folders, expression)
+    require_goldens(cases)
+    flags = options.runtime_flags(target)
+    selection = [
+        *(word for folder in folders for word in ("--cases", str(folder))),
+        *(("-k", expression) if expression else ()),
+    ]
+    plan = Plan(
+        "certify",
+        target,
+        cases,
+        whole=not selection,
+        shard=shard,
+        workers=workers,
+        remotes=remotes,
+        command=("certify", *flags, *options.mode_flags(target), *selection),
+        runtime_flags=flags,
+        resume=resume,
+        dry_run=dry_run,
+    )
+    return run_and_report(ui, plan, out, baseline)

@@ -1,0 +1,68 @@
+"""Rules that keep a corpus fair: a case has a reason to exist, and fails for that reason alone."""
+
+from collections.abc import Iterator, Sequence
+from typing import Final
+
+from conformance.clauses import CLAUSES
+from conformance.model.case import Case, Table
+
+UNSAFE: Final = {
+    "text:non-ascii": ("values.unicode",),
+    "text:number-like": ("compile.accepts", "compile.arguments"),
+    "list:comma": ("use.lists",),
+    "list:awkward": ("use.lists",),
+    "list:number-like": ("use.lists", "compile.accepts"),
+    "list:name": (),
+    "let:list": (),
+    "let:field": (),
+    "let:template": (),
+    "if:names": (),
+    "use:field": (),
+    "use:mcp": ("use.mcp",),
+    "use:undispatched": ("compile.names",),
+    "filter:decimal": (),
+    "store:memory": (),
+    "navigate:flat": ("navigate.no_source", "compile.names"),
+}
+"""Features on which runtimes and the manual part ways, each with the must clauses that are about it."""
+
+
+def lint(cases: Sequence[Case]) -> list[str]:
+    """What is wrong with these cases, one sentence each."""
+    shapes: dict[str, tuple[Table, str]] = {}
+    reasons: dict[str, str] = {}
+    faults = []
+    for case in cases:
+        faults += [f"{case.id}: {fault}" for fault in _faults(case)]
+        if case.about and (other := reasons.setdefault(case.about, case.id)) != case.id:
+            faults.append(f"{case.id}: has the same `about` as {other}. Say what it adds.")
+        for name, table in case.tables.items():
+            first, other = shapes.setdefault(name, (table, case.id))
+            if first.columns != table.columns:
+                # A server caches shapes by name, and one behind --url cannot be restarted.
+                faults.append(f'{case.id}: gives "{name}" other columns than {other} does. Rename the table.')
+    return faults
+
+
+def _faults(case: Case) -> Iterator[str]:
+    own = CLAUSES.get(case.clause)
+    if own is None or not case.about:
+        yield "needs a `clause` and an `about`."
+        return
+    if own.level == "must":
+        for feature in case.facts.features:
+            if own.id not in UNSAFE.get(feature, (own.id,)):
+                yield f"uses {feature}, which {own.id} is not about. Leave it out."
+    refused = case.compile and case.compile.expect == "refused"
+    if (refused or own.may_refuse) and not (case.twin and case.twin.replace):
+        yield "may be refused, so it needs a twin that compiles: [twin] replace = [..]."
+    if own.id == "navigate.empty" and not (case.twin and case.walks):
+        yield "needs [[walks]] and a twin with rows."
+    if own.id in ("navigate.grounded", "navigate.scoped", "navigate.walk", "navigate.deterministic") and not case.walks:
+        yield "needs [[walks]]."
+    if case.walks and "tools" in own.pins_of(case):
+        yield "pins the encoding of a walk's result, which is free. Set `pins` without tools."
+    if own.id in ("failure.reported", "failure.named", "failure.identical", "failure.typed_output") and not case.abort:
+        yield "needs [abort]."
+    if not case.facts.parsed and not case.needs and not refused:
+        yield "is outside our fragment, so it must name a capability in `needs`."

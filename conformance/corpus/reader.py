@@ -1,0 +1,183 @@
+"""Case files to cases."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Final
+
+from conformance import shipped
+from conformance.clauses import CLAUSES
+from conformance.corpus.facts import declared, facts_of, lexed
+from conformance.corpus.schema import FrontMatter
+from conformance.files import line_of, parse_toml, read_text
+from conformance.goldens.store import parse_golden, read_golden
+from conformance.language.errors import ParseError
+from conformance.language.lexer import tokens
+from conformance.model import codec
+from conformance.model.case import Case
+from conformance.model.errors import InputError, suggest
+from conformance.model.values import canonical
+
+OPEN: Final = "/*---"
+CLOSE: Final = "---*/"
+_CLOSING = re.compile(rf"^[ \t]*{re.escape(CLOSE)}[ \t]*(?:\n|\Z)", re.MULTILINE)
+
+
+def has_front_matter(text: str) -> bool:
+    return text.lstrip().startswith(OPEN)
+
+
+def _split(text: str, place: str) -> tuple[str, int, str]:
+    """The front matter, the number of its first line, and the program."""
+    if not has_front_matter(text):
+        if late := re.search(rf"^[ \t]*{re.escape(OPEN)}[ \t]*$", text, re.MULTILINE):
+            line = text.count("\n", 0, late.start()) + 1
+            raise InputError(f"{place}:{line}: the front matter is not at the top.", "Move it above all other text.")
+        return "", 1, text
+    start = text.index(OPEN) + len(OPEN)
+    first = text.count("\n", 0, start) + 1
+    closing = _CLOSING.search(text, start)
+    if not closing:
+        raise InputError(f"{place}:{first}: the front matter is never closed.", f"End it with a line {CLOSE}")
+    return text[start : closing.start()], first, text[closing.end() :]
+
+
+def parse_case(text: str, case_id: str, place: str | None = None) -> Case:
+    """Read the text of a case file. `place` is what errors call it."""
+    place = place or case_id
+    toml, first, source = _split(text, place)
+    front = parse_toml(FrontMatter, toml, place, first)
+
+    def wrong(keys: Sequence[str | int], cause: str, hint: str) -> InputError:
+        return InputError(f"{place}:{first + line_of(toml, keys) - 1}: {cause}", hint)
+
+    data = front.model_dump(exclude_defaults=True, exclude={"format", "facts", "golden"})
+    case = codec.decode(Case, {**data, "id": case_id, "source": source})
+    own = CLAUSES.get(case.clause)
+    if bool(case.compile) != bool(own and own.compiler):
+        raise wrong(
+            ["compile" if case.compile else "clause"],
+            "[compile] and the compile clauses go together.",
+            "Give both or neither.",
+        )
+    if not (case.compile and case.compile.expect == "refused"):
+        _must_lex(source, place, text.count("\n", 0, len(text) - len(source)))
+    flows = list(declared(lexed(source), "flow"))
+    if case.flow and case.flow not in flows:
+        raise wrong(["flow"], f'the program has no flow "{case.flow}".', suggest(case.flow, flows))
+    if not case.flow and len(flows) != 1:
+        cause = f"has {len(flows)} flows" if flows else "has no flow"
+        raise InputError(f"{place}: the program {cause}.", 'Name one with flow = "...".' if flows else "Add one.")
+    flow = case.flow or flows[0]
+    facts = facts_of(source, flow)
+    if front.facts and not facts.parsed:
+        facts = replace(facts, cognitive=front.facts.cognitive, returns=front.facts.returns)
+    slugs = [tool.slug for tool in facts.tools.values()]
+    for index, script in enumerate(case.tools):
+        if facts.parsed and script.tool and script.tool not in slugs:
+            raise wrong(
+                ["tools", index, "tool"],
+                f'no tool has the slug "{script.tool}".',
+                suggest(script.tool, slugs),
+            )
+    if case.twin and case.twin.replace and source.count(case.twin.replace[0]) != 1:
+        raise wrong(
+            ["twin", "replace"],
+            "the text to replace must stand exactly once in the program.",
+            "Quote more of it.",
+        )
+    for table, rows in (case.twin.rows if case.twin else {}).items():
+        if table not in case.tables or any(set(row) - set(case.tables[table].columns) for row in rows):
+            raise wrong(
+                ["twin", "rows"],
+                f'the twin\'s rows do not fit a table "{table}".',
+                "Declare it under [tables].",
+            )
+    golden = (
+        None if front.golden is None else parse_golden(front.golden, f"{place}:{first + line_of(toml, ['golden']) - 1}")
+    )
+    needs = (*case.needs, own.capability) if own and own.capability and own.capability not in case.needs else case.needs
+    return replace(case, flow=flow, facts=facts, golden=golden, needs=needs)
+
+
+def _must_lex(source: str, place: str, offset: int) -> None:
+    try:
+        tokens(source)
+    except ParseError as error:
+        raise InputError(f"{place}:{offset + error.line}: {error.message.rstrip('.')}.") from None
+
+
+def read_case(path: Path, case_id: str | None = None, *, goldens: bool = True) -> Case:
+    """Read a case file, with the golden that lies beside it unless it holds its own."""
+    case = parse_case(read_text(path), case_id or path.stem, str(path))
+    return replace(case, golden=read_golden(path)) if goldens and case.golden is None else case
+
+
+def case_files(folders: Sequence[Path] = ()) -> dict[str, Path]:
+    """The case files in these folders, or else in the shipped corpus, by id: the path without `.axon`."""
+    found: dict[str, Path] = {}
+    folded: dict[str, Path] = {}
+    for folder in folders or [shipped.folder("cases")]:
+        paths = sorted(path for path in folder.rglob("*.axon") if not path.name.startswith("."))
+        if not paths:
+            raise InputError(f"{folder}: holds no .axon file.", "Check the path.", blocker="no_cases")
+        for path in paths:
+            case_id = path.relative_to(folder).with_suffix("").as_posix()
+            # Ids become file names again, also where letter case is ignored.
+            if (other := folded.setdefault(case_id.casefold(), path)) != path:
+                raise InputError(f'{path}: has the same id, "{case_id}", as {other}.', "Rename one of them.")
+            found[case_id] = path
+    return found
+
+
+def read_cases(folders: Sequence[Path] = (), expression: str = "") -> list[Case]:
+    """Read whole folders, and keep the cases that a `-k` expression selects."""
+    cases = [read_case(path, case_id) for case_id, path in case_files(folders).items()]
+    return select(cases, expression)
+
+
+def select(cases: list[Case], expression: str) -> list[Case]:
+    """Filter as pytest's `-k` does, on each case's id and clause."""
+    if not expression:
+        return cases
+    from _pytest.mark.expression import Expression
+
+    try:
+        compiled = Expression.compile(expression)
+    except SyntaxError as error:
+        raise InputError(f"-k: column {error.offset}: {error.msg}.", "Join words with and, or, not.") from None
+
+    def chosen(case: Case) -> bool:
+        return compiled.evaluate(lambda word, /, **_: word.casefold() in f"{case.id} {case.clause}".casefold())
+
+    if not (kept := list(filter(chosen, cases))):
+        raise InputError(
+            f'-k "{expression}" selects no case.',
+            "It is matched against ids and clauses.",
+            blocker="no_cases",
+        )
+    return kept
+
+
+def digest(cases: Iterable[Case]) -> str:
+    """One hash for a set of cases with their goldens."""
+    total = hashlib.sha256()
+    for case in sorted(cases, key=lambda case: case.id):
+        data = codec.encode(case)
+        data.pop("facts", None)
+        total.update(canonical(data).encode() + b"\n")
+    return total.hexdigest()
+
+
+def require_goldens(cases: Iterable[Case]) -> None:
+    """Refuse a case that only a golden can judge and that has none: it would pass unseen."""
+    for case in cases:
+        own = CLAUSES.get(case.clause)
+        if own and own.golden_only and not case.needs and not set(own.pins_of(case)) & set(case.golden or ()):
+            raise InputError(
+                f"{case.id}: has no golden, and {own.id} can judge nothing without one.",
+                "Write it with `axon-conformance goldens --update --cases FOLDER`.",
+                blocker="golden_missing",
+            )

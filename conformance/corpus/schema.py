@@ -1,0 +1,118 @@
+"""The front matter of a case file, as people write it."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, JsonValue, model_validator
+
+from conformance.clauses import CLAUSES
+from conformance.clauses.aspects import PINNABLE
+from conformance.files import Strict
+from conformance.model.columns import column
+from conformance.model.errors import suggest
+from conformance.model.modes import CAPABILITIES
+
+Row = dict[str, JsonValue]
+Text = Annotated[str, Field(min_length=1)]
+
+
+def _one_of(what: str, known: "tuple[str, ...]") -> AfterValidator:
+    def check(value: str) -> str:
+        if value not in known:
+            raise ValueError(f'unknown {what} "{value}". {suggest(value, known)}')
+        return value
+
+    return AfterValidator(check)
+
+
+def _column(declaration: str) -> str:
+    column(declaration)
+    return declaration
+
+
+class ScriptEntry(Strict):
+    when: str = ""
+    reply: str | None = None
+    fail: Annotated[int, Field(ge=400, le=599)] | None = None
+    fault: Literal["cut", "garble", "error"] | None = None
+    until_call: Text | None = None
+    until_token: Text | None = None
+    delay_ms: Annotated[int, Field(ge=0, le=10_000)] = 0
+
+
+class ModelEntry(ScriptEntry):
+    tokens: list[str] | None = None
+    call: Row | None = None
+
+    @model_validator(mode="after")
+    def _one_reply(self) -> Self:
+        if self.tokens is not None and self.reply is not None:
+            raise ValueError("has both reply and tokens. Keep one")
+        return self
+
+
+class ToolEntry(ScriptEntry):
+    tool: str = ""
+
+
+class TableEntry(Strict):
+    columns: Annotated[dict[Text, Annotated[str, AfterValidator(_column)]], Field(min_length=1)]
+    rows: list[Row] = []
+
+    @model_validator(mode="after")
+    def _rows_fit(self) -> Self:
+        for name in {name for row in self.rows for name in row} - set(self.columns):
+            raise ValueError(f'a row has the unknown column "{name}". {suggest(name, self.columns)}')
+        return self
+
+
+class AbortEntry(Strict):
+    node: Text
+    cause: Annotated[list[Text], Field(min_length=1)]
+
+
+class WalkEntry(Strict):
+    within: list[Text]
+    seed: str = ""
+    budget: int | None = None
+    includes: list[str] = []
+    probe: str = "probe"
+
+
+class CompileEntry(Strict):
+    expect: Literal["accepted", "refused", "warned"]
+    mentions: list[Text] = []
+
+
+class TwinEntry(Strict):
+    replace: Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
+    rows: dict[str, list[Row]] = {}
+
+
+class FactsEntry(Strict):
+    cognitive: bool | None = None
+    returns: bool = False
+
+
+class FrontMatter(Strict):
+    format: Literal[1] = 1
+    clause: Annotated[str, _one_of("clause", tuple(CLAUSES))] = ""
+    about: str = ""
+    basis: str = ""
+    flow: str = ""
+    args: Row = {}
+    needs: list[Annotated[str, _one_of("capability", CAPABILITIES)]] = []
+    fresh: bool = False
+    keyless: bool = False
+    output: Annotated[str, Field(pattern=r"^[\w<>]*$")] = ""
+    pins: list[Annotated[str, _one_of("aspect", PINNABLE)]] | None = None
+    sql: str = ""
+    tables: dict[Text, TableEntry] = {}
+    model: list[ModelEntry] = []
+    tools: list[ToolEntry] = []
+    abort: AbortEntry | None = None
+    walks: list[WalkEntry] = []
+    compile: CompileEntry | None = None
+    twin: TwinEntry | None = None
+    facts: FactsEntry | None = None
+    golden: str | None = None
+    """A golden as JSON text, for a case that has to stand alone."""

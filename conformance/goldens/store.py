@@ -1,0 +1,32 @@
+"""Reading the golden that lies beside a program."""
+
+from pathlib import Path
+
+from conformance.clauses.aspects import PINNABLE
+from conformance.files import read_text
+from conformance.model.errors import InputError, suggest
+from conformance.model.values import Json, loads
+
+REWRITE = "Write it again with `axon-conformance goldens --update`."
+
+
+def golden_path(program: Path) -> Path:
+    return program.with_suffix(".golden.json")
+
+
+def parse_golden(text: str, place: str) -> dict[str, Json]:
+    try:
+        golden = loads(text)
+    except ValueError as error:
+        raise InputError(f"{place}: the golden is not JSON: {error}.", REWRITE) from None
+    if not isinstance(golden, dict):
+        raise InputError(f"{place}: the golden is not a JSON object.", REWRITE)
+    for aspect in golden:
+        if aspect not in PINNABLE:
+            raise InputError(f'{place}: the golden has the unknown aspect "{aspect}".', suggest(aspect, PINNABLE))
+    return golden
+
+
+def read_golden(program: Path) -> dict[str, Json] | None:
+    path = golden_path(program)
+    return parse_golden(read_text(path), str(path)) if path.exists() else None

@@ -1,0 +1,1 @@
+"""Whole jobs: many cases through the bench, on pytest's workers, into a run log."""

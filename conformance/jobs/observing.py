@@ -1,0 +1,60 @@
+"""What a worker does with one case."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Final
+from weakref import WeakKeyDictionary
+
+from conformance.bench.bench import Bench
+from conformance.bench.doctor import canary
+from conformance.clauses import judge
+from conformance.model import codec
+from conformance.model.case import Case
+from conformance.model.errors import ConformanceError, Unavailable
+from conformance.model.modes import COMPILE
+from conformance.model.observation import Gap, Trial
+from conformance.model.values import Json
+from conformance.model.verdict import Result
+
+SUSPECT_AFTER: Final = 3
+GIVE_UP_AFTER: Final = 20
+
+_deaths: "WeakKeyDictionary[Bench, int]" = WeakKeyDictionary()
+
+
+def died(result: Result) -> bool:
+    return any(verdict.clause == "wire.survives" for verdict in result.failures)
+
+
+def attempt(bench: Bench, case: Case, *, fresh: bool = False, control: bool = False) -> Result:
+    """Run a case. A fault in our code or an adapter's is that case's `error`, and the job goes on."""
+    try:
+        return bench.run(case, fresh=fresh, control=control)
+    except ConformanceError:
+        raise
+    except Exception as error:
+        bench.runtime.stop()
+        gap = Gap("error", bench.runtime.redactor.text(f"{type(error).__name__}: {error}"))
+        return judge(Trial(case, gaps=dict.fromkeys((COMPILE,) if case.compile else bench.modes, gap)), bench.modes)
+
+
+def still_usable(bench: Bench, result: Result) -> None:
+    """End the job, with one diagnosis, when the runtime no longer answers anything."""
+    count = _deaths[bench] = _deaths.get(bench, 0) + 1 if died(result) else 0
+    if count >= GIVE_UP_AFTER or (count >= SUSPECT_AFTER and died(attempt(bench, canary()))):
+        last = next(verdict for verdict in result.failures if verdict.clause == "wire.survives")
+        raise Unavailable(
+            f"The runtime failed to answer {count} cases in a row; "
+            f"on the last, {result.id}, {last.message} ({last.actual}).",
+            "Mend that, then use --resume.",
+            blocker="runtime_keeps_dying",
+        )
+
+
+def observe(bench: Bench, task: Json) -> Iterator[Json]:
+    case = codec.decode(Case, task["case"])
+    result = attempt(bench, case, fresh=task.get("fresh", False), control=task["control"])
+    # The controller has the case already.
+    yield codec.encode(replace(result, trial=replace(result.trial, case=Case(case.id, ""))))
+    if not task.get("fresh"):
+        still_usable(bench, result)

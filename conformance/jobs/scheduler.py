@@ -1,0 +1,141 @@
+"""The controller's side of a job. pytest is the only scheduler, and pytest-xdist gives it workers.
+
+Tasks go out and messages come back as ASCII JSON, so a worker needs no shared disk, and no text
+from a runtime can break the channel. Workers only observe; the controller writes every file.
+"""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, Final
+from unittest.mock import patch
+
+import pytest
+
+from conformance.bench.bench import Bench, Setup
+from conformance.model import codec
+from conformance.model.errors import ConformanceError, SetupError, Unavailable
+from conformance.model.values import Json
+
+CHANNEL: Final = "axon-conformance"
+
+# Nothing of the user's own pytest set-up may reach the run.
+_ISOLATED: Final = (
+    *("--disable-plugin-autoload", "--noconftest", "-c", os.devnull, "--rootdir", os.sep),
+    *("--assert=plain", "--import-mode=importlib", "-s"),
+    *(f"-pno:{name}" for name in ("cacheprovider", "terminal", "faulthandler", "logging", "junitxml", "doctest")),
+    *("--pyargs", "conformance.jobs.worker"),
+)
+
+
+class Controller:
+    """The pytest plugin that hands out tasks and takes in messages."""
+
+    def __init__(self, bench: Bench, work: str, tasks: Sequence[Json], receive: Callable[[Json], None]) -> None:
+        self.bench, self.work, self.tasks, self._receive = bench, work, tasks, receive
+        self.error: BaseException | None = None
+        self._retried: set[str] = set()
+
+    def _setup(self, *, local: bool) -> Setup:
+        bench, fault = self.bench, self.bench.stores.fault
+        if not local:
+            return bench.setup
+        target = replace(bench.setup.target, database_url=bench.stores.server_url or bench.setup.target.database_url)
+        return Setup(target, bench.identity, bench.setup.deaf, (str(fault), fault.blocker) if fault else None)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        spec = node.gateway.spec
+        setup = self._setup(local=bool(spec.popen) and not spec.python and not spec.via)
+        job = {"setup": codec.encode(setup), "work": self.work, "tasks": self.tasks}
+        node.workerinput[CHANNEL] = codec.line(job | {"identity": codec.encode(self.bench.identity)})
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_handlecrashitem(self, crashitem: str, sched: Any) -> None:
+        """A task whose worker died gets one more try, on the worker that replaces it."""
+        self.bench.notify("A worker died, and is replaced.")
+        if crashitem not in self._retried:
+            self._retried.add(crashitem)
+            sched.mark_test_pending(crashitem)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        try:
+            for name, line in report.user_properties:
+                if name == CHANNEL:
+                    self._take(json.loads(str(line)))
+        except Exception as error:
+            self.error = self.error or error
+            pytest.exit("stopped")
+
+    def _take(self, envelope: dict[str, Json]) -> None:
+        if "note" in envelope:
+            self.bench.notify(envelope["note"])
+        elif "fault" in envelope:
+            kind = Unavailable if envelope["unavailable"] else SetupError
+            raise kind(envelope["fault"], blocker=envelope["blocker"])
+        else:
+            self._receive(envelope["message"])
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        if excinfo.type is KeyboardInterrupt:
+            self.error = self.error or KeyboardInterrupt()
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self._broke(report.longreprtext)
+
+    def pytest_internalerror(self, excrepr: object) -> bool:
+        self._broke(str(excrepr))
+        return True
+
+    def _broke(self, text: str) -> None:
+        last = text.strip().rpartition("\n")[2]
+        hint = "Check that each worker can be reached and has this version of axon-conformance."
+        self.error = self.error or Unavailable(f"The workers failed: {last}.", hint, blocker="workers_failed")
+
+
+def default_workers(tasks: int) -> int:
+    """A worker takes about a second to start, so a few cases are quicker without one."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, min(cores, 8, tasks // 40))
+
+
+def schedule(
+    bench: Bench,
+    work: str,
+    tasks: Sequence[Json],
+    receive: Callable[[Json], None],
+    *,
+    workers: int = 1,
+    remotes: Sequence[str] = (),
+) -> None:
+    """Call `work`, a generator `module:function(bench, task)`, on every task, and pass what it yields to `receive`.
+
+    One worker runs here, on `bench`. Further ones, and the execnet specs in `remotes`, each build
+    their own. The caller has to check that every task was answered. Raises `ConformanceError` when
+    the job cannot go on, and `KeyboardInterrupt` when it is interrupted.
+    """
+    if not tasks:
+        return
+    if bench.identity.exclusive and workers > 1:
+        bench.notify("Using one worker, since this runtime reaches the spies only on fixed ports.")
+        workers = 1
+    specs = list(remotes) or (["popen"] * min(workers, len(tasks)) if workers > 1 else [])
+    arguments = list(_ISOLATED)
+    if specs:
+        bench.runtime.close()
+        # Short queues, so that a stop does not have to wait for work that was handed out.
+        arguments += [
+            "-pxdist.plugin",
+            "--dist=load",
+            "--maxschedchunk=2",
+            *(f"--tx={spec}" for spec in specs),
+        ]
+    controller = Controller(bench, work, tasks, receive)
+    with patch.dict(os.environ, {"PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}):
+        code = pytest.main(arguments, plugins=[controller])
+    if controller.error:
+        raise controller.error
+    if code not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
+        raise ConformanceError(f"The workers stopped early (pytest status {int(code)}).", blocker="workers_failed")

@@ -1,0 +1,183 @@
+"""Running a set of cases from preflight to footer: the job behind `certify`, `check` and `snapshot`."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Protocol
+
+from conformance import __version__
+from conformance.adapters import Target
+from conformance.bench.bench import Bench, Setup
+from conformance.bench.doctor import examine
+from conformance.corpus.reader import digest
+from conformance.jobs.observing import observe
+from conformance.model import codec
+from conformance.model.case import Case
+from conformance.model.errors import ConformanceError, InputError, SetupError
+from conformance.model.run import Header, Identity, Run, Stage
+from conformance.model.values import Json
+from conformance.model.verdict import Result
+from conformance.report.findings import group
+from conformance.report.folder import OutFolder
+from conformance.report.log import FORMAT, RunLog
+
+INTERRUPTED = ConformanceError("The run was interrupted.", "Finish it with --resume.", blocker="interrupted")
+
+
+class Progress(Protocol):
+    def begin(self, what: str, total: int) -> None: ...
+    def advance(self, result: Result) -> None: ...
+    def note(self, text: str) -> None: ...
+
+
+class Silent:
+    def begin(self, what: str, total: int) -> None: ...
+    def advance(self, result: Result) -> None: ...
+    def note(self, text: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class Plan:
+    job: str
+    target: Target
+    cases: Sequence[Case]
+    """The whole selection. A shard runs its part of it."""
+    whole: bool = False
+    shard: tuple[int, int] | None = None
+    workers: int | None = None
+    remotes: tuple[str, ...] = ()
+    command: tuple[str, ...] = ()
+    runtime_flags: tuple[str, ...] = ()
+    resume: bool = False
+    dry_run: bool = False
+    control: bool = False
+    recheck: bool = True
+
+    @property
+    def planned(self) -> Sequence[Case]:
+        return self.cases[self.shard[0] - 1 :: self.shard[1]] if self.shard else self.cases
+
+
+def header_for(plan: Plan, bench: Bench | None) -> Header:
+    return Header(
+        format=FORMAT,
+        job=plan.job,
+        suite=__version__,
+        runner=bench.manifest.name if bench else plan.target.runner,
+        runtime=bench.identity if bench else Identity("unknown", ""),
+        modes=plan.target.modes,
+        capabilities=tuple(bench.manifest.capabilities) if bench else (),
+        planned=tuple(case.id for case in plan.planned),
+        corpus=digest(plan.cases),
+        whole=plan.whole,
+        shard=plan.shard,
+        database=bench.stores.kind if bench else "",
+        command=plan.command,
+        runtime_flags=plan.runtime_flags,
+        started=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+    )
+
+
+def run_suite(plan: Plan, out: OutFolder, progress: Progress | None = None) -> Run:
+    """Raises `InputError` only. Whatever else goes wrong is a stage of an incomplete run."""
+    progress, began = progress or Silent(), time.monotonic()
+    with ExitStack() as stack:
+        try:
+            bench = stack.enter_context(Bench(Setup(plan.target), progress.note))
+        except SetupError as error:
+            if plan.resume:
+                raise
+            log = stack.enter_context(RunLog.create(out, header_for(plan, None)))
+            return log.finish(time.monotonic() - began, [Stage.stopped("runner", error)])
+        header = header_for(plan, bench)
+        log = stack.enter_context(RunLog.resume(out, header) if plan.resume else RunLog.create(out, header))
+        stages: list[Stage] = []
+        try:
+            _stages(plan, bench, log, stages, progress)
+        except KeyboardInterrupt:
+            stages.append(Stage.stopped(_next(stages), INTERRUPTED))
+        except InputError:
+            raise
+        except ConformanceError as error:
+            stage = Stage.stopped(_next(stages), error)
+            stages.append(replace(stage, detail=bench.runtime.redactor.text(stage.detail)))
+        return log.finish(time.monotonic() - began, stages)
+
+
+def _next(stages: list[Stage]) -> str:
+    return "recheck" if any(stage.name == "cases" for stage in stages) else "cases"
+
+
+def _stages(plan: Plan, bench: Bench, log: RunLog, stages: list[Stage], progress: Progress) -> None:
+    todo = [case for case in plan.planned if not _settled(log.run.results.get(case.id))]
+    for note in bench.identity.notes:
+        progress.note(note)
+    stages.extend(examine(bench, database=any(case.uses_database for case in todo)))
+    if any(stage.failed and stage.name != "database" for stage in stages):
+        stages.append(Stage("cases", "blocked", stages[-1].blockers))
+        return
+    if plan.dry_run:
+        stages.append(Stage("cases", "ready", detail=f"{len(todo)} cases would run"))
+        return
+    progress.begin("cases", len(todo))
+    _run_all(plan, bench, todo, log.add, progress, fresh=False)
+    stages.append(_cases_stage(log.run))
+    witnesses = {finding.witness.id: finding.witness.trial.case for finding in group(log.run)}
+    if not plan.recheck or not witnesses:
+        stages.append(Stage("recheck", "empty" if plan.recheck else "skipped"))
+        return
+    progress.begin("witnesses", len(witnesses))
+    _run_all(plan, bench, list(witnesses.values()), log.add_recheck, progress, fresh=True)
+    stages.append(Stage("recheck", "completed", detail=f"{len(witnesses)} witnesses ran again on a fresh runtime"))
+
+
+def _run_all(
+    plan: Plan,
+    bench: Bench,
+    cases: list[Case],
+    keep: Callable[[Result], None],
+    progress: Progress,
+    *,
+    fresh: bool,
+) -> None:
+    by_id = {case.id: case for case in cases}
+
+    def receive(message: Json) -> None:
+        result = codec.decode(Result, message)
+        result = replace(result, trial=replace(result.trial, case=by_id[result.id]))
+        keep(result)
+        progress.advance(result)
+
+    # Cases with tables go together, since a worker's runtime restarts once to learn of its database.
+    tasks = [{"case": codec.encode(case), "control": plan.control, "fresh": fresh} for case in _ordered(cases)]
+    if len(tasks) == 1:
+        # One case needs no scheduler, and `check` answers sooner without it.
+        for message in observe(bench, tasks[0]):
+            receive(message)
+        return
+    from conformance.jobs.scheduler import default_workers, schedule
+
+    workers = plan.workers or (1 if bench.identity.exclusive else default_workers(len(plan.planned)))
+    work = f"{observe.__module__}:{observe.__name__}"
+    schedule(bench, work, tasks, receive, workers=1 if fresh and len(tasks) < 12 else workers, remotes=plan.remotes)
+
+
+def _ordered(cases: Iterable[Case]) -> list[Case]:
+    return sorted(cases, key=lambda case: (case.keyless, not case.uses_database))
+
+
+def _settled(result: Result | None) -> bool:
+    """Whether a result stands, or has to be got again because our own set-up failed."""
+    return result is not None and not any(gap.blocker or gap.status == "error" for gap in result.trial.gaps.values())
+
+
+def _cases_stage(run: Run) -> Stage:
+    if run.missing:
+        detail = f"{len(run.missing)} cases have no result, the first being {run.missing[0]}. Finish with --resume."
+        return Stage("cases", "unavailable", ("results_missing",), detail)
+    gaps = [gap for result in run.results.values() for gap in result.trial.gaps.values() if gap.blocker]
+    if gaps:
+        return Stage("cases", "unavailable", tuple(sorted({gap.blocker for gap in gaps})), gaps[0].reason)
+    return Stage("cases", "completed" if run.results else "empty", detail=f"{len(run.results)} cases")

@@ -1,0 +1,1 @@
+"""Plain data: cases, facts, observations and verdicts. Imports nothing else of ours."""

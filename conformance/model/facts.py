@@ -1,0 +1,54 @@
+"""What the clauses know of a program. What is not known gives no verdict."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Site:
+    """A place in the program that calls a tool or the model."""
+
+    kind: Literal["tool", "model"]
+    name: str
+    """The tool's or the step's name."""
+    slug: str = ""
+    fragments: tuple[str, ...] = ()
+    """Literal text that every request from here holds."""
+    lanes: tuple[tuple[int, int], ...] = ()
+    """For each enclosing `par`, outermost first: its number, and the number of the branch."""
+    loops: tuple[int, ...] = ()
+    certain: bool = False
+    """Whether every run that completes passes here exactly once."""
+    applies: str = ""
+
+    def concurrent(self, other: "Site") -> bool:
+        theirs = dict(other.lanes)
+        return any(theirs.get(par, branch) != branch for par, branch in self.lanes)
+
+
+@dataclass(frozen=True)
+class ToolFacts:
+    slug: str
+    provider: str = ""
+    parameters: tuple[str, ...] = ()
+    streams: bool = False
+
+
+@dataclass(frozen=True)
+class Facts:
+    parsed: bool = False
+    """Whether our parser read the program, so that `sites` is complete."""
+    cognitive: bool | None = None
+    returns: bool = False
+    """Whether every run that completes ends in a `return`."""
+    features: tuple[str, ...] = ()
+    sites: tuple[Site, ...] = ()
+    tools: dict[str, ToolFacts] = field(default_factory=dict)
+    personas: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each persona, words whose presence in a system prompt shows that it is there."""
+    anchors: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    statements: int = 0
+
+    def has(self, *features: str) -> bool:
+        """Whether the program has any of these features."""
+        return any(feature in self.features for feature in features)

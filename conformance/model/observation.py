@@ -1,0 +1,130 @@
+"""What was seen of a runtime, with no wire format left in it."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from conformance.model.case import Case
+from conformance.model.values import NOT_REPORTED, Json
+
+Outcome = Literal["completed", "failed", "crashed", "timed-out", "garbled"]
+
+
+@dataclass(frozen=True)
+class Token:
+    text: str
+    step: str = ""
+    labels: dict[str, str] = field(default_factory=dict)
+    """The event's other fields, among which a branch key may be."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What the runtime told its client. A field that it did not send is `NOT_REPORTED`."""
+
+    outcome: Outcome
+    diagnostic: str = ""
+    """For `failed`, the runtime's words; for the worse outcomes, ours."""
+    value: Json = NOT_REPORTED
+    tokens: tuple[Token, ...] = ()
+    nodes: tuple[tuple[str, Json], ...] = ()
+    """Per-node results, where the reply lists them."""
+    lineage: Json = NOT_REPORTED
+    blame: Json = NOT_REPORTED
+    envelopes: Json = NOT_REPORTED
+    tool_requests: tuple[str, ...] = ()
+    """Tool calls that the model asked for, as passed on to the client."""
+    framing: tuple[str, ...] = ()
+    """Faults in how a stream was framed or closed."""
+    wire: str = ""
+    """The start and end of the raw reply, for people. No clause reads it."""
+
+    @property
+    def answered(self) -> bool:
+        return self.outcome in ("completed", "failed")
+
+
+@dataclass(frozen=True)
+class Call:
+    """One request to a spy. A request caught by the proxy trap is a model call named for its host."""
+
+    kind: Literal["tool", "model"]
+    name: str = ""
+    """A tool's slug."""
+    body: Json = None
+    """A tool's arguments; for the model, the last user turn."""
+    history: tuple[tuple[str, str], ...] = ()
+    """The earlier turns, without the system prompt."""
+    markers: tuple[str, ...] = ()
+    """The program's persona and anchor markers that the system prompt held."""
+    offered: dict[str, Json] = field(default_factory=dict)
+    """The tools on offer to the model, with their schemas."""
+    rpc: Json = None
+    """The whole request, where it was JSON-RPC."""
+    answer: str = ""
+    asked: Json = None
+    """The arguments with which the spy model asked for a tool."""
+    failed: bool = False
+    barrier: Literal["", "call", "token"] = ""
+    released: bool = True
+    """False when the barrier timed out."""
+    late: bool = False
+    """Whether it arrived after the reply had ended."""
+    started: float = 0.0
+    ended: float = 0.0
+    """Milliseconds since the run began, from one clock that never repeats a reading."""
+
+
+@dataclass(frozen=True)
+class Observation:
+    """One run of a case in one mode."""
+
+    mode: str
+    reply: Reply
+    calls: tuple[Call, ...] = ()
+    rows: dict[str, list[Json]] = field(default_factory=dict)
+    watched: bool = False
+    """Whether we waited for effects after the reply's end."""
+    late_writes: bool = False
+
+    @property
+    def model_calls(self) -> list[Call]:
+        return [call for call in self.calls if call.kind == "model" and not call.late]
+
+    @property
+    def tool_calls(self) -> list[Call]:
+        return [call for call in self.calls if call.kind == "tool" and not call.late]
+
+
+@dataclass(frozen=True)
+class Compilation:
+    """What a compiler said. A crash is not a refusal."""
+
+    outcome: Literal["accepted", "refused", "crashed"]
+    errors: str = ""
+    warnings: str | None = None
+    """None where this way of compiling does not show warnings."""
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Why a mode was not observed."""
+
+    status: Literal["blocked", "unsupported", "error"]
+    reason: str
+    blocker: str = ""
+    """Set when the cause lies in our set-up, which leaves the run incomplete."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Everything that was seen of one case. The clauses judge this and nothing else."""
+
+    case: Case
+    deployed: Compilation | None = None
+    checked: Compilation | None = None
+    observations: tuple[Observation, ...] = ()
+    gaps: dict[str, Gap] = field(default_factory=dict)
+    twin_compiled: Compilation | None = None
+    twin_observations: tuple[Observation, ...] = ()
+    control: Observation | None = None
+    """One mode run a second time. What differs from its first run is noise, not a violation."""

@@ -1,0 +1,1 @@
+"""The run log, and everything that is derived from it."""

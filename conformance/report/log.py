@@ -1,0 +1,175 @@
+"""`results.jsonl`: a header, a line for each case as it ends, and a footer."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Final, Self
+
+from pydantic import ValidationError
+
+from conformance.clauses import CLAUSES
+from conformance.files import cannot_write
+from conformance.model import codec
+from conformance.model.errors import InputError, Unavailable
+from conformance.model.run import Footer, Header, Run, Stage
+from conformance.model.values import Json, encodable, loads
+from conformance.model.verdict import Result
+from conformance.report.folder import OutFolder
+
+FORMAT: Final = 1
+NAME: Final = "results.jsonl"
+
+
+def log_path(path: Path) -> Path:
+    """The log of a run, given the run's folder or the log itself."""
+    return path / NAME if path.is_dir() else path
+
+
+def read_run(path: Path) -> Run:
+    return parse_run(log_lines(path), str(log_path(path)))
+
+
+def log_lines(path: Path) -> Iterator[bytes]:
+    try:
+        with log_path(path).open("rb") as file:
+            yield from file
+    except OSError as error:
+        raise InputError(
+            f"{log_path(path)}: cannot be read: {error.strerror}.", "Give the --out folder of a run."
+        ) from None
+
+
+def parse_run(lines: Iterable[bytes], place: str) -> Run:
+    """A last line that was cut short is left out, and the run then has no footer."""
+    run: Run | None = None
+    for number, line in enumerate(lines, 1):
+        try:
+            if line.strip():
+                run = _add(run, _record(line))
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
+            if run and not line.endswith(b"\n"):
+                return replace(run, footer=None)
+            cause = (
+                "a record has the wrong shape" if isinstance(error, ValidationError | KeyError | TypeError) else error
+            )
+            raise InputError(f"{place}:{number}: cannot be read as a run log: {cause}.", "Run the job again.") from None
+    if run is None:
+        raise InputError(f"{place}: is empty.", "Run the job again.")
+    return run
+
+
+def _record(line: bytes) -> Json:
+    """Our records wrap a runtime's JSON, so they may nest deeper than foreign JSON may."""
+    record = json.loads(line.decode("utf-8-sig"), parse_constant=loads)
+    if b"\\ud" in line.lower():
+        text = json.dumps(record, ensure_ascii=False)
+        record = json.loads("".join(c if c == encodable(c) else f"\\{encodable(c)}" for c in text))
+    return record
+
+
+def _add(run: Run | None, record: Json) -> Run:
+    if run is None:
+        if record["type"] != "header":
+            raise ValueError("it does not start with a header")
+        if record["format"] != FORMAT:
+            raise ValueError(f"it has format {record['format']!r}, and this version reads {FORMAT}; upgrade")
+        return Run(codec.decode(Header, record))
+    if record["type"] == "footer":
+        return replace(run, footer=codec.decode(Footer, record))
+    result = codec.decode(Result, record)
+    if unknown := {verdict.clause for verdict in result.verdicts} - set(CLAUSES):
+        raise ValueError(f"this version has no clause {min(unknown)!r}; upgrade")
+    {"case": run.results, "recheck": run.rechecks}[record["type"]][result.id] = result
+    # A resumed run goes on after an earlier footer, which then no longer counts.
+    return replace(run, footer=None) if run.footer else run
+
+
+class RunLog:
+    """Appends to the log. Each line is on disk before the next case starts."""
+
+    def __init__(self, path: Path, run: Run, kept: bytes = b"") -> None:
+        self._path, self.run = path, run
+        self._hash = hashlib.sha256(kept)
+        self._earlier = run.footer.seconds if run.footer else 0.0
+        self._size = len(kept)
+        try:
+            self._file = path.open("ab", buffering=0)
+            self._file.truncate(self._size)
+        except OSError as error:
+            raise cannot_write(path, error) from None
+
+    @classmethod
+    def create(cls, out: OutFolder, header: Header, *, keep: Sequence[str] = ()) -> Self:
+        """Start a log. What an earlier run left is removed, but for `keep`, lest it pass for this run's."""
+        out.require_free(NAME, "summary.json")
+        out.remove(*(name for name in out.ours() if name not in keep))
+        log = cls(out.claim(NAME), Run(header))
+        log._append("header", header)
+        return log
+
+    @classmethod
+    def resume(cls, out: OutFolder, header: Header) -> Self:
+        if not (out.path / NAME).exists():
+            return cls.create(out, header)
+        lines = [line for line in log_lines(out.path) if line.endswith(b"\n")]
+        run = parse_run(lines, str(out.path / NAME)) if lines else None
+        if run is None or not run.results:
+            return cls.create(out, header)
+        for name in (
+            "job",
+            "suite",
+            "runner",
+            "runtime",
+            "modes",
+            "capabilities",
+            "corpus",
+            "planned",
+            "database",
+        ):
+            if getattr(run.header, name) != getattr(header, name):
+                raise InputError(
+                    f"{out.path / NAME}: is of a run that differs in its {name}.",
+                    "Repeat that run's options, or start anew without --resume.",
+                    blocker="resume_mismatch",
+                )
+        out.remove(*(name for name in out.ours() if name != NAME))
+        return cls(out.claim(NAME), run, b"".join(lines))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def _append(self, kind: str, record: object) -> None:
+        line = codec.line({"type": kind, **codec.encode(record)}).encode() + b"\n"
+        try:
+            rest = memoryview(line)
+            while rest:
+                rest = rest[self._file.write(rest) :]
+            self._hash.update(line)
+            self._size += len(line)
+        except BaseException as error:
+            # Half a line would spoil the one after it.
+            with suppress(OSError):
+                self._file.truncate(self._size)
+            raise cannot_write(self._path, error) if isinstance(error, OSError) else error from None
+
+    def add(self, result: Result) -> None:
+        self._append("case", result)
+        self.run.results[result.id] = result
+
+    def add_recheck(self, result: Result) -> None:
+        self._append("recheck", result)
+        self.run.rechecks[result.id] = result
+
+    def finish(self, seconds: float, stages: Sequence[Stage], programs: int | None = None) -> Run:
+        footer = Footer(round(self._earlier + seconds, 2), tuple(stages), programs, self._hash.hexdigest())
+        try:
+            self._append("footer", footer)
+        except Unavailable as error:
+            footer = replace(footer, stages=(*stages, Stage.stopped("log", error)))
+        return replace(self.run, footer=footer)

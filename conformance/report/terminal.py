@@ -1,0 +1,125 @@
+"""A run as people read it in a terminal: by finding, each understood without opening anything else."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from conformance.clauses import CLAUSES
+from conformance.model.modes import COMPILE, CORE_MODES
+from conformance.model.run import Header
+from conformance.model.verdict import Finding
+from conformance.report.baseline import Differences
+from conformance.report.summary import Summary
+from conformance.report.text import count
+
+PROGRAM_LINES = 14
+LISTED = 25
+
+
+class Line(NamedTuple):
+    """`style` is ours; `text` may be anyone's, and the printer keeps it inert."""
+
+    text: str = ""
+    style: str = ""
+
+
+def again(header: Header, finding: Finding, witness: Path) -> str:
+    """The command that replays a finding."""
+    modes = [mode for mode in finding.modes if mode not in (*CORE_MODES, COMPILE)]
+    flags = [word for mode in (*CORE_MODES, *modes) for word in ("--mode", mode)] if modes else []
+    return shlex.join(["axon-conformance", "check", *header.runtime_flags, *flags, str(witness)])
+
+
+def excerpt(source: str) -> list[str]:
+    """A program from its flow on, without the declarations before it."""
+    flow = re.search(r"^\s*flow\b", source, re.MULTILINE)
+    lines = [line for line in source[flow.start() if flow else 0 :].split("\n") if line.strip()]
+    lines = [line if len(line) <= 160 else f"{line[:160]}..." for line in lines]
+    return lines if len(lines) <= PROGRAM_LINES else [*lines[: PROGRAM_LINES - 1], "..."]
+
+
+def finding_lines(finding: Finding, header: Header, witness: Path) -> Iterator[Line]:
+    clause = CLAUSES[finding.clause]
+    word, style = {
+        "must": ("FAIL", "bold red"),
+        "should": ("WARN", "bold yellow"),
+        "compat": ("NOTE", "bold"),
+    }[finding.level]
+    title = f"{word}  {finding.clause} ({finding.level})  {', '.join(finding.modes)}  "
+    title += count(len(finding.cases), "case")
+    yield Line(title + ("  intermittent" if finding.intermittent else ""), style)
+    yield Line(f"  {clause.statement}  [{clause.source.text}]", "dim")
+    where = f" (with {', '.join(finding.features)})" if finding.features else ""
+    yield Line(f"  In {finding.witness.id}: {finding.message}{where}")
+    yield from (Line(f"    | {line}", "cyan") for line in excerpt(finding.witness.trial.case.source))
+    verdicts = finding.verdicts
+    if all(verdict.expected != other.actual for verdict in verdicts for other in verdicts):
+        yield Line(f"  expected  {verdicts[0].expected}")
+    for actual in dict.fromkeys(verdict.actual for verdict in verdicts):
+        yield Line(f"  {', '.join(v.mode for v in verdicts if v.actual == actual):<8}  {actual}")
+    yield Line(f"  again     {again(header, finding, witness)}", "dim")
+    yield Line()
+
+
+def _differences(differences: Differences) -> Iterator[Line]:
+    kinds = {"NEW": differences.new, "CHANGED": differences.changed, "STALE": differences.stale}
+    for kind, entries in kinds.items():
+        for entry in entries[:LISTED]:
+            yield Line(f"{kind}  {entry.clause}  {entry.mode}  {entry.case}", "bold red")
+            if entry.known is not None:
+                yield Line(f"  known     {entry.known}")
+            yield Line(f"  now       {'does not fail' if entry.observed is None else entry.observed}")
+        if len(entries) > LISTED:
+            yield Line(f"{kind}  and {len(entries) - LISTED} more, in summary.json", "bold red")
+    if differences:
+        yield Line("To accept these, update the file with `axon-conformance baseline`.")
+    else:
+        yield Line("Nothing differs from the baseline.", "green")
+
+
+def _unjudged(summary: Summary) -> Iterator[Line]:
+    told = {stage.detail for stage in summary.stages if stage.failed}
+    for status, style in (("blocked", "yellow"), ("error", "red"), ("unsupported", "dim")):
+        for reason, cases in summary.unjudged(status).items():  # type: ignore[arg-type]
+            first = ", ".join(cases[:3]) + (", ..." if len(cases) > 3 else "")
+            why = "see below" if reason in told else reason
+            yield Line(f"{status.upper()}  {count(len(cases), 'case')}: {why} ({first})", style)
+            said = (v.actual for v in summary.run.results[cases[0]].verdicts if v.message == reason and v.actual)
+            if actual := next(said, ""):
+                yield Line(f"  {cases[0]}: {actual}")
+
+
+def stage_faults(summary: Summary) -> list[str]:
+    """Why the run is incomplete, each cause once."""
+    return list(dict.fromkeys(stage.detail for stage in summary.stages if stage.failed and stage.detail))
+
+
+def report_lines(summary: Summary, out: Path) -> Iterator[Line]:
+    header, differences = summary.run.header, summary.differences
+    news = {(entry.case, entry.clause) for entry in (*differences.new, *differences.changed)} if differences else set()
+    for finding, witness in zip(summary.findings, summary.witnesses, strict=True):
+        if differences is None or any((case, finding.clause) in news for case in finding.cases):
+            yield from finding_lines(finding, header, out / witness)
+    yield from _unjudged(summary)
+    if differences is not None and summary.run.results:
+        yield from _differences(differences)
+
+
+def closing_lines(summary: Summary, out: Path) -> Iterator[Line]:
+    header, data = summary.run.header, summary.data()
+    kept = sum(
+        set(modes.values()) <= {"pass", "unsupported"} and "pass" in modes.values()
+        for modes in summary.clauses.values()
+    )
+    judged = sum(set(modes.values()) != {"unsupported"} for modes in summary.clauses.values())
+    seconds = f" in {data['seconds']:.1f} s" if data["seconds"] is not None else ""
+    yield from (Line(note, "yellow") for note in header.runtime.notes)
+    yield Line(
+        f"{header.runtime.name} {header.runtime.version}: {count(data['cases'], 'case')}{seconds}, "
+        f"{kept} of {count(judged, 'clause')} held, {count(len(summary.findings), 'finding')}. Written to {out}"
+    )
+    if set(header.modes) != set(CORE_MODES):
+        yield Line(", ".join(f"{mode}: {status}" for mode, status in summary.modes.items()))
+    yield Line(summary.status, "bold green" if summary.status in ("certified", "passed") else "bold red")
