@@ -1,0 +1,31 @@
+import os
+from functools import partial
+
+import pytest
+from hypothesis import settings
+
+from conformance.bench.bench import Bench, Setup
+from tests.support import run_cli
+
+settings.register_profile("suite", derandomize=True, database=None, deadline=None)
+settings.load_profile("suite")
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """`cli("certify", ...)`, run in the test's own folder."""
+    return partial(run_cli, cwd=tmp_path)
+
+
+@pytest.fixture(scope="session")
+def bench():
+    """The reference runtime on the bench, in `json` and `sse`."""
+    with Bench(Setup()) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def axon_binary():
+    if not os.environ.get("AXON_BINARY"):
+        pytest.skip("set AXON_BINARY to an axon-lang 4.5.0 executable to run this")
+    return os.path.abspath(os.environ["AXON_BINARY"])  # noqa: PTH100 (a link keeps its name)
