@@ -12,7 +12,7 @@ from conformance.clauses.declaration import (
     violation,
 )
 from conformance.model.case import Abort
-from conformance.model.values import NOT_REPORTED
+from conformance.model.values import NOT_REPORTED, same
 
 FAILURE = MODE_LAW.corollary(4)
 
@@ -99,14 +99,33 @@ def typed_output(seen: Seen) -> Outcome:
     return _carries_cause(seen, seen.case.abort)
 
 
+def _surfaces(seen: Seen, what: str) -> Outcome:
+    if not seen.completed or (seen.reply.blame is not NOT_REPORTED and seen.reply.blame):
+        return HELD
+    return violation(f"a failed {what} looks like a success", expected="an abort or blame", actual="completed")
+
+
 @clause("failure.tool", "should", FAILURE)
 def tool(seen: Seen) -> Outcome:
     """A tool call that fails shows as an abort or as blame, and is not passed on as a plain value."""
-    if not any(call.failed for call in seen.run.tool_calls):
+    # When it was the model that asked for the tool, telling the model is an honest way to go on.
+    delegated = [call.asked for call in seen.run.model_calls if call.asked is not None]
+    failed = (call for call in seen.run.tool_calls if call.failed)
+    if all(any(same(call.body, asked) for asked in delegated) for call in failed):
         return NOT_APPLICABLE
-    if not seen.completed or (seen.reply.blame is not NOT_REPORTED and seen.reply.blame):
-        return HELD
-    return violation("a failed tool call looks like a success", expected="an abort or blame", actual="completed")
+    return _surfaces(seen, "tool call")
+
+
+@clause("failure.model", "should", FAILURE)
+def model(seen: Seen) -> Outcome:
+    """A model call that fails, even inside an HTTP 200 stream, shows as an abort or as blame.
+
+    Where a case plants the failure as an abort, `failure.reported` demands more and judges alone.
+    """
+    # A named model call was refused by the proxy trap, not failed by a script.
+    if seen.case.abort or not any(call.failed and not call.name for call in seen.run.model_calls):
+        return NOT_APPLICABLE
+    return _surfaces(seen, "model call")
 
 
 @clause("failure.soft", "must", FAILURE, universal=False)
