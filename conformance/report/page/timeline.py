@@ -1,0 +1,74 @@
+"""One mode's calls as bars.
+
+The axis is the order of events, not the clock: a spy answers in microseconds, and a bar made wide enough
+to see on a clock's axis would seem to overlap calls that it does not.
+"""
+
+from dataclasses import dataclass
+from typing import Final
+
+from conformance.model.facts import Facts
+from conformance.model.observation import Call, Observation
+from conformance.model.values import NOT_REPORTED, Json, canonical
+from conformance.report.page.divergence import origin
+from conformance.report.standing import shortened
+
+MAX_CALLS: Final = 40
+_SHOWN: Final = 400
+
+
+@dataclass(frozen=True)
+class Bar:
+    call: Call
+    name: str
+    request: str
+    answer: str
+    left: float
+    width: float
+    """Both in per cent."""
+    overlaps: tuple[int, ...]
+    """The numbers of the calls that were open at the same time."""
+
+
+def _text(value: Json) -> str:
+    return shortened(value if isinstance(value, str) else canonical(value), _SHOWN)
+
+
+def bars(run: Observation, facts: Facts) -> list[Bar]:
+    calls = sorted(run.calls, key=lambda call: call.started)[:MAX_CALLS]
+    moments = sorted({moment for call in calls for moment in (call.started, call.ended)})
+    step = 100 / max(len(moments) - 1, 1)
+    return [
+        Bar(
+            call,
+            site.name if (site := origin(call, facts)) else call.name,
+            _text(call.body),
+            _text(call.answer),
+            round(moments.index(call.started) * step, 1),
+            round((moments.index(call.ended) - moments.index(call.started)) * step, 1),
+            tuple(
+                number
+                for number, other in enumerate(calls, 1)
+                if other is not call and other.started < call.ended and call.started < other.ended
+            ),
+        )
+        for call in calls
+    ]
+
+
+def told(run: Observation) -> list[tuple[str, str | None]]:
+    """What the client got and what the run left. None stands for what was not reported."""
+    reply = run.reply
+    always = {"value": reply.value, "lineage": reply.lineage}
+    if_any = {
+        "diagnostic": reply.diagnostic,
+        "streamed": "".join(token.text for token in reply.tokens),
+        "blame": reply.blame,
+        "envelopes": reply.envelopes,
+        "framing": "; ".join(reply.framing),
+        "rows": run.rows,
+    }
+    return [
+        *((name, None if value is NOT_REPORTED else _text(canonical(value))) for name, value in always.items()),
+        *((name, _text(value)) for name, value in if_any.items() if value and value is not NOT_REPORTED),
+    ]

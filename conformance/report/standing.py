@@ -1,0 +1,184 @@
+"""A run in the words and numbers that the page, the Markdown, the JUnit file and the badge share."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Final, Literal
+
+from conformance.clauses import CLAUSES
+from conformance.model.modes import in_order
+from conformance.model.verdict import Finding, Status, Verdict
+from conformance.report.summary import Summary, worst
+from conformance.report.terminal import again, stage_faults
+from conformance.report.text import count
+
+Tone = Literal["good", "bad", "warn", "quiet"]
+
+SIGNS: Final[dict[Tone, str]] = {"good": "✓", "bad": "✕", "warn": "!", "quiet": "–"}
+_TONES: Final[dict[str, Tone]] = {
+    "certified": "good",
+    "passed": "good",
+    "not-certified": "bad",
+    "failed": "bad",
+    "incomplete": "warn",
+    "unsupported": "quiet",
+}
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A judgement as a sign and a word, so that colour never has to carry it."""
+
+    tone: Tone
+    word: str
+    figure: str = ""
+
+    @property
+    def sign(self) -> str:
+        return SIGNS[self.tone]
+
+    def __str__(self) -> str:
+        return f"{self.sign} {self.word} {self.figure}".rstrip()
+
+
+def status_mark(status: str) -> Mark:
+    return Mark(_TONES[status], status.replace("-", " "))
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def comparison(verdicts: Sequence[Verdict]) -> list[tuple[str, str]]:
+    """What was expected, then what each mode did. Modes that only disagree have no expected side."""
+    actuals = dict.fromkeys(verdict.actual for verdict in verdicts)
+    wanted = dict.fromkeys(v.expected for v in verdicts if v.expected and v.expected not in actuals)
+    did = [(", ".join(v.mode for v in verdicts if v.actual == actual), actual) for actual in actuals]
+    return [*(("expected", text) for text in wanted), *did] if wanted or any(actuals) else []
+
+
+@dataclass(frozen=True)
+class Standing:
+    summary: Summary
+    name: str
+    """The runtime and its version, numbered where several runs have the same."""
+
+    @property
+    def mark(self) -> Mark:
+        return status_mark(self.summary.status)
+
+    @cached_property
+    def _tallies(self) -> dict[tuple[str, str], Counter[Status]]:
+        tallies: dict[tuple[str, str], Counter[Status]] = defaultdict(Counter)
+        for _, verdict in self.summary.verdicts():
+            tallies[verdict.clause, verdict.mode][verdict.status] += 1
+        return dict(tallies)
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        return in_order({*self.summary.run.header.modes, *(mode for _, mode in self._tallies)})
+
+    def passing(self, figure: str = "") -> Mark:
+        """A pass in a run that did not finish proves nothing yet, and does not look as if it did."""
+        return Mark("good", "pass", figure) if self.summary.complete else Mark("quiet", "partial", figure)
+
+    def verdict_mark(self, clause: str, status: Status, figure: str = "") -> Mark:
+        if status == "pass":
+            return self.passing(figure)
+        if status == "fail":
+            return Mark("bad", "fail", figure) if self.binds(clause) else Mark("warn", "warn", figure)
+        return Mark("quiet", status) if status == "unsupported" else Mark("warn", status, figure)
+
+    def binds(self, clause: str) -> bool:
+        """Whether failing this clause fails the run."""
+        return CLAUSES[clause].level == "must" or self.summary.run.header.job == "fuzz"
+
+    def cell(self, clause: str, mode: str) -> Mark | None:
+        """The worst verdict, with the number of cases that got it. None where nothing was looked at."""
+        tally = self._tallies.get((clause, mode))
+        if not tally:
+            return None
+        status, judged = worst(tally), tally.total() - tally["unsupported"]
+        return self.verdict_mark(clause, status, str(judged) if status == "pass" else f"{tally[status]}/{judged}")
+
+    @property
+    def programs(self) -> int:
+        footer = self.summary.run.footer
+        return footer.programs if footer and footer.programs is not None else len(self.summary.run.results)
+
+    @property
+    def size(self) -> str:
+        run = self.summary.run
+        if run.header.job == "fuzz":
+            return count(self.programs, "program")
+        return (
+            f"{self.programs} of {count(len(run.header.planned), 'case')}"
+            if run.missing
+            else count(self.programs, "case")
+        )
+
+    @property
+    def kept(self) -> tuple[int, int]:
+        """How many clauses held in every mode, of how many that were judged."""
+        judged = [set(modes.values()) - {"unsupported"} for modes in self.summary.clauses.values()]
+        return judged.count({"pass"}), sum(map(bool, judged))
+
+    @property
+    def figures(self) -> list[str]:
+        run, (held, judged) = self.summary.run, self.kept
+        figures = [self.size, count(len(self.summary.findings), "finding")]
+        # A campaign logs only its witnesses, so a count of clauses would speak of those alone.
+        if self.summary.complete and run.header.job != "fuzz":
+            figures.append(f"{held} of {count(judged, 'clause')} held")
+        return [*figures, f"{run.footer.seconds:.1f} s"] if run.footer else figures
+
+    @property
+    def meaning(self) -> str:
+        """What the status says, and what it does not."""
+        summary = self.summary
+        if not summary.complete:
+            return "This run did not finish, so it shows nothing about what it did not reach."
+        if summary.run.header.job == "fuzz":
+            return f"Generated programs broke {'a' if summary.findings else 'no'} clause. A campaign certifies nothing."
+        broken = "A must clause failed or was blocked"
+        return {
+            "certified": "Every must clause held on the whole corpus, in json and sse.",
+            "not-certified": f"{broken} on the whole corpus, in json or sse.",
+            "passed": "Every must clause held on these cases. This is not a certificate.",
+            "failed": f"{broken} on these cases.",
+        }[summary.status]
+
+    @cached_property
+    def gaps(self) -> list[str]:
+        """Why the run is incomplete. Empty exactly when it is complete."""
+        summary, missing = self.summary, self.summary.run.missing
+        if summary.complete:
+            return []
+        reasons = stage_faults(summary)
+        if missing:
+            reasons.append(f"No result for {count(len(missing), 'planned case')}.")
+        reasons += [
+            f"The suite could not judge {count(len(c), 'case')}: {why}" for why, c in summary.unjudged("error").items()
+        ]
+        stopped = [f"The stage {stage.name} is {stage.state}." for stage in summary.stages if stage.failed]
+        return reasons or stopped or ["No clause had anything to look at."]
+
+    def replay(self, finding: Finding) -> str:
+        """The log does not know where its folder is now, so the command has a placeholder for it."""
+        witness = self.summary.witnesses[self.summary.findings.index(finding)]
+        return again(self.summary.run.header, finding, Path("RUN_DIR") / witness)
+
+
+def standings(summaries: Sequence[Summary]) -> list[Standing]:
+    runtimes = [summary.run.header.runtime for summary in summaries]
+    names = [shortened(f"{runtime.name} {runtime.version}".strip(), 60) for runtime in runtimes]
+    return [
+        Standing(summary, name if names.count(name) == 1 else f"{name} (run {number})")
+        for number, (summary, name) in enumerate(zip(summaries, names, strict=True), 1)
+    ]
+
+
+def judged_clauses(runs: Sequence[Standing]) -> list[str]:
+    return [clause for clause in CLAUSES if any(clause in run.summary.clauses for run in runs)]
