@@ -16,7 +16,7 @@ from conformance.reference.wire import Dialect
 if TYPE_CHECKING:
     from conformance.reference.parts import Parts
 
-Write = Callable[[str], None]
+Write = Callable[[bytes], None]
 
 
 class Delivery:
@@ -76,7 +76,7 @@ class Delivery:
         self.send(dialect.closing(self.summary(audit)), write)
 
     def send(self, frames: list[str], write: Write) -> None:
-        write("".join(frames))
+        write("".join(frames).encode())
 
     def polled(self) -> Json:
         summary = self.summary(self.run())

@@ -8,7 +8,7 @@ from typing import Any
 from conformance.reference.ports import Json
 from conformance.reference.values import load
 
-Stream = Callable[[Callable[[str], None]], None]
+Stream = Callable[[Callable[[bytes], None]], None]
 """Writes an event stream through the function that it is given."""
 
 Reply = Json | Stream

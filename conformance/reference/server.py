@@ -86,8 +86,8 @@ class _Handler(BaseHTTPRequestHandler):
         stream(self.send_chunk)
         self.wfile.write(b"0\r\n\r\n")
 
-    def send_chunk(self, text: str) -> None:
-        if data := text.encode():
+    def send_chunk(self, data: bytes) -> None:
+        if data:
             self.wfile.write(b"%x\r\n%b\r\n" % (len(data), data))
             self.wfile.flush()
 

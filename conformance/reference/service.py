@@ -140,7 +140,7 @@ class Service:
                 raise
             dialect = self.parts.axon(0, "", "rpcsse")
             frames = dialect.opening() + dialect.closing({"trace_id": 0, **refusal.body})
-            return lambda write: write("".join(frames))
+            return lambda write: write("".join(frames).encode())
 
     def execute_polled(self, request: Request) -> Reply:
         delivery = self.remote_call(request, "poll")

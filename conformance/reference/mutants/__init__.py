@@ -1,0 +1,31 @@
+"""Seeded faults: each is the reference with one handler overridden. Importing this package declares them."""
+
+from conformance.reference.mutants import (
+    apply,
+    compiler,
+    declaration,
+    failure,
+    gated,
+    mode,
+    navigate,
+    par,
+    provenance,
+    stores,
+    structural,
+    use,
+    values,
+    wire,
+)
+from conformance.reference.mutants.declaration import Mutant
+
+_FAMILIES = (mode, gated, navigate, structural, failure, par, provenance, use, apply, compiler, values, stores, wire)
+
+MUTANTS: dict[str, Mutant] = {
+    name: mutant
+    for family in _FAMILIES
+    for name, mutant in declaration.DECLARED.items()
+    if mutant.handler.__module__ == family.__name__
+}
+"""Every mutant by name, in the order in which reports list them."""
+
+__all__ = ["MUTANTS", "Mutant"]

@@ -1,0 +1,14 @@
+"""Legal variations: the reference doing something else that the laws allow. Each has to be certified."""
+
+from conformance.reference.variations import declaration, execution, framing, reporting, requests
+from conformance.reference.variations.declaration import Variation
+
+VARIATIONS: dict[str, Variation] = {
+    name: variation
+    for family in (framing, reporting, requests, execution)
+    for name, variation in declaration.DECLARED.items()
+    if variation.handler.__module__ == family.__name__
+}
+"""Every variation by name, in the order in which reports list them."""
+
+__all__ = ["VARIATIONS", "Variation"]
