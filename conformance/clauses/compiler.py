@@ -85,7 +85,8 @@ def w004(trial: Trial) -> Outcome:
     warnings = trial.checked.warnings if trial.checked else None
     if warnings is None or expectation is None:
         return blocked("this runner cannot show the compiler's warnings")
-    warned = warnings[warnings.index(W004) :] if W004 in warnings else ""
+    # The code may stand before the warning's text or after it.
+    warned = warnings if W004 in warnings else ""
     if expectation.expect != "warned":
         return violation("warns without cause", expected="no axon-W004", actual=clip(warned)) if warned else HELD
     if not warned:

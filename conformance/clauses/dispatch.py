@@ -70,14 +70,15 @@ golden_clause(
 @clause("use.mcp", "must", DISPATCH_LAW.with_page("the MCP standard"), pins=("tools",))
 def mcp(seen: Seen) -> Outcome:
     """A call to an `mcp` tool is a `tools/call` whose params hold `name` and `arguments`."""
-    slugs = {tool.slug for tool in seen.facts.tools.values() if tool.provider == "mcp"}
-    calls = [call for call in seen.run.tool_calls if call.name in slugs]
+    served = {name: tool.slug for name, tool in seen.facts.tools.items() if tool.provider == "mcp"}
+    calls = [call for call in seen.run.tool_calls if call.name in served.values()]
     for call in calls:
         rpc = call.rpc or {}
         params = rpc.get("params")
         params = params if isinstance(params, dict) else {}
-        shaped = isinstance(params.get("name"), str)
-        if not (shaped and rpc.get("method") == "tools/call" and isinstance(params.get("arguments"), dict)):
+        # Nothing says whether the server knows the tool by its name or by its slug.
+        named = params.get("name") in (call.name, *(name for name, slug in served.items() if slug == call.name))
+        if not (named and rpc.get("method") == "tools/call" and isinstance(params.get("arguments"), dict)):
             return violation(
                 "the request is not an MCP tool call",
                 expected='tools/call with params {"name": ..., "arguments": {...}}',
@@ -101,6 +102,8 @@ def undispatched(seen: Seen) -> Outcome:
 def _applied(seen: Seen) -> list[tuple[Call, str, ToolFacts]]:
     """The first turn of each step that applies a tool. A streaming tool may take the model's place."""
     found, followed = [], set()
+    # A later call from one step is a new round of its loop, unless it may continue the first turn.
+    continues = seen.facts.has("anchor:checked") or any(call.asked is not None for call in seen.run.model_calls)
     for call in seen.run.model_calls:
         site = site_of(call, seen.facts)
         tool = seen.facts.tools.get(site.applies) if site else None
@@ -108,11 +111,12 @@ def _applied(seen: Seen) -> list[tuple[Call, str, ToolFacts]]:
         sure = site and all(piece in str(call.body) for piece in site.fragments)
         if site and tool and sure and site not in followed and not seen.facts.has("navigate:flat"):
             found.append((call, site.applies, tool))
-            followed.add(site)
+            if continues or not site.loops:
+                followed.add(site)
     return found
 
 
-@clause("apply.offered", "must", DISPATCH_LAW, pins=("outcome",))
+@clause("apply.offered", "must", DISPATCH_LAW, pins=("outcome", "prompts"))
 def offered(seen: Seen) -> Outcome:
     """`apply:` makes a model call in which the tool is on offer."""
     applied = _applied(seen)

@@ -132,7 +132,7 @@ def model(seen: Seen) -> Outcome:
 def soft(seen: Seen) -> Outcome:
     """An anchor breach that the flow tolerates leaves the error slot empty."""
     if seen.completed:
-        return HELD
+        return HELD if seen.run.model_calls else blocked("the model was never asked, so nothing was breached")
     return violation(
         "a tolerated breach is reported as an abort", expected="completed", actual=show(seen.reply.diagnostic)
     )
