@@ -1,6 +1,6 @@
-"""Mode invariance for constructs outside the laws' own list. Failing alike in all modes passes."""
+"""Mode invariance for constructs outside the laws' own list. Aborting alike in all modes passes."""
 
-from conformance.clauses.comparison import Seen, agree, worst
+from conformance.clauses.comparison import Seen, agree, as_golden, worst
 from conformance.clauses.declaration import MODE_LAW, NOT_APPLICABLE, Outcome, clause
 from conformance.model.facts import Facts
 
@@ -20,6 +20,14 @@ def _alike(seen: Seen, feature: str) -> Outcome:
     return agree(seen, "outcome") if effects == NOT_APPLICABLE else effects
 
 
+def _promised(seen: Seen, feature: str) -> Outcome:
+    """For a construct whose effect the manual fixes: ignoring it in every mode is no way to pass."""
+    alike = _alike(seen, feature)
+    if seen.case.clause != f"mode.{feature}" or not seen.completed:
+        return alike
+    return worst(alike, *(as_golden(seen, aspect) for aspect in PINS))
+
+
 @clause("mode.halt", "should", MODE_LAW, capability="hibernate", pins=PINS, arbitrates=True)
 def halt(seen: Seen) -> Outcome:
     """The mode does not decide whether the nodes after `hibernate` run."""
@@ -29,7 +37,7 @@ def halt(seen: Seen) -> Outcome:
 @clause("mode.budget", "must", MODE_LAW.with_page("budget.md"), capability="budget", pins=PINS, arbitrates=True)
 def budget(seen: Seen) -> Outcome:
     """A call budget refuses the same calls in every mode."""
-    return _alike(seen, "budget")
+    return _promised(seen, "budget")
 
 
 @clause(
@@ -42,7 +50,7 @@ def budget(seen: Seen) -> Outcome:
 )
 def resource(seen: Seen) -> Outcome:
     """A store that is wired through a `resource` is written in every mode."""
-    return _alike(seen, "resource")
+    return _promised(seen, "resource")
 
 
 @clause(
@@ -54,5 +62,5 @@ def resource(seen: Seen) -> Outcome:
     arbitrates=True,
 )
 def capability(seen: Seen) -> Outcome:
-    """Every mode refuses the write of a caller who lacks the store's capability."""
+    """If one mode refuses the write of a caller who lacks the store's capability, every mode does."""
     return _alike(seen, "capability")

@@ -28,14 +28,23 @@ def hits(value: Json, titles: Sequence[str]) -> list[str]:
         return [value]
     decoded = reread(value)
     if isinstance(decoded, dict):
-        decoded = next((part for part in decoded.values() if isinstance(part, list)), [decoded])
+        decoded = _items(decoded, titles)
     if isinstance(decoded, list):
         return [_title(leaves(item), titles) for item in decoded]
-    if value is None:
+    if decoded is None:
         return []
-    text = value if isinstance(value, str) else leaves(value)[0]
-    known = [re.escape(title) for title in sorted(titles, key=len, reverse=True) if title]
-    return re.findall("|".join([*(rf"{title}(?!\w)" for title in known), r"\w+"]), text)
+    known = [rf"{re.escape(title)}(?!\w)" for title in sorted(titles, key=len, reverse=True) if title]
+    words = re.findall("|".join([*known, r"\w+"]), leaves(decoded)[0])
+    # Ranks and scores may stand beside the titles.
+    return [word for word in words if word in titles or not word.isdigit()]
+
+
+def _items(wrapper: dict[str, Json], titles: Sequence[str]) -> list[Json]:
+    """The hits in an object: its list with the most titles or, if it has no list, the object itself."""
+    lists = [part for part in wrapper.values() if isinstance(part, list)]
+    if not lists:
+        return [wrapper] if wrapper else []
+    return max(lists, key=lambda items: (len(set(leaves(items)) & set(titles)), len(items)))
 
 
 def _title(parts: list[str], titles: Sequence[str]) -> str:

@@ -1,25 +1,25 @@
 """A flow does the same things in every mode."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from conformance.clauses.comparison import Seen, agree, clip, show, worst
 from conformance.clauses.declaration import HELD, MODE_LAW, NOT_APPLICABLE, Outcome, clause, violation
 from conformance.clauses.gated import has_gated_clause
+from conformance.clauses.order import site_of
+from conformance.clauses.par import cut_short
+from conformance.clauses.structural import sound_peers
 from conformance.model.observation import Observation
 from conformance.model.values import NOT_REPORTED, Json, reread, same
 
 
 def _comparable(seen: Seen) -> list[Observation]:
     """The peers whose effects have to equal this run's."""
-    if has_gated_clause(seen.facts):
-        return []
-    # Nothing says whether the siblings of a branch that aborts or returns are cancelled.
-    if seen.facts.has("par") and (not seen.completed or seen.facts.has("par>return")):
+    if has_gated_clause(seen.facts) or cut_short(seen):
         return []
     # A run that aborts where another goes on has one fault, which `mode.verbs` reports.
     if seen.case.abort is None and seen.case.clause != "mode.effects":
-        return [run for run in seen.peers if run.reply.outcome == seen.reply.outcome]
-    return seen.peers
+        return [run for run in sound_peers(seen) if run.reply.outcome == seen.reply.outcome]
+    return sound_peers(seen)
 
 
 @clause("mode.effects", "must", MODE_LAW, pins=("outcome", "tools", "rows"), cli=True)
@@ -81,12 +81,13 @@ def _texts(seen: Seen) -> dict[str, str]:
 def result(seen: Seen) -> Outcome:
     """The value that a flow returns reaches the client in every mode.
 
-    The law names no event for it, so a value that arrives as streamed text counts.
+    The law names no event for it, so a value that arrives as streamed text counts, and a stream
+    with no text may be how an empty one arrives.
     """
     golden = seen.case.golden or {}
     if not seen.completed or not (seen.facts.returns or "result" in golden) or has_gated_clause(seen.facts):
         return NOT_APPLICABLE
-    peers = [run for run in seen.peers if run.reply.outcome == "completed"]
+    peers = [run for run in sound_peers(seen) if run.reply.outcome == "completed"]
     if seen.reply.value is not NOT_REPORTED:
         return agree(seen, "result", peers)
     known: list[Json] = [seen.aspect("result", run) for run in peers]
@@ -95,6 +96,8 @@ def result(seen: Seen) -> Outcome:
     streamed = _texts(seen)
     texts = [*streamed.values(), *(text for text in said if text and text in "".join(streamed.values()))]
     if texts and (not known or seen.noisy("result")):
+        return NOT_APPLICABLE
+    if seen.streamed and not texts and "" in known:
         return NOT_APPLICABLE
     if any(same(reread(text), value) for text in texts for value in known):
         return HELD
@@ -105,42 +108,80 @@ def result(seen: Seen) -> Outcome:
     )
 
 
-@clause("mode.text", "must", MODE_LAW)
-def text(seen: Seen) -> Outcome:
-    """Put back together, the model's text is byte for byte what the model said."""
+def _steps(seen: Seen) -> set[str]:
+    return {site.name for site in seen.facts.sites if site.kind == "model"}
+
+
+def _answers_stand(seen: Seen) -> bool:
+    """Whether each of the model's answers is the whole output of one step."""
     calls, facts = seen.run.model_calls, seen.facts
-    # An anchor may have a reply thrown away, and a tool call splits one over two turns.
-    altered = facts.has("anchor:checked", "navigate:flat") or any(c.failed or c.asked is not None for c in calls)
-    if not (seen.completed and calls and facts.parsed and facts.cognitive) or altered:
-        return NOT_APPLICABLE
-    said = [call.answer for call in calls]
-    steps = {site.name for site in facts.sites if site.kind == "model"}
-    got: Json
-    want: Json
-    if not seen.streamed:
-        got = [reread(value) for name, value in seen.reply.nodes if name in steps]
-        want = [reread(answer) for answer in said]
-        if facts.has("par") or not seen.reply.nodes or (seen.run.mode == "poll" and facts.has("for>step")):
-            return NOT_APPLICABLE
-        if seen.run.mode == "poll":
-            # Polling rebuilds steps from their tokens, so it need not list one that said nothing.
-            got, want = [value for value in got if value != ""], [value for value in want if value != ""]
-    elif not facts.has("par"):
-        named = any(token.step in steps for token in seen.reply.tokens)
-        got = "".join(token.text for token in seen.reply.tokens if token.step in steps or not named)
-        want = "".join(said)
-        if not named and facts.statements > len(steps) and want in got:
-            return HELD
-    elif "" in _texts(seen) or facts.has("for>step") or len(steps) < len(calls):
-        # Interleaved text that no step name sorts out: at least none of it may be lost.
-        missing = set("".join(said)) - set("".join(_texts(seen).values()))
-        got, want = sorted(missing), []
-    else:
-        got = sorted(text for step, text in _texts(seen).items() if step in steps and text)
-        want = sorted(answer for answer in said if answer)
+    if not (seen.completed and calls and facts.parsed and facts.cognitive) or facts.has("navigate:flat"):
+        return False
+    # A tool call splits an answer over two turns, and an anchor may have one thrown away.
+    if any(call.failed or call.asked is not None for call in calls):
+        return False
+    once = sum(site.kind == "model" and site.certain for site in facts.sites)
+    return not facts.has("anchor:checked") or len(calls) == once
+
+
+def _intact(want: Json, got: Json) -> Outcome:
     if same(got, want):
         return HELD
     return violation("the client's text is not the model's", expected=show(want), actual=show(got))
+
+
+def _listed_text(seen: Seen) -> Outcome:
+    """The steps' results in a buffered reply. Under `par`, they are for `par.attribution` to judge."""
+    polled, steps = seen.run.mode == "poll", _steps(seen)
+    if seen.facts.has("par") or not seen.reply.nodes or (polled and seen.facts.has("for>step")):
+        return NOT_APPLICABLE
+    got = [reread(value) for name, value in seen.reply.nodes if name in steps]
+    want = [reread(call.answer) for call in seen.run.model_calls]
+    if polled:
+        # Polling rebuilds steps from their tokens, so it need not list one that said nothing.
+        got, want = [value for value in got if value != ""], [value for value in want if value != ""]
+    return _intact(want, got)
+
+
+def _text_by_step(seen: Seen) -> Outcome:
+    """Each step's tokens, where the stream names steps and each call can be traced to one."""
+    said: dict[str, str] = defaultdict(str)
+    for call in seen.run.model_calls:
+        site = site_of(call, seen.facts)
+        if site is None:
+            return NOT_APPLICABLE
+        said[site.name] += call.answer
+    steps = _steps(seen)
+    got = {step: text for step, text in _texts(seen).items() if step in steps}
+    return _intact({step: text for step, text in said.items() if text}, got) if got else NOT_APPLICABLE
+
+
+def _whole_text(seen: Seen) -> Outcome:
+    """The stream as one text. Where no step is named, it may also hold what other nodes put out."""
+    steps, tokens = _steps(seen), seen.reply.tokens
+    named = [token for token in tokens if token.step in steps]
+    got = "".join(token.text for token in named or tokens)
+    want = "".join(call.answer for call in seen.run.model_calls)
+    if seen.facts.has("par"):
+        # Branches interleave as they please, but none of their text may be lost.
+        lost = "".join(sorted((Counter(want) - Counter(got)).elements()))
+        return _intact("nothing lost", f"lost: {lost}") if lost else HELD
+    if not named and seen.facts.statements > len(steps):
+        rest = got
+        for call in seen.run.model_calls:
+            if call.answer not in rest:
+                return _intact(want, got)
+            rest = rest[rest.index(call.answer) + len(call.answer) :]
+        return HELD
+    return _intact(want, got)
+
+
+@clause("mode.text", "must", MODE_LAW)
+def text(seen: Seen) -> Outcome:
+    """Put back together, the model's text is byte for byte what the model said."""
+    if not _answers_stand(seen):
+        return NOT_APPLICABLE
+    return worst(_text_by_step(seen), _whole_text(seen)) if seen.streamed else _listed_text(seen)
 
 
 @clause("mode.arguments", "must", MODE_LAW, pins=("tools", "prompts", "rows"), universal=False)
@@ -170,6 +211,7 @@ def settled(seen: Seen) -> Outcome:
     """After its reply has ended, a run calls no model or tool and writes nothing."""
     late = [call for call in seen.run.calls if call.late]
     if late or seen.run.late_writes:
-        actual = f"{late[0].kind} call {show(late[0].body)}" if late else "a write"
+        # Which of the calls came late is a matter of timing, and `actual` has to repeat.
+        actual = "a late call" if late else "a late write"
         return violation("goes on working after the reply has ended", expected="nothing more", actual=actual)
     return HELD if seen.run.watched else NOT_APPLICABLE

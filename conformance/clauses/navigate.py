@@ -30,9 +30,11 @@ def _fault(walk: Walk, value: Json) -> Outcome:
     if not walk.within:
         return violation("an empty corpus yields something", expected="nothing", actual=actual) if found else HELD
     if any(hit not in walk.within for hit in found):
-        return violation("yields what is not in the corpus", expected=f"only {show(walk.within)}", actual=actual)
-    if not found or (walk.seed and found[0] != walk.seed):
-        return violation("does not start at the seed", expected=f"{walk.seed or 'a seed'} first", actual=actual)
+        return violation("yields what is not in its graph", expected=f"only {show(walk.within)}", actual=actual)
+    if not found:
+        return violation("a corpus with documents yields nothing", expected="at least the seed", actual=actual)
+    if walk.seed and found[0] != walk.seed:
+        return violation("does not start at the seed", expected=f"{walk.seed} first", actual=actual)
     if walk.budget is not None and len(found) > walk.budget:
         return violation("goes over its budget", expected=f"at most {walk.budget} documents", actual=actual)
     if any(title not in found for title in walk.includes):

@@ -2,7 +2,7 @@
 
 import os.path
 from collections import defaultdict
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import Literal
 
 from conformance.clauses.comparison import Seen, show
@@ -20,19 +20,36 @@ from conformance.clauses.declaration import (
 from conformance.clauses.order import site_of
 from conformance.model.facts import Site
 from conformance.model.observation import Call, Token
-from conformance.model.values import reread, same
+from conformance.model.values import leaves, reread, same
 
 PAR = MODE_LAW.corollary(2)
+
+
+def cut_short(seen: Seen) -> bool:
+    """Whether a branch may have aborted or returned. Nothing says how far its siblings get then."""
+    return seen.facts.has("par") and (not seen.completed or seen.facts.has("par>return"))
 
 
 def barriers(seen: Seen, name: str, kind: Literal["call", "token"], message: str) -> Outcome:
     """Whether every request that a spy held was released by the event that it waited for."""
     held = [call for call in seen.run.calls if call.barrier == kind]
-    if not held:
-        return blocked("the held request was never made") if seen.case.clause == name else NOT_APPLICABLE
-    if all(call.released for call in held):
+    if held and all(call.released for call in held):
         return HELD
-    return violation(message, expected="the held request is released", actual="it waited in vain")
+    if held and _awaited_were_made(seen):
+        return violation(message, expected="the held request is released", actual="it waited in vain")
+    # A node that never ran is another clause's finding, and says nothing of timing.
+    return blocked("a request of the barrier was never made") if seen.case.clause == name else NOT_APPLICABLE
+
+
+def _awaited_were_made(seen: Seen) -> bool:
+    asked = [leaf for call in seen.run.calls for leaf in leaves(call.body)]
+    said = [call.answer for call in seen.run.model_calls]
+    return all(
+        any(awaited in text for text in texts)
+        for script in (*seen.case.model, *seen.case.tools)
+        for awaited, texts in ((script.until_call, asked), (script.until_token, said))
+        if awaited
+    )
 
 
 @clause("par.concurrent", "must", PAR)
@@ -52,19 +69,24 @@ def join(seen: Seen) -> Outcome:
     if not seen.facts.has("par") or seen.facts.has("anchor:checked", "navigate:flat"):
         return NOT_APPLICABLE
     outcome = NOT_APPLICABLE
-    placed = _placed(seen)
-    for inside, branch in placed:
-        for after, site in placed:
-            follows = seen.facts.sites.index(site) > seen.facts.sites.index(branch)
-            joined = not set(branch.lanes) <= set(site.lanes) and not branch.concurrent(site)
-            if follows and joined and not set(site.loops) & set(branch.loops):
-                if after.started < inside.ended:
-                    return violation(
-                        "the next node starts before the branches have ended",
-                        expected=f"{site.name} after {branch.name} has ended",
-                        actual="before",
-                    )
-                outcome = HELD
+    sites = seen.facts.sites
+    placed = sorted(_placed(seen), key=lambda pair: sites.index(pair[1]))
+    for (inside, branch), (after, site) in permutations(placed, 2):
+        if set(branch.lanes) <= set(site.lanes) or branch.concurrent(site):
+            continue
+        if set(site.loops) & set(branch.loops):
+            # In a loop, what follows the join is told by time and not by its place in the text.
+            follows = after.started > inside.started
+        else:
+            follows = sites.index(site) > sites.index(branch)
+        if follows and after.started < inside.ended:
+            return violation(
+                "the next node starts before the branches have ended",
+                expected=f"{site.name} after {branch.name} has ended",
+                actual="before",
+            )
+        if follows:
+            outcome = HELD
     return outcome
 
 
@@ -160,6 +182,6 @@ golden_clause(
     "par.results",
     "compat",
     manual("axon-lang 4.5.0"),
-    "A binding that a branch makes is gone after the join.",
+    "A binding that a branch makes is its own: no sibling sees it, and it is gone after the join.",
     pins=("tools",),
 )

@@ -3,6 +3,8 @@
 from conformance.clauses.comparison import Seen, agree, show
 from conformance.clauses.declaration import MODE_LAW, NOT_APPLICABLE, Outcome, clause, violation
 from conformance.clauses.gated import has_gated_clause
+from conformance.clauses.par import cut_short
+from conformance.clauses.structural import sound_peers
 from conformance.model.values import NOT_REPORTED, Json
 
 PROVENANCE = MODE_LAW.corollary(3)
@@ -14,13 +16,15 @@ def _present(value: Json) -> bool:
 
 def _delivered(seen: Seen, aspect: str, what: str, *, due: bool) -> Outcome:
     """`due` says that there is something to deliver even if no mode does: absent in all is not equal."""
-    if not seen.completed or has_gated_clause(seen.facts):
+    if has_gated_clause(seen.facts):
         return NOT_APPLICABLE
-    peers = [run for run in seen.peers if run.reply.outcome == "completed" and _present(seen.aspect(aspect, run))]
+    alike = [run for run in sound_peers(seen) if run.reply.outcome == seen.reply.outcome]
+    peers = [run for run in alike if _present(seen.aspect(aspect, run))]
     mine = seen.aspect(aspect)
     if _present(mine):
-        return agree(seen, aspect, peers)
-    if not (due or peers):
+        return NOT_APPLICABLE if cut_short(seen) else agree(seen, aspect, peers)
+    # Of an abort, the law demands only the node and the cause.
+    if not seen.completed or not (due or peers):
         return NOT_APPLICABLE
     expected = show(seen.aspect(aspect, peers[0])) if peers else what
     return violation(f"{what} never reaches the client", expected=expected, actual=show(mine))

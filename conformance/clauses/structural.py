@@ -2,6 +2,14 @@
 
 from conformance.clauses.comparison import Seen, clip
 from conformance.clauses.declaration import HELD, MODE_LAW, NOT_APPLICABLE, Outcome, clause, violation
+from conformance.model.observation import Observation
+
+
+def sound_peers(seen: Seen) -> list[Observation]:
+    """The runs to compare with. One in which the model answered for a structural node is no measure."""
+    if seen.facts.cognitive is not False or seen.run.model_calls:
+        return seen.peers
+    return [run for run in seen.peers if not run.model_calls]
 
 
 def without_model(seen: Seen) -> Outcome:
