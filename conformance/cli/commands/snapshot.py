@@ -1,0 +1,95 @@
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from conformance.cli import diffing, options
+from conformance.cli.declaration import Ending, command
+from conformance.cli.ui import Ui
+
+if TYPE_CHECKING:
+    from conformance.adapters import Target
+    from conformance.jobs.snapshots import Update
+
+
+@command(workflow=True)
+@options.runtime_options
+@options.keyword
+@options.cases
+@options.workers
+@click.option(
+    "--snapshots",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="snapshots",
+    show_default=True,
+    metavar="DIR",
+    help="The folder of snapshots, one file for each case.",
+)
+@click.option("--update", is_flag=True, help="Write the snapshots that differ, and remove those whose case is gone.")
+@diffing.form
+@diffing.whole
+@options.out
+@options.dry_run
+def snapshot(
+    ui: Ui,
+    target: "Target",
+    expression: str,
+    folders: tuple[Path, ...],
+    workers: int | None,
+    folder: Path,
+    update: bool,
+    form: str,
+    whole: bool,
+    out: Path | None,
+    dry_run: bool,
+) -> Ending:
+    """Compare a runtime's behaviour, right or wrong, with its snapshots, or record it.
+
+    Exit 1 if a snapshot differs, is missing or has no case. A runtime that is down, or that crashes on a
+    case, never replaces a snapshot.
+    """
+    from conformance.cli.running import open_out, run_and_report
+    from conformance.corpus.reader import read_cases, select
+    from conformance.jobs.publishing import publish
+    from conformance.jobs.snapshots import compare_snapshots, read_stored, update_snapshots
+    from conformance.jobs.suite import Plan, run_suite
+    from conformance.model.run import Stage
+    from conformance.report.summary import Summary
+
+    known = read_cases(folders)
+    cases = select(known, expression)
+    stored = read_stored(folder, cases, {case.id for case in known})
+    plan = Plan("snapshot", target, cases, workers=workers, runtime_flags=options.runtime_flags(target), recheck=False)
+    if dry_run:
+        return run_and_report(ui, replace(plan, dry_run=True), out)
+    with open_out(out, plan.job) as opened:
+        summary = Summary(run_suite(plan, opened, ui))
+        publish(summary, opened)
+    found = compare_snapshots(stored, summary.run)
+    last = Stage("snapshots", "blocked", ("run_incomplete",)) if found.faults else Stage("snapshots", "completed")
+    data = found.data() | {"stages": [asdict(stage) for stage in (*summary.stages, last)]}
+    if found.faults or not update:
+        diffing.print_diff(ui, found, data, form, whole=whole)
+        if found.faults or found.differs:
+            ui.note("No snapshot was touched." if found.faults else "To accept this, run again with --update.")
+        return Ending(data, found.exit_code)
+    done = update_snapshots(stored, summary.run)
+    data |= {"update": asdict(done)}
+    if found.causes or form != "text":
+        diffing.print_diff(ui, found, data, form, whole=whole)
+    _tell(ui, folder, done)
+    return Ending(data, int(bool(done.kept)))
+
+
+def _tell(ui: Ui, folder: Path, done: "Update") -> None:
+    from conformance.report.text import count
+
+    ui.end()
+    ui.note(f"{folder}: {count(len(done.written), 'snapshot')} written, {len(done.removed)} removed.")
+    if done.kept:
+        ui.error(
+            f"The runtime gave no answer on {count(len(done.kept), 'case')}, whose snapshots were kept: "
+            f"{', '.join(done.kept[:10])}. To record the silence itself, remove the file and update again."
+        )

@@ -1,0 +1,129 @@
+"""The certificate: what a whole run of the corpus showed of one runtime.
+
+It holds no time and nothing of how the work was spread, so that one run, a resumed run and
+merged shards all give the same bytes.
+"""
+
+import json
+import shlex
+from typing import Final
+
+from conformance.clauses import CLAUSES
+from conformance.model.modes import COMPILE, CORE_MODES
+from conformance.model.values import Json
+from conformance.report import markup
+from conformance.report.summary import Summary, worst
+from conformance.report.text import count
+
+FORMAT: Final = 1
+JSON_NAME: Final = "certificate.json"
+MARKDOWN_NAME: Final = "certificate.md"
+
+LAWS: Final = {
+    "mode": "Mode law: a flow does the same things, streamed or buffered",
+    "dispatch": "Dispatch law: `use` is a direct typed call, and `apply:` delegates to the model",
+    "manual": "The manual: what the language documents beyond the two laws",
+}
+
+
+def certificate(summary: Summary) -> dict[str, Json] | None:
+    """None for a run that is filtered, partial or empty. A baseline has no bearing on it."""
+    if not (summary.certifiable and summary.complete):
+        return None
+    header = summary.run.header
+    return {
+        "format": FORMAT,
+        "status": summary.status,
+        "runtime": {"name": header.runtime.name, "version": header.runtime.version, "digest": header.runtime.digest},
+        "notes": list(header.runtime.notes),
+        "runner": header.runner,
+        "suite": header.suite,
+        "corpus": {"digest": header.corpus, "cases": len(header.planned)},
+        "database": header.database,
+        "modes": summary.modes,
+        "capabilities": list(header.capabilities),
+        "laws": {law: verdicts for law in LAWS if (verdicts := _law(summary, law))},
+        "clauses": {
+            name: {"law": clause.source.law, "level": clause.level, "verdicts": summary.clauses.get(name, {})}
+            for name, clause in CLAUSES.items()
+        },
+        "findings": [
+            {"clause": f.clause, "level": f.level, "modes": list(f.modes), "message": f.message, "cases": len(f.cases)}
+            for f in summary.findings
+        ],
+        "command": shlex.join(["axon-conformance", *header.command]),
+    }
+
+
+def _law(summary: Summary, law: str) -> dict[str, str]:
+    """In each mode, the worst verdict on the law's must clauses."""
+    rows = [
+        verdicts
+        for name, verdicts in summary.clauses.items()
+        if CLAUSES[name].source.law == law and CLAUSES[name].level == "must"
+    ]
+    columns = {mode: [row[mode] for row in rows if mode in row] for mode in (*summary.run.header.modes, COMPILE)}
+    return {mode: worst(column) for mode, column in columns.items() if column}
+
+
+def certificate_files(summary: Summary) -> dict[str, str]:
+    """The text of each file by its name, or nothing for a run that gets no certificate."""
+    data = certificate(summary)
+    return {JSON_NAME: json.dumps(data, indent=2) + "\n", MARKDOWN_NAME: _markdown(data)} if data else {}
+
+
+def _cells(verdicts: dict[str, str], modes: list[str]) -> list[str]:
+    words = (verdicts.get(mode, "-") for mode in modes)
+    return [f"**{word}**" if word in ("fail", "blocked") else word for word in words]
+
+
+def _particulars(data: dict[str, Json]) -> list[tuple[str, str]]:
+    runtime, corpus = data["runtime"], data["corpus"]
+    return [
+        ("Runtime", markup.code(f"{runtime['name']} {runtime['version']}")),
+        ("Binary, SHA-256", markup.code(runtime["digest"]) if runtime["digest"] else "none was at hand"),
+        ("Runner", markup.code(data["runner"])),
+        ("Suite", markup.code(f"axon-conformance {data['suite']}")),
+        ("Corpus, SHA-256", f"{markup.code(corpus['digest'])}, {count(corpus['cases'], 'case')}"),
+        ("Database", markup.text(data["database"] or "none")),
+        ("Modes", ", ".join(f"{markup.code(mode)} {status}" for mode, status in data["modes"].items())),
+        ("Capabilities", ", ".join(map(markup.code, data["capabilities"])) or "none declared"),
+    ]
+
+
+def _markdown(data: dict[str, Json]) -> str:
+    modes = [*data["modes"], COMPILE]
+    columns = [markup.text(mode) for mode in modes]
+    core = " and ".join(f"`{mode}`" for mode in CORE_MODES)
+    verdict = (
+        f"**Certified.** Every must clause that was judged held in {core}."
+        if data["status"] == "certified"
+        else f"**Not certified.** Not every must clause held in {core}."
+    )
+    laws = ([LAWS[law], *_cells(verdicts, modes)] for law, verdicts in data["laws"].items())
+    findings = [
+        [f"`{f['clause']}`", f["level"], ", ".join(f["modes"]), str(f["cases"]), markup.text(f["message"])]
+        for f in data["findings"]
+    ]
+    clauses = (
+        [f"`{name}`", c["law"], c["level"], *_cells(c["verdicts"], modes)] for name, c in data["clauses"].items()
+    )
+    parts = [
+        "# AXON conformance certificate",
+        verdict,
+        markup.table(("Of", "This run"), _particulars(data)),
+        *(f"> {markup.text(note)}" for note in data["notes"]),
+        "## Laws",
+        "Each cell is the worst verdict on the law's must clauses. A dash means that there was nothing to judge.",
+        markup.table(("Law", *columns), laws),
+        "## Findings",
+        markup.table(("Clause", "Level", "Modes", "Cases", "Fault"), findings) if findings else "None.",
+        "## Clauses",
+        markup.table(("Clause", "Law", "Level", *columns), clauses),
+        "## Checking this",
+        "To run it again:",
+        markup.block(data["command"], "sh"),
+        "`axon-conformance verify DIR` checks this certificate against the run log beside it. That shows "
+        "consistency and is not a signature: whoever can write the folder can forge all of it.",
+    ]
+    return "\n\n".join(parts) + "\n"

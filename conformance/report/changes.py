@@ -1,0 +1,142 @@
+"""Where two behaviours differ, and the causes under which people read that."""
+
+import os.path
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Final, Literal, NamedTuple
+
+from conformance.model.modes import in_order
+from conformance.model.values import NOT_REPORTED, Json, canonical, same
+
+Kind = Literal["regression", "uncovered", "fix", "unjudged", "behaviour"]
+
+SHOWN: Final = 240
+_LEAD: Final = 30
+
+
+@dataclass(frozen=True)
+class Change:
+    """One difference in one case and mode."""
+
+    kind: Kind
+    subject: str
+    """A clause, or an aspect of behaviour."""
+    message: str
+    case: str
+    mode: str
+    lines: tuple[str, ...] = ()
+    """The difference itself, each line after `-` or `+`."""
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Changes that look like one change to the runtime."""
+
+    kind: Kind
+    subject: str
+    message: str
+    modes: tuple[str, ...]
+    cases: tuple[str, ...]
+    example: Change
+    also: tuple[str, ...] = ()
+    """Further subjects that changed in none but these cases."""
+    failing: tuple[str, ...] = ()
+    """For snapshots, which hold no verdicts: the clauses that fail now in all of these cases."""
+
+
+class Departure(NamedTuple):
+    path: tuple[str | int, ...]
+    old: Json
+    new: Json
+
+
+def departures(old: Json, new: Json, path: tuple[str | int, ...] = ()) -> Iterator[Departure]:
+    """The smallest parts in which two values differ. An absent part is `NOT_REPORTED`."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in sorted(old.keys() | new.keys()):
+            yield from departures(old.get(key, NOT_REPORTED), new.get(key, NOT_REPORTED), (*path, key))
+    elif isinstance(old, list) and isinstance(new, list):
+        if len(old) == len(new):
+            for index, pair in enumerate(zip(old, new, strict=True)):
+                yield from departures(*pair, (*path, index))
+        else:
+            start = _alike(old, new)
+            end = _alike(old[start:][::-1], new[start:][::-1])
+            was, now = (items[start : len(items) - end] or NOT_REPORTED for items in (old, new))
+            yield Departure((*path, f"[{start}:]") if start or end else path, was, now)
+    elif old is not new and (old is NOT_REPORTED or new is NOT_REPORTED or not same(old, new)):
+        yield Departure(path, old, new)
+
+
+def _alike(left: list[Json], right: list[Json]) -> int:
+    pairs = enumerate(zip(left, right, strict=False))
+    return next((index for index, pair in pairs if not same(*pair)), min(len(left), len(right)))
+
+
+def shorten(text: str, limit: int = SHOWN) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 3]}..."
+
+
+def _lines(departure: Departure) -> Iterator[str]:
+    steps = (f"[{key}]" if isinstance(key, int) else key if key[:1] == "[" else f".{key}" for key in departure.path)
+    place = shorten("".join(steps).removeprefix("."), 80)
+    sides = {"-": departure.old, "+": departure.new}
+    texts = {sign: canonical(value) for sign, value in sides.items() if value is not NOT_REPORTED}
+    # Long texts are shown from where they part.
+    shared = len(os.path.commonprefix(list(texts.values()))) if len(texts) == 2 else 0  # noqa: RUF071 (not paths)
+    for sign, text in texts.items():
+        yield f"{sign} {place}: {shorten(text if shared < 2 * _LEAD else '...' + text[shared - _LEAD :])}"
+
+
+def behaviour_changes(case: str, mode: str, old: dict[str, Json], new: dict[str, Json]) -> list[Change]:
+    """A change for each aspect that differs. Another outcome explains all the rest."""
+    by_aspect = defaultdict(list)
+    for departure in departures(old, new):
+        by_aspect[str(departure.path[0])].append(departure)
+    if "outcome" in by_aspect:
+        found = [d for aspect in ("outcome", "diagnostic", "errors") for d in by_aspect.get(aspect, ())]
+        by_aspect = defaultdict(list, outcome=found)
+    return [
+        Change("behaviour", aspect, _verb(found), case, mode, tuple(line for d in found[:3] for line in _lines(d)))
+        for aspect, found in by_aspect.items()
+    ]
+
+
+def _verb(found: list[Departure]) -> str:
+    path, old, new = found[0]
+    if path == ("outcome",) and isinstance(old, str) and isinstance(new, str):
+        return shorten(f"was {old}, is {new}", 80)
+    if path[0] == "calls" and len(path) > 2:
+        return f"other {shorten(str(path[2]), 40)}"
+    if all(departure.old is NOT_REPORTED for departure in found):
+        return "added"
+    return "gone" if all(departure.new is NOT_REPORTED for departure in found) else "changed"
+
+
+def causes(changes: Iterable[Change], sizes: dict[str, int]) -> list[Cause]:
+    """Group changes, the widest first. `sizes` picks the smallest case as the example.
+
+    One fault trips several clauses, so a group that lies wholly inside a wider one is folded into that.
+    """
+    groups = defaultdict(list)
+    for change in changes:
+        groups[change.kind, change.subject, change.message].append(change)
+    reach = {key: {(change.case, change.mode) for change in group} for key, group in groups.items()}
+    found: dict[tuple[Kind, str, str], Cause] = {}
+    for key in sorted(groups, key=lambda key: (-len(reach[key]), key)):
+        kind, subject, _ = key
+        wider = next((other for other in found if other[0] == kind and _explains(reach[other], reach[key])), None)
+        if wider is None:
+            group = groups[key]
+            example = min(group, key=lambda change: (sizes.get(change.case, 0), change.case, change.mode))
+            cases = tuple(sorted({change.case for change in group}))
+            found[key] = Cause(*key, in_order([change.mode for change in group]), cases, example)
+        elif subject not in (found[wider].subject, *found[wider].also):
+            found[wider] = replace(found[wider], also=(*found[wider].also, subject))
+    return sorted(found.values(), key=lambda cause: -len(cause.cases))
+
+
+def _explains(wider: set[tuple[str, str]], narrower: set[tuple[str, str]]) -> bool:
+    """A change that touches nearly every case contains the others by chance, so it has to be of like size."""
+    return narrower <= wider and 2 * len(narrower) >= len(wider)

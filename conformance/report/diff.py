@@ -1,0 +1,180 @@
+"""What changed between two runs: verdicts first, then behaviour that no verdict noticed."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import Final
+
+from conformance.clauses import CLAUSES, judge
+from conformance.goldens.behaviour import behaviour
+from conformance.model.facts import Facts
+from conformance.model.modes import in_order
+from conformance.model.run import Header, Run
+from conformance.model.values import Json
+from conformance.model.verdict import Result, Verdict
+from conformance.report.changes import Cause, Change, Kind, behaviour_changes, causes, shorten
+from conformance.report.summary import Summary
+from conformance.report.text import count
+
+FORMAT: Final = 1
+_BAD: Final = ("fail", "blocked")
+
+
+@dataclass(frozen=True)
+class Diff:
+    old: str
+    new: str
+    compared: int
+    """How many cases both sides have something to say about."""
+    causes: tuple[Cause, ...] = ()
+    added: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    edited: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    faults: tuple[str, ...] = ()
+    """Why this is not the whole story."""
+    snapshots: bool = False
+    """Whether the old side is a folder of snapshots, from which nothing may differ."""
+
+    def of(self, kind: Kind) -> list[Cause]:
+        return [cause for cause in self.causes if cause.kind == kind]
+
+    def cases(self, kind: Kind) -> list[str]:
+        return sorted({case for cause in self.of(kind) for case in cause.cases})
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.causes or self.added or self.removed or self.edited)
+
+    @property
+    def status(self) -> str:
+        if self.faults:
+            return "incomplete"
+        return "regressed" if self.of("regression") else "changed" if self.differs else "unchanged"
+
+    @property
+    def exit_code(self) -> int:
+        return {"incomplete": 3, "regressed": 1, "changed": int(self.snapshots), "unchanged": 0}[self.status]
+
+    def data(self) -> dict[str, Json]:
+        kinds: dict[str, Kind] = {
+            "regressions": "regression",
+            "uncovered": "uncovered",
+            "fixes": "fix",
+            "unjudged": "unjudged",
+            "behaviour": "behaviour",
+        }
+        return {
+            "format": FORMAT,
+            "status": self.status,
+            **{name: getattr(self, name) for name in ("old", "new", "compared")},
+            **{name: [_cause(cause) for cause in self.of(kind)] for name, kind in kinds.items()},
+            **{name: list(getattr(self, name)) for name in ("added", "removed", "edited", "notes", "faults")},
+        }
+
+
+def _cause(cause: Cause) -> dict[str, Json]:
+    data = asdict(cause) | {"example": {name: getattr(cause.example, name) for name in ("case", "mode", "lines")}}
+    del data["kind"]
+    return data | ({} if cause.kind == "behaviour" else {"level": CLAUSES[cause.subject].level})
+
+
+def label(header: Header) -> str:
+    return shorten(f"{header.runtime.name} {header.runtime.version}".strip(), 80)
+
+
+def why_incomplete(run: Run) -> str:
+    summary = Summary(run)
+    stopped = (stage.detail for stage in summary.stages if stage.failed and stage.detail)
+    missing = f"{count(len(run.missing), 'case')} did not run." if run.missing else "No clause judged anything."
+    return next(stopped, "") or next(iter(summary.unjudged("error")), missing)
+
+
+def compare_runs(old: Run, new: Run) -> Diff:
+    """Only what both runs observed is compared, so that a case that did not run is never a fix."""
+    modes = in_order(set(old.header.modes) & set(new.header.modes))
+    changes: list[Change] = []
+    compared, edited = 0, []
+    for case in sorted(old.results.keys() & new.results.keys()):
+        was, now = old.results[case], new.results[case]
+        if replace(was.trial.case, facts=Facts()) != replace(now.trial.case, facts=Facts()):
+            edited.append(case)
+        else:
+            was = replace(was, trial=replace(was.trial, case=now.trial.case))
+        if old.header.suite != new.header.suite:
+            # Else a change in a clause would be laid at the runtime's door.
+            was, now = judge(was.trial, old.header.modes), judge(now.trial, new.header.modes)
+        before, after = behaviour(was.trial, modes), behaviour(now.trial, modes)
+        shared = in_order(before.keys() & after.keys())
+        compared += bool(shared)
+        for mode in shared:
+            judged = list(_verdict_changes(was, now, mode))
+            changes += judged or behaviour_changes(case, mode, before[mode], after[mode])
+    faults = [
+        f"The {side} run is incomplete. {why_incomplete(run)}"
+        for side, run in (("old", old), ("new", new))
+        if not Summary(run).complete
+    ]
+    if not compared and not faults:
+        faults.append("The runs have no case and mode in common, so nothing was compared.")
+    had, has = ({*run.header.planned, *run.results} for run in (old, new))
+    sizes = {case: len(result.trial.case.source) for case, result in new.results.items()}
+    return Diff(
+        label(old.header),
+        label(new.header),
+        compared,
+        tuple(causes(changes, sizes)),
+        added=tuple(sorted(has - had)),
+        removed=tuple(sorted(had - has)),
+        edited=tuple(edited),
+        notes=tuple(_notes(old, new, has - had)),
+        faults=tuple(faults),
+    )
+
+
+def _notes(old: Run, new: Run, added: set[str]) -> Iterator[str]:
+    if lone := in_order(set(old.header.modes) ^ set(new.header.modes)):
+        yield f"Not compared, since only one run has it: {', '.join(lone)}."
+    if old.header.suite != new.header.suite:
+        yield "The runs are of two versions of the suite, so this one judged both again."
+    if failing := sum(bool(new.results[case].failures) for case in added if case in new.results):
+        yield f"Failing among the added cases: {failing}."
+
+
+def _outcome(result: Result, mode: str) -> str:
+    return next((run.reply.outcome for run in result.trial.observations if run.mode == mode), "")
+
+
+def _verdict_changes(was: Result, now: Result, mode: str) -> Iterator[Change]:
+    before, after = ({v.clause: v for v in result.verdicts if v.mode == mode} for result in (was, now))
+    # A run that did not get as far as this one could not show the failures that this one does.
+    troubled = any(verdict.status != "pass" for verdict in before.values())
+    further = troubled and _outcome(now, mode) in ("completed", "failed") and _outcome(was, mode) != "completed"
+    further = further and _outcome(now, mode) != _outcome(was, mode)
+    kinds = {clause: _kind(before.get(clause), after.get(clause), further=further) for clause in before | after}
+    for clause, kind in kinds.items():
+        if kind in ("regression", "uncovered"):
+            verdict = after[clause]
+            lines = _said(("- expected", verdict.expected), ("+ now", verdict.actual))
+            yield Change(kind, clause, verdict.message, now.id, mode, lines)
+        elif kind == "fix":
+            verdict = before[clause]
+            yield Change(kind, clause, verdict.message, now.id, mode, _said(("- was", verdict.actual)))
+        elif kind == "unjudged" and "regression" not in kinds.values():
+            reason = after[clause].message if clause in after else "it failed, and has nothing to look at now"
+            yield Change(kind, clause, reason, now.id, mode)
+
+
+def _said(*pairs: tuple[str, str]) -> tuple[str, ...]:
+    return tuple(f"{lead}: {shorten(text)}" for lead, text in pairs if text)
+
+
+def _kind(old: Verdict | None, new: Verdict | None, *, further: bool) -> Kind | None:
+    was, now = old and old.status, new and new.status
+    if was == now:
+        return None
+    if now in _BAD:
+        hidden = was in ("unsupported", "blocked") or (was is None and further)
+        return "uncovered" if hidden else "regression"
+    if now == "pass":
+        return "fix" if was in _BAD else None
+    return "unjudged" if was in _BAD or (was, now) == ("pass", "unsupported") else None

@@ -1,0 +1,178 @@
+"""Checking that a run's folder agrees with itself. That catches edits and accidents, and proves no authorship."""
+
+import codecs
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from conformance import __version__
+from conformance.clauses import judge
+from conformance.corpus.facts import facts_of
+from conformance.corpus.reader import digest, read_cases
+from conformance.files import read_text
+from conformance.model.errors import InputError
+from conformance.model.run import Run
+from conformance.model.values import Json
+from conformance.model.verdict import Result
+from conformance.report import certificate
+from conformance.report.changes import departures
+from conformance.report.diff import why_incomplete
+from conformance.report.log import log_lines, log_path, parse_run
+from conformance.report.summary import Summary
+from conformance.report.text import count
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    state: Literal["ok", "failed", "skipped", "undecided"]
+    detail: str
+
+
+@dataclass(frozen=True)
+class Verification:
+    checks: tuple[Check, ...]
+    run_status: str = "incomplete"
+    shipped_corpus: bool = False
+
+    @property
+    def status(self) -> str:
+        states = {check.state for check in self.checks}
+        return "inconsistent" if "failed" in states else "incomplete" if "undecided" in states else "consistent"
+
+    @property
+    def exit_code(self) -> int:
+        return {"consistent": 0, "inconsistent": 1, "incomplete": 3}[self.status]
+
+
+def verify_run(path: Path) -> Verification:
+    """Raises `InputError` where there is no log that this version can start to read."""
+    lines, place = list(log_lines(path)), str(log_path(path))
+    parse_run([line for line in lines if line.strip()][:1], place)
+    try:
+        run = parse_run(lines, place)
+    except InputError as error:
+        return Verification((Check("log", "failed", error.message),))
+    shipped = run.header.corpus == digest(read_cases())
+    summary, folder = Summary(run), log_path(path).parent
+    checks = (
+        check_seal(lines, run),
+        _cases(summary),
+        _corpus(run, shipped=shipped),
+        _of_this_suite(run, _verdicts(run)),
+        _of_this_suite(run, _summary(summary, folder / "summary.json")),
+        _of_this_suite(run, _certificate(summary, folder)),
+    )
+    return Verification(checks, summary.status, shipped)
+
+
+def check_seal(lines: Iterable[bytes], run: Run) -> Check:
+    """Whether the footer has the digest of all that is before it, which includes a resumed run's earlier footers."""
+    if run.footer is None:
+        return Check("log", "failed", "it does not end in a footer: it was cut short, or the run was killed")
+    # Git may have changed the line endings, and an editor may have added a BOM.
+    kept = [line.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n") + b"\n" for line in lines if line.strip()]
+    if hashlib.sha256(b"".join(kept[:-1])).hexdigest() != run.footer.digest:
+        return Check("log", "failed", "its lines do not have the digest in its footer: it was edited")
+    return Check("log", "ok", f"{count(len(kept) - 1, 'line')} with the digest in the footer")
+
+
+def _of_this_suite(run: Run, check: Check) -> Check:
+    """Another version may judge differently in good faith."""
+    if check.state != "failed" or run.header.suite == __version__:
+        return check
+    hint = f"this is suite {__version__}, so verify with {run.header.suite}, which made the run"
+    return Check(check.name, "undecided", f"{check.detail}; {hint}")
+
+
+def _cases(summary: Summary) -> Check:
+    run = summary.run
+    if run.header.job != "fuzz" and (extra := sorted(run.results.keys() - set(run.header.planned))):
+        return Check("cases", "failed", f"{count(len(extra), 'case')} not planned, such as {extra[0]}")
+    if not any(stage.failed for stage in summary.stages):
+        lost = [case for case, result in run.results.items() if any(g.blocker for g in result.trial.gaps.values())]
+        if absent := [*run.missing, *lost]:
+            return Check("cases", "failed", f"no result for {count(len(absent), 'planned case')}, such as {absent[0]}")
+    if not summary.complete:
+        return Check("cases", "undecided", f"the run is incomplete. {why_incomplete(run)}")
+    return Check("cases", "ok", f"{count(len(run.results), 'case')}, and none that was planned is missing")
+
+
+def _corpus(run: Run, *, shipped: bool) -> Check:
+    header = run.header
+    if header.shard or run.missing or header.job == "fuzz":
+        return Check("corpus", "skipped", "the log holds only a part of the cases")
+    if digest(result.trial.case for result in run.results.values()) != header.corpus:
+        return Check("corpus", "failed", "the logged cases do not have the digest in the header")
+    which = "the corpus" if shipped else "NOT the corpus"
+    return Check("corpus", "ok", f"{header.corpus[:12]}, {which} that ships with suite {__version__}")
+
+
+def _misjudged(run: Run, result: Result) -> Iterator[str]:
+    case = result.trial.case
+    # The corpus digest leaves out the facts, and they steer the clauses.
+    if run.header.job == "certify" and (facts := facts_of(case.source, case.flow)).parsed and facts != case.facts:
+        yield f"{case.id}: the logged facts are not those of its program"
+    logged, again = set(result.verdicts), set(judge(result.trial, run.header.modes).verdicts)
+    for clause, mode in sorted({(verdict.clause, verdict.mode) for verdict in logged ^ again}):
+        was, now = (
+            next((v.status for v in verdicts if (v.clause, v.mode) == (clause, mode)), "nothing")
+            for verdicts in (logged, again)
+        )
+        given = "other particulars" if was == now else now
+        yield f"{case.id}: {clause} in {mode} is logged as {was}, and its observations give {given}"
+
+
+def _verdicts(run: Run) -> Check:
+    results = [*run.results.values(), *run.rechecks.values()]
+    if faults := [fault for result in results for fault in _misjudged(run, result)]:
+        return Check("verdicts", "failed", faults[0] + (f" (and {len(faults) - 1} more)" if faults[1:] else ""))
+    return Check("verdicts", "ok", f"{count(sum(len(r.verdicts) for r in results), 'verdict')} judged again, alike")
+
+
+def _stored(path: Path) -> dict[str, Json]:
+    try:
+        data = json.loads(read_text(path, 64 * 1024**2))
+    except (ValueError, RecursionError):
+        return {}
+    return data if isinstance(data, dict) else {}
+
+
+def _departs(name: str, stored: Json, derived: Json) -> str:
+    first = next(departures(stored, derived), None)
+    return f"{name} departs from the log at {'.'.join(map(str, first.path))}" if first else ""
+
+
+def _summary(summary: Summary, path: Path) -> Check:
+    if not path.exists():
+        return Check("summary", "skipped", f"there is no {path.name}")
+    stored, derived = _stored(path), summary.data()
+    # Jobs add fields of their own, so only those that every summary has are compared.
+    fields = ("status", "cases", "seconds", "runtime", "modes", "clauses")
+    if fault := _departs(path.name, {name: stored.get(name) for name in fields}, {n: derived[n] for n in fields}):
+        return Check("summary", "failed", fault)
+    return Check("summary", "ok", f"{path.name} follows from the log")
+
+
+def _certificate(summary: Summary, folder: Path) -> Check:
+    names = (certificate.JSON_NAME, certificate.MARKDOWN_NAME)
+    present, due = [name for name in names if (folder / name).exists()], certificate.certificate_files(summary)
+    if not due:
+        if present:
+            return Check("certificate", "failed", f"{present[0]} is here, but this run does not earn one")
+        return Check("certificate", "skipped", "a filtered, partial or empty run has none")
+    if absent := [name for name in names if name not in present]:
+        return Check("certificate", "failed", f"{absent[0]} is missing")
+    stored = _stored(folder / names[0])
+    if isinstance(found := stored.get("format"), int) and found > certificate.FORMAT:
+        raise InputError(
+            f"{folder / names[0]}: has format {found}, and this version reads {certificate.FORMAT}.", "Upgrade."
+        )
+    if fault := _departs(names[0], stored, json.loads(due[names[0]])):
+        return Check("certificate", "failed", fault)
+    if read_text(folder / names[1]).strip() != due[names[1]].strip():
+        return Check("certificate", "failed", f"{names[1]} is not what the log gives")
+    return Check("certificate", "ok", "both files follow from the log")
