@@ -1,5 +1,6 @@
 """`runner.toml`: what a runtime can do and how to drive it."""
 
+import pkgutil
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -46,6 +47,8 @@ class Manifest(Strict):
     name: str
     adapter: str = "http"
     command: list[str] = []
+    variants: str = ""
+    """As `module:name`, the collection of the names that `{variant}` may take."""
     modes: list[str] = list(CORE_MODES)
     capabilities: list[str] = []
     database: Literal["postgresql", "sqlite"] = "postgresql"
@@ -96,6 +99,8 @@ def load_manifest(runner: str) -> Manifest:
     if bool(variant) != any("{variant}" in word for word in manifest.command):
         way = f"Write --runner {name}." if variant else f"Write --runner {name}:NAME."
         raise InputError(f'The runner "{name}" takes {"no" if variant else "a"} variant.', way)
+    if variant and manifest.variants and variant not in (known := pkgutil.resolve_name(manifest.variants)):
+        raise InputError(f'There is no {name} "{variant}".', suggest(variant, known), blocker="runner_not_found")
     command = [word.replace("{variant}", variant) for word in manifest.command]
     named = f"{manifest.name}:{variant}" if variant else manifest.name
     return manifest.model_copy(update={"folder": str(path.resolve().parent), "command": command, "name": named})

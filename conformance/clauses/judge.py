@@ -9,6 +9,7 @@ from conformance.model.observation import Observation, Trial
 from conformance.model.verdict import Result, Verdict
 
 SURVIVES = "wire.survives"
+_ON_PLAIN_PROGRAMS = ("mode.", "failure.identical", SURVIVES, "wire.terminator")
 
 
 def judge(trial: Trial, modes: Sequence[str]) -> Result:
@@ -78,5 +79,5 @@ def _judge_run(trial: Trial, run: Observation, own: Clause) -> Iterator[tuple[st
         elif clause is own:
             pinned = [as_golden(seen, aspect) for aspect in clause.pins_of(trial.case) if not clause.arbitrates]
             yield clause.id, worst(clause.check(seen), *pinned)
-        elif clause.universal:
+        elif clause.universal and (not trial.case.plain or clause.id.startswith(_ON_PLAIN_PROGRAMS)):
             yield clause.id, clause.check(seen)

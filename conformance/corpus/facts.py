@@ -72,16 +72,18 @@ def facts_of(source: str, flow: str, program: tree.Program | None = None) -> Fac
         returns=_returns(entry.body),
         features=tuple(sorted(found)),
         sites=sites,
-        tools={
-            tool.name: ToolFacts(slug(tool), tool.provider or "", tuple(p.name for p in tool.parameters), streams(tool))
-            for tool in program.all(tree.Tool)
-        },
+        tools={tool.name: _tool(tool) for tool in program.all(tree.Tool)},
         statements=sum(1 for _ in tree.walk(entry.body)),
     )
 
 
 def slug(tool: tree.Tool) -> str:
     return (tool.runtime or tool.name).strip("/")
+
+
+def _tool(tool: tree.Tool) -> ToolFacts:
+    types = {parameter.name: parameter.type.name for parameter in tool.parameters}
+    return ToolFacts(slug(tool), tool.provider or "", tuple(types), streams(tool), types)
 
 
 def _returns(block: tree.Block) -> bool:

@@ -103,6 +103,7 @@ class FrontMatter(Strict):
     needs: list[Annotated[str, _one_of("capability", CAPABILITIES)]] = []
     fresh: bool = False
     keyless: bool = False
+    plain: bool = False
     output: Annotated[str, Field(pattern=r"^[\w<>]*$")] = ""
     pins: list[Annotated[str, _one_of("aspect", PINNABLE)]] | None = None
     sql: str = ""

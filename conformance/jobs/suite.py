@@ -54,6 +54,9 @@ class Plan:
     dry_run: bool = False
     control: bool = False
     recheck: bool = True
+    identity: Identity | None = None
+    stages: tuple[Stage, ...] = ()
+    """Those that the command went through before the run."""
 
     @property
     def planned(self) -> Sequence[Case]:
@@ -85,12 +88,12 @@ def run_suite(plan: Plan, out: OutFolder, progress: Progress | None = None) -> R
     progress, began = progress or Silent(), time.monotonic()
     with ExitStack() as stack:
         try:
-            bench = stack.enter_context(Bench(Setup(plan.target), progress.note))
+            bench = stack.enter_context(Bench(Setup(plan.target, plan.identity), progress.note))
         except SetupError as error:
             if plan.resume:
                 raise
             log = stack.enter_context(RunLog.create(out, header_for(plan, None)))
-            return log.finish(time.monotonic() - began, [Stage.stopped("runner", error)])
+            return log.finish(time.monotonic() - began, [*plan.stages, Stage.stopped("runner", error)])
         header = header_for(plan, bench)
         log = stack.enter_context(RunLog.resume(out, header) if plan.resume else RunLog.create(out, header))
         stages: list[Stage] = []
@@ -103,7 +106,7 @@ def run_suite(plan: Plan, out: OutFolder, progress: Progress | None = None) -> R
         except ConformanceError as error:
             stage = Stage.stopped(_next(stages), error)
             stages.append(replace(stage, detail=bench.runtime.redactor.text(stage.detail)))
-        return log.finish(time.monotonic() - began, stages)
+        return log.finish(time.monotonic() - began, [*plan.stages, *stages])
 
 
 def _next(stages: list[Stage]) -> str:

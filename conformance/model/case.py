@@ -91,6 +91,8 @@ class Case:
     """Whether each mode needs a newly started runtime."""
     keyless: bool = False
     """Whether the runtime is started without a model key."""
+    plain: bool = False
+    """Whether this is a user's own program, which is judged only on whether its modes agree."""
     output: str = ""
     """The output type to declare on the endpoint."""
     tables: dict[str, Table] = field(default_factory=dict)

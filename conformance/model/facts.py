@@ -32,6 +32,8 @@ class ToolFacts:
     provider: str = ""
     parameters: tuple[str, ...] = ()
     streams: bool = False
+    types: dict[str, str] = field(default_factory=dict)
+    """Each parameter's type name, without its argument or `?`."""
 
 
 @dataclass(frozen=True)
