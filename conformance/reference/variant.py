@@ -27,6 +27,18 @@ class Variant:
         return next(field.name for field in fields(Parts) if field.default in self.handler.__mro__)
 
     @property
+    def overrides(self) -> set[str]:
+        """The handlers through which its code can be entered, each as `part.method`."""
+        base = getattr(Parts, self.part)
+        own = [kind for kind in self.handler.__mro__ if kind not in base.__mro__]
+        members = {name: value for kind in own for name, value in vars(kind).items() if not name.startswith("__")}
+        changed = [name for name, value in members.items() if callable(value) or hasattr(base, name)]
+        # A new method may be found by its name, as rules are, so any use of the part may lead to it.
+        traceable = all(inspect.isfunction(getattr(base, name, None)) for name in changed)
+        entries = changed if traceable and not any("__init__" in vars(kind) for kind in own) else ["__init__"]
+        return {f"{self.part}.{name}" for name in entries}
+
+    @property
     def parts(self) -> Parts:
         return Parts(**{self.part: self.handler})
 

@@ -1,0 +1,102 @@
+"""The kill matrix: what became of each subject, and whether the suite has passed its own test."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Literal
+
+from conformance.clauses import CLAUSES
+from conformance.model.values import Json
+from conformance.selftest.subjects import Subject
+
+State = Literal["killed", "survived", "undeclared", "certified", "accused", "unexercised", "incomplete"]
+
+
+@dataclass(frozen=True)
+class Stray:
+    """A verdict that a subject's declaration does not account for."""
+
+    clause: str
+    mode: str
+    case: str
+    message: str
+    expected: str = ""
+    actual: str = ""
+
+
+@dataclass(frozen=True)
+class Row:
+    subject: Subject
+    cases: int = 0
+    """How many cases were run on it."""
+    killers: tuple[str, ...] = ()
+    """The cases that failed its first clause."""
+    tripped: dict[str, int] = field(default_factory=dict)
+    """For each clause, how many cases failed it."""
+    strays: tuple[Stray, ...] = ()
+    """The first for each clause, among those that recurred on a fresh runtime."""
+    passing: tuple[Stray, ...] = ()
+    """Those that did not recur."""
+    fault: str = ""
+    """Why its run is incomplete."""
+
+    @property
+    def state(self) -> State:
+        if self.fault:
+            return "incomplete"
+        if self.subject.kind == "mutant":
+            return "survived" if not self.killers else "undeclared" if self.strays else "killed"
+        return "accused" if self.strays else "certified" if self.cases else "unexercised"
+
+    @property
+    def good(self) -> bool:
+        return self.state in ("killed", "certified")
+
+
+@dataclass(frozen=True)
+class Matrix:
+    control: Row
+    """The reference itself. Unless it is clean, no failure of a mutant is due to its fault."""
+    rows: tuple[Row, ...]
+    whole: bool
+    """Whether every mutant was run, so that every clause has to kill one."""
+    seconds: float = 0.0
+
+    @property
+    def kills(self) -> dict[str, list[str]]:
+        """For each clause, the mutants that name it first and that it caught."""
+        caught = [row.subject for row in self.rows if row.state in ("killed", "undeclared")]
+        return {clause: [each.name for each in caught if each.clauses[0] == clause] for clause in CLAUSES}
+
+    @property
+    def idle(self) -> list[str]:
+        """The must and should clauses that kill no mutant."""
+        unproven = (clause for clause, mutants in self.kills.items() if not mutants)
+        return [clause for clause in unproven if self.whole and CLAUSES[clause].level != "compat"]
+
+    @property
+    def status(self) -> Literal["passed", "failed", "incomplete"]:
+        rows = (self.control, *self.rows)
+        if any(row.fault for row in rows):
+            return "incomplete"
+        return "passed" if all(row.good for row in rows) and not self.idle else "failed"
+
+    @property
+    def exit_code(self) -> int:
+        return {"passed": 0, "failed": 1, "incomplete": 3}[self.status]
+
+    def of(self, kind: str) -> list[Row]:
+        return [row for row in self.rows if row.subject.kind == kind]
+
+    def data(self) -> dict[str, Json]:
+        return {
+            "status": self.status,
+            "seconds": round(self.seconds, 1),
+            "control": _data(self.control),
+            "mutants": {row.subject.name: _data(row) for row in self.of("mutant")},
+            "variations": {row.subject.name: _data(row) for row in self.of("variation")},
+            "kills": self.kills,
+            "idle_clauses": self.idle,
+        }
+
+
+def _data(row: Row) -> dict[str, Json]:
+    return {"state": row.state, **{name: value for name, value in asdict(row).items() if name != "subject"}}

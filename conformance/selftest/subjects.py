@@ -1,0 +1,82 @@
+"""The runtimes that the self-test runs, and which failures each one is allowed."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from conformance.clauses import CLAUSES
+from conformance.clauses.comparison import Seen, as_golden
+from conformance.model.errors import InputError
+from conformance.model.modes import COMPILE, CORE_MODES
+from conformance.model.verdict import Result, Verdict
+from conformance.reference.mutants import MUTANTS
+from conformance.reference.variations import VARIATIONS
+
+
+@dataclass(frozen=True)
+class Subject:
+    kind: Literal["mutant", "variation", "control"]
+    name: str
+    description: str = ""
+    modes: tuple[str, ...] = CORE_MODES
+    overrides: tuple[str, ...] = ()
+    clauses: tuple[str, ...] = ()
+    alters: tuple[str, ...] = ()
+    only: str = ""
+
+    @property
+    def runner(self) -> str:
+        return f"{self.kind}:{self.name}"
+
+    def kills(self, verdict: Verdict) -> bool:
+        """Whether a verdict is the failure of its first clause, in a mode that has the fault."""
+        return verdict.status == "fail" and (verdict.clause,) == self.clauses[:1] and self.only in ("", verdict.mode)
+
+    def strays(self, result: Result) -> list[Verdict]:
+        """The verdicts that its declaration does not account for."""
+        if self.kind == "mutant":
+            return [verdict for verdict in result.failures if not self._explains(verdict, result)]
+        # A legal runtime may differ from what a compat clause records.
+        objections = (verdict for verdict in result.verdicts if verdict.status in ("fail", "blocked"))
+        return [v for v in objections if self.kind == "control" or CLAUSES[v.clause].level != "compat"]
+
+    def _explains(self, verdict: Verdict, result: Result) -> bool:
+        departs = _departs_from_golden(verdict, result)
+        if self.only not in ("", verdict.mode) and (departs or self.only not in CORE_MODES):
+            # Only where no golden arbitrates between `json` and `sse` may the sound mode share the blame.
+            return False
+        facts = result.trial.case.facts
+        return verdict.clause in self.clauses or (departs and any(map(facts.has, self.alters)))
+
+
+def _departs_from_golden(verdict: Verdict, result: Result) -> bool:
+    if verdict.mode == COMPILE or verdict.aspect not in (result.trial.case.golden or ()):
+        return False
+    runs = (run for run in result.trial.observations if run.mode == verdict.mode)
+    return any(as_golden(Seen(result.trial, run), verdict.aspect).status == "fail" for run in runs)
+
+
+def subjects(expression: str = "") -> list[Subject]:
+    """The mutants and variations whose kind, name or first clause a `-k` expression matches."""
+    found = [
+        Subject("mutant", m.name, m.description, m.modes, tuple(sorted(m.overrides)), m.clauses, m.alters, m.only)
+        for m in MUTANTS.values()
+    ]
+    found += [
+        Subject("variation", v.name, v.description, v.modes, tuple(sorted(v.overrides))) for v in VARIATIONS.values()
+    ]
+    if not expression:
+        return found
+    from _pytest.mark.expression import Expression
+
+    try:
+        compiled = Expression.compile(expression)
+    except SyntaxError as error:
+        raise InputError(f"-k: column {error.offset}: {error.msg}.", "Join words with and, or, not.") from None
+
+    def chosen(subject: Subject) -> bool:
+        text = " ".join((subject.runner, *subject.clauses[:1]))
+        return compiled.evaluate(lambda word, /, **_: word.casefold() in text)
+
+    if not (kept := list(filter(chosen, found))):
+        raise InputError(f'-k "{expression}" selects no mutant or variation.', "See their names with --list.")
+    return kept

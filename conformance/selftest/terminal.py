@@ -1,0 +1,88 @@
+"""The kill matrix as lines for a terminal, each with its style."""
+
+from collections.abc import Iterator, Sequence
+
+from conformance.clauses import CLAUSES
+from conformance.report.text import count
+from conformance.selftest.matrix import Matrix, Row, Stray
+from conformance.selftest.subjects import Subject
+
+Lines = Iterator[tuple[str, str]]
+NAME = 32
+SHOWN = 2
+
+
+def listing(subjects: Sequence[Subject]) -> Lines:
+    for subject in subjects:
+        yield f"{subject.runner:<{NAME + 8}}{''.join(subject.clauses[:1]):<24}{subject.description}", ""
+
+
+def report(matrix: Matrix) -> Lines:
+    if mutants := matrix.of("mutant"):
+        yield f"{'':<12}{'mutant':<{NAME}}{'first clause':<24}{'kills':>5}{'ran':>5}  also tripped", "bold"
+        for row in mutants:
+            first = row.subject.clauses[0]
+            figures = f"{len(row.killers):>5}{row.cases:>5}  {_others(row)}"
+            yield f"{row.state:<12}{row.subject.name:<{NAME}}{first:<24}{figures}".rstrip(), _style(row)
+        yield "", ""
+    if variations := matrix.of("variation"):
+        yield f"{'':<12}{'variation':<{NAME}}{'modes':<29}{'ran':>5}", "bold"
+        for row in variations:
+            modes = " ".join(row.subject.modes)
+            yield f"{row.state:<12}{row.subject.name:<{NAME}}{modes:<29}{row.cases:>5}", _style(row)
+        yield "", ""
+    for row in (matrix.control, *matrix.rows):
+        yield from _problems(row)
+    for clause in matrix.idle:
+        yield f"{clause} kills no mutant. Write one that names it first.", "red"
+    yield _totals(matrix), ""
+    yield matrix.status, "bold green" if matrix.status == "passed" else "bold red"
+
+
+def _style(row: Row) -> str:
+    return "" if row.good else "red"
+
+
+def _others(row: Row) -> str:
+    others = sorted((-n, clause) for clause, n in row.tripped.items() if clause != row.subject.clauses[0])
+    shown = [f"{clause} {-n}" for n, clause in others[:SHOWN]]
+    return ", ".join([*shown, f"{len(others) - SHOWN} more"] if others[SHOWN:] else shown)
+
+
+def _problems(row: Row) -> Lines:
+    subject = row.subject
+    runner = "reference" if subject.kind == "control" else subject.runner
+    if row.state == "incomplete":
+        yield f"{runner} was not run to the end. {row.fault}", "red"
+    elif row.state == "survived":
+        yield f"{runner} survives {subject.clauses[0]}: {subject.description} Add a case that shows it.", "red"
+    elif row.state == "unexercised":
+        yield f"{runner} varies what no case reaches. Add a case that does.", "red"
+    for stray in row.strays:
+        verb = "trips the undeclared" if subject.kind == "mutant" else "is accused by"
+        yield f"{runner} {verb} {_where(stray)}", "red"
+        if stray.expected or stray.actual:
+            yield f"  expected  {stray.expected}", ""
+            yield f"  actual    {stray.actual}", ""
+        modes = "".join(f" --mode {mode}" for mode in subject.modes)
+        yield f"  repeat    axon-conformance certify --runner {runner}{modes} -k {stray.case}", "dim"
+    for stray in row.passing:
+        yield f"{runner} tripped once, and not again on a fresh runtime, {_where(stray)}", "yellow"
+
+
+def _where(stray: Stray) -> str:
+    return f"{stray.clause} in {stray.mode} on {stray.case}: {stray.message}."
+
+
+def _totals(matrix: Matrix) -> str:
+    if not matrix.control.good:
+        return "The reference itself does not pass these cases, so no mutant or variation was run."
+    mutants, variations = matrix.of("mutant"), matrix.of("variation")
+    parts = [
+        f"{sum(map(len, matrix.kills.values()))} of {count(len(mutants), 'mutant')} killed",
+        f"{sum(row.good for row in variations)} of {count(len(variations), 'variation')} certified",
+    ]
+    if matrix.whole:
+        binding = sum(clause.level != "compat" for clause in CLAUSES.values())
+        parts.append(f"{binding - len(matrix.idle)} of {binding} must and should clauses kill one")
+    return f"{', '.join(parts)}; {count(matrix.control.cases, 'case')}, {matrix.seconds:.0f} s."
