@@ -17,10 +17,17 @@ from conformance.model.observation import Call
 from conformance.model.values import canonical, leaves, reread, same
 
 
+def _ran_to_the_end(seen: Seen) -> bool:
+    """A runtime that hides an abort says that it completed. The calls that it then lacks are no second fault."""
+    doomed = seen.case.abort or (seen.case.golden or {}).get("outcome") == "failed"
+    others = (run.reply.outcome == "failed" for run in seen.trial.observations)
+    return seen.completed and not (doomed or any(others) or any(call.failed for call in seen.run.calls))
+
+
 def _count(seen: Seen, slug: str) -> Outcome:
     sites = [site for site in seen.facts.sites if site.kind == "tool" and site.slug == slug]
     calls = [call for call in seen.run.tool_calls if call.name == slug]
-    least = sum(site.certain for site in sites) if seen.completed else 0
+    least = sum(site.certain for site in sites) if _ran_to_the_end(seen) else 0
     # Nothing forbids a runtime to try a failed request again.
     bounded = not any(site.loops for site in sites) and not any(call.failed for call in calls)
     if len(calls) < least:
@@ -124,7 +131,7 @@ def offered(seen: Seen) -> Outcome:
         if name not in call.offered:
             return violation("the tool is not on offer", expected=name, actual=show(sorted(call.offered)))
     due = [s for s in seen.facts.sites if s.kind == "model" and s.applies in seen.facts.tools]
-    if seen.completed and not seen.run.model_calls and any(site.certain for site in due):
+    if _ran_to_the_end(seen) and not seen.run.model_calls and any(site.certain for site in due):
         return violation("the model is never asked", expected="a model call", actual="no model call")
     if not applied and seen.case.clause == "apply.offered":
         return violation("the model is never asked", expected="a model call with the ask", actual="none")

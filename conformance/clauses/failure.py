@@ -21,7 +21,8 @@ def _carries_cause(seen: Seen, abort: Abort) -> Outcome:
     expected = f"a failure that mentions {' or '.join(abort.cause)}"
     diagnostic = seen.reply.diagnostic
     if seen.completed:
-        return violation("an abort looks like a success", expected=expected, actual="completed", aspect="outcome")
+        message = "an abort looks like a success, with no diagnostic"
+        return violation(message, expected=expected, actual="completed", aspect="outcome")
     if not diagnostic.strip():
         return violation("an abort has no diagnostic", expected=expected, actual="no diagnostic")
     if not any(cause.casefold() in diagnostic.casefold() for cause in abort.cause):
@@ -58,7 +59,10 @@ def named(seen: Seen) -> Outcome:
         return NOT_APPLICABLE
     if outcome := _unreadable(seen, "failure.named"):
         return outcome
-    if names(seen.reply.diagnostic, abort.node):
+    # A `mutate` or `purge` that is labelled as a `persist` points at a node that is not there.
+    no_persist = seen.facts.parsed and not seen.facts.has("persist")
+    mislabelled = f"persist into '{abort.node}'" in seen.reply.diagnostic and no_persist
+    if names(seen.reply.diagnostic, abort.node) and not mislabelled:
         return HELD
     return violation(
         "the diagnostic does not name the node",
