@@ -145,7 +145,7 @@ class Standing:
         broken = "A must clause failed or was blocked"
         return {
             "certified": "Every must clause held on the whole corpus, in json and sse.",
-            "not-certified": f"{broken} on the whole corpus, in json or sse.",
+            "not-certified": f"{broken}, in json or sse.",
             "passed": "Every must clause held on these cases. This is not a certificate.",
             "failed": f"{broken} on these cases.",
         }[summary.status]

@@ -1,8 +1,9 @@
 """One case as the page shows it: a row in the list, and the view that the row opens."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import takewhile
+from difflib import SequenceMatcher
 from typing import Final
 
 from conformance.clauses import CLAUSES
@@ -14,14 +15,8 @@ from conformance.report.standing import Mark, Standing, comparison, shortened
 MAX_LINES: Final = 300
 
 
-@dataclass(frozen=True)
-class Side:
-    """One side of a comparison, split around the part in which the sides differ."""
-
-    name: str
-    before: str
-    differing: str = ""
-    after: str = ""
+Pieces = list[tuple[str, bool]]
+"""Text in pieces, each with whether the other side of a comparison lacks it."""
 
 
 @dataclass(frozen=True)
@@ -43,19 +38,22 @@ class View:
     graph: Graph | None
 
 
-def _shared(texts: list[str]) -> int:
-    return len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))))
-
-
-def sides(verdicts: list[Verdict]) -> list[Side]:
-    pairs = [(name, shortened(text, 1000)) for name, text in comparison(verdicts)]
-    texts = [text for _, text in pairs]
-    start = _shared(texts)
-    end = _shared([text[start:][::-1] for text in texts])
+def _against(text: str, other: str) -> Pieces:
+    mine, theirs = (re.findall(r"\w+|\W", side) for side in (text, other))
+    matcher = SequenceMatcher(None, mine, theirs, autojunk=False)
     # Marking nearly all of each side would point at nothing.
-    if len(texts) < 2 or start + end < 6:
-        return [Side(name, text) for name, text in pairs]
-    return [Side(name, text[:start], text[start : len(text) - end], text[len(text) - end :]) for name, text in pairs]
+    if matcher.ratio() < 0.5:
+        return [(text, False)]
+    return [("".join(mine[start:end]), tag != "equal") for tag, start, end, *_ in matcher.get_opcodes() if start < end]
+
+
+def sides(verdicts: list[Verdict]) -> list[tuple[str, Pieces]]:
+    """Each side against the first, and the first against the second."""
+    pairs = [(name, shortened(text, 1000)) for name, text in comparison(verdicts)]
+    return [
+        (name, _against(text, pairs[0 if place or len(pairs) == 1 else 1][1]))
+        for place, (name, text) in enumerate(pairs)
+    ]
 
 
 def troubles(result: Result) -> list[Verdict]:

@@ -18,7 +18,14 @@ from conformance.model.verdict import Verdict
 Kind = Literal["tool", "model"]
 
 _OF_THE_REPLY: Final = ("provenance.", "wire.terminator", "mode.text")
-_OF_PAR: Final = ("par.concurrent", "par.multiplexed", "par.branch_key")
+_OF_ONE_KIND: Final = (
+    (("mode.result",), tree.Return, "return"),
+    (("mode.persona", "mode.anchors", "apply.schema", "apply.invocable"), tree.Step, "step"),
+    (("navigate.",), tree.Navigate, "navigate"),
+    (("use.mcp", "use.undispatched"), tree.Use, "use"),
+    (("par.concurrent", "par.multiplexed", "par.branch_key", "par.attribution"), tree.Par, "par"),
+)
+"""Clauses that only one kind of statement can break."""
 _MAY_ASK_THE_MODEL: Final = ("navigate:flat", "use:undispatched", "apply:stream")
 
 
@@ -42,9 +49,10 @@ def origin(call: Call, facts: Facts) -> Site | None:
     sites, text = sites_of(call, facts), "\n".join(leaves(call.body))
     if len(sites) != 1 or not all(piece in text for piece in sites[0].fragments):
         return None
-    # Other nodes may go to the model too, and a step with no literal text cannot be told from them.
-    vague = call.kind == "model" and not sites[0].fragments and facts.has(*_MAY_ASK_THE_MODEL)
-    return None if vague else sites[0]
+    # A place with no literal text fits any call, even another place's call that the runtime has mangled.
+    rivals = sum(site.kind == call.kind and site.slug == call.name for site in facts.sites) > 1
+    vague = rivals or (call.kind == "model" and facts.has(*_MAY_ASK_THE_MODEL))
+    return None if vague and not sites[0].fragments else sites[0]
 
 
 def _statement(site: Site, facts: Facts, flow: tree.Flow) -> tree.Statement | None:
@@ -148,14 +156,15 @@ def locate(trial: Trial, verdict: Verdict, flow: tree.Flow) -> list[Spot]:
         return [Spot(node, why) for site, why in requests if site and (node := _statement(site, case.facts, flow))]
     if verdict.aspect == "rows":
         return _writes(seen, nodes)
-    if verdict.clause.startswith("failure.") and case.abort:
+    if verdict.clause.startswith("failure.") and verdict.clause != "failure.tool" and case.abort:
         return _only([n for n in nodes if _answers_to(n, case.abort.node)], "the node that the case makes abort")
+    if verdict.clause in ("failure.tool", "failure.model"):
+        sites = [origin(call, case.facts) for call in run.calls if call.failed]
+        node = _statement(sites[0], case.facts, flow) if len(sites) == 1 and sites[0] else None
+        return [Spot(node, "the call that the case makes fail")] if node else []
     if verdict.aspect == "outcome" or (verdict.clause != "wire.terminator" and not seen.completed):
         return []
-    if verdict.aspect == "result" or verdict.clause == "mode.result":
-        return _only([n for n in nodes if isinstance(n, tree.Return)], "the flow's only return")
-    if verdict.aspect == "hits":
-        return _only([n for n in nodes if isinstance(n, tree.Navigate)], "the flow's only walk")
-    if verdict.clause in _OF_PAR:
-        return _only([n for n in nodes if isinstance(n, tree.Par)], "the flow's only par")
-    return [Spot(None, "in what the client is sent")] if verdict.clause.startswith(_OF_THE_REPLY) else []
+    for clauses, kind, noun in _OF_ONE_KIND:
+        if verdict.clause.startswith(clauses):
+            return _only([node for node in nodes if isinstance(node, kind)], f"the flow's only {noun}")
+    return [Spot(None, "what the client is sent")] if verdict.clause.startswith(_OF_THE_REPLY) else []

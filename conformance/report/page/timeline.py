@@ -34,6 +34,13 @@ def _text(value: Json) -> str:
     return shortened(value if isinstance(value, str) else canonical(value), _SHOWN)
 
 
+def _name(call: Call, facts: Facts) -> str:
+    if call.kind == "model":
+        return site.name if (site := origin(call, facts)) else call.name
+    names = [name for name, tool in facts.tools.items() if tool.slug == call.name]
+    return names[0] if len(names) == 1 else call.name
+
+
 def bars(run: Observation, facts: Facts) -> list[Bar]:
     calls = sorted(run.calls, key=lambda call: call.started)[:MAX_CALLS]
     moments = sorted({moment for call in calls for moment in (call.started, call.ended)})
@@ -41,7 +48,7 @@ def bars(run: Observation, facts: Facts) -> list[Bar]:
     return [
         Bar(
             call,
-            site.name if (site := origin(call, facts)) else call.name,
+            _name(call, facts),
             _text(call.body),
             _text(call.answer),
             round(moments.index(call.started) * step, 1),
