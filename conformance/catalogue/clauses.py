@@ -1,0 +1,39 @@
+"""The page of the clauses, each with the evidence that it tests something."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from conformance.catalogue.confirmation import confirmations
+from conformance.catalogue.pages import render
+from conformance.clauses import CLAUSES, Clause
+from conformance.model.case import Case
+from conformance.model.run import Run
+
+
+@dataclass(frozen=True)
+class Entry:
+    clause: Clause
+    cases: list[Case]
+    mutants: list[str]
+    goldens: Counter[str]
+
+
+def render_clauses(cases: Sequence[Case], mutants: Mapping[str, Sequence[str]], record: Run | None) -> str:
+    """`mutants` gives, for each mutant's name, the clauses that it may fail."""
+    standings = {case: found.standing for case, found in confirmations(cases, record).items()}
+    entries = []
+    for clause in CLAUSES.values():
+        own = [case for case in cases if case.clause == clause.id]
+        caught = sorted(name for name, clauses in mutants.items() if clause.id in clauses)
+        goldens: Counter[str] = Counter(standings[case.id] for case in own if case.id in standings)
+        entries.append(Entry(clause, own, caught, goldens))
+    return render(
+        "clauses.md",
+        entries=entries,
+        standings=standings,
+        goldens=Counter(standings.values()),
+        cases=cases,
+        mutants=mutants,
+        release=record.header.runtime if record else None,
+    )

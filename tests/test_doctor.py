@@ -1,0 +1,52 @@
+import pytest
+
+# The reference, with one of the addresses that it is given taken away or changed.
+MISWIRED = """
+import os, sys
+from conformance.reference.cli import main
+{edit}
+sys.exit(main())
+"""
+RUNNER = """
+name = "miswired"
+command = ["{python}", "{here}/runtime.py"]
+database = "sqlite"
+env.PYTHONPATH = "{site}"
+"""
+
+
+def states(done):
+    return [(stage["name"], stage["state"], *stage["blockers"]) for stage in done.json["stages"]]
+
+
+def test_a_sound_runner_passes_each_step(cli):
+    done = cli("doctor")
+    steps = [line.split()[:2] for line in done.out.splitlines()]
+    assert steps == [["completed", name] for name in ("runner", "runtime", "model", "tools", "database")]
+    assert (done.code, done.err) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("edit", "last"),
+    [
+        (
+            "if 'serve' in sys.argv: sys.exit('no server in this build')",
+            ("runtime", "blocked", "server_does_not_start"),
+        ),
+        ("os.environ['OLLAMA_HOST'] = os.environ.get('HTTP_PROXY', '')", ("model", "blocked", "model_not_wired")),
+        ("os.environ.pop('AXON_TOOL_BASE_URL', '')", ("tools", "blocked", "tools_not_wired")),
+        ("os.environ.pop('DSN', '')", ("database", "blocked", "database_not_wired")),
+    ],
+)
+def test_it_stops_at_the_step_that_is_broken(cli, tmp_path, edit, last):
+    (tmp_path / "runtime.py").write_text(MISWIRED.format(edit=edit))
+    (tmp_path / "runner.toml").write_text(RUNNER)
+    done = cli("doctor", "--runner", "runner.toml", "--json")
+    *before, final = states(done)
+    assert (done.code, done.json["status"], final) == (3, "incomplete", last)
+    assert {state for _, state in before} == {"completed"}
+
+
+def test_a_runner_that_does_not_exist_is_wrong_usage(cli):
+    done = cli("doctor", "--runner", "absent", "--json")
+    assert (done.code, states(done)) == (2, [("input", "blocked", "runner_not_found")])
