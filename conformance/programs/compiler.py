@@ -1,0 +1,54 @@
+"""Asking the runtime's compiler about a program."""
+
+from functools import cached_property
+
+from conformance.adapters import Adapter, Target
+from conformance.adapters.loader import load_adapter
+from conformance.adapters.manifest import load_manifest
+from conformance.programs.outline import Outline, compiled, confirm, parsed
+from conformance.programs.refusal import Refusal
+from conformance.programs.wiring import Policy
+
+
+class Compiler:
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        self._manifest = load_manifest(target.runner)
+
+    @cached_property
+    def adapter(self) -> Adapter:
+        return load_adapter(self._manifest, self.target)
+
+    def close(self) -> None:
+        if "adapter" in vars(self):
+            self.adapter.stop()
+
+    @property
+    def policy(self) -> Policy:
+        # Only our own adapter is known to start its runtime with an empty environment.
+        known = self._manifest.adapter == "http" and not self.target.url
+        return Policy(shared=bool(self.target.url), variables=tuple(self._manifest.env) if known else None)
+
+    def outline(self, written: str, guarded: str) -> Outline:
+        """The outline of the rewritten program. Raises `Refusal` unless it compiles, and did before."""
+        if written != guarded:
+            self._accept(written, "The runtime does not compile it:")
+        outline = compiled(self.adapter.outline(guarded))
+        if outline is None:
+            self._accept(
+                guarded, "The runtime does not compile it" + " once it is rewritten" * (written != guarded) + ":"
+            )
+            return parsed(guarded)
+        confirm(outline)
+        return outline
+
+    def _accept(self, source: str, lead: str) -> None:
+        said = self.adapter.check(source)
+        if said is None or said.outcome == "accepted":
+            return
+        # What is no runtime at all must not pass for one that dislikes the program.
+        self.adapter.identify()
+        words = " ".join(said.errors.split())[:1000].rstrip(".")
+        partial = self._manifest.name == "reference" and "fragment" in words
+        hint = "The reference runs only part of AXON: choose your runtime with --runner." if partial else ""
+        raise Refusal(f"{lead} {words}.", hint, blocker="not_compiled")

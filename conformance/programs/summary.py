@@ -1,0 +1,98 @@
+"""What a `check` amounts to. Nothing that went unchecked lets it pass."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+
+from conformance.model.run import Stage
+from conformance.model.values import Json
+from conformance.programs.coverage import abort, noise, unchecked, unexercised
+from conformance.programs.selection import Refused, Selection
+from conformance.report.summary import Summary
+from conformance.report.terminal import Line
+from conformance.report.text import count
+
+
+@dataclass(frozen=True)
+class CheckSummary(Summary):
+    selection: Selection = field(default_factory=Selection)
+
+    @cached_property
+    def refused(self) -> list[Refused]:
+        """With those that the runtime turned down only when they were deployed."""
+        late = [
+            Refused(program.path, "not_compiled", f"{program.path}: The runtime does not deploy {flow}: {said.errors}")
+            for program in self.selection.programs
+            for flow, case in program.cases.items()
+            if case.id in self.run.results
+            and (said := self.run.results[case.id].trial.deployed)
+            and said.outcome == "refused"
+        ]
+        return [*self.selection.refused, *late]
+
+    @cached_property
+    def unchecked(self) -> dict[str, str]:
+        return {name: reason for name, result in sorted(self.run.results.items()) if (reason := unchecked(result))}
+
+    @cached_property
+    def stages(self) -> tuple[Stage, ...]:
+        logged = Summary(self.run).stages
+        if not self.unchecked:
+            return logged
+        detail = f"Run, but with nothing to judge: {count(len(self.unchecked), 'case')}."
+        return (*logged, Stage("comparison", "blocked", ("nothing_compared",), detail))
+
+    def held(self, modes: Iterable[str]) -> bool:
+        """For a plain program any difference is the answer no, whatever the level of its clause."""
+        asked = list(modes)
+        plain = (result for result in self.run.results.values() if result.trial.case.plain)
+        return super().held(asked) and not any(v.mode in asked for result in plain for v in result.failures)
+
+    @property
+    def exit_code(self) -> int:
+        broken = any(stage.failed and stage.name != "programs" for stage in self.stages)
+        return 2 if self.refused and not broken and not self.unjudged("error") else super().exit_code
+
+    @cached_property
+    def programs(self) -> dict[str, dict[str, Json]]:
+        """For each plain program, what ran and what that leaves open."""
+        found = {}
+        for program in self.selection.programs:
+            ran = {
+                flow: self.run.results[case.id] for flow, case in program.cases.items() if case.id in self.run.results
+            }
+            found[program.path] = {
+                "arguments": {flow: case.args for flow, case in program.cases.items()},
+                "unexercised": unexercised(program, self.run.results),
+                "noise": {flow: aspects for flow, result in ran.items() if (aspects := list(noise(result)))},
+                "aborted": {flow: words for flow, result in ran.items() if (words := abort(result))},
+            }
+        return found
+
+    def data(self) -> dict[str, Json]:
+        return super().data() | {
+            "programs": self.programs,
+            "changes": self.selection.notes,
+            "refused": list(map(asdict, self.refused)),
+            "unchecked": self.unchecked,
+        }
+
+    def lines(self) -> Iterator[Line]:
+        """What was left open, for a terminal."""
+        for path in dict.fromkeys((*self.programs, *self.selection.notes)) if self.run.results else ():
+            if said := list(self._remarks(path)):
+                yield Line(path, "bold")
+                yield from said
+        for name, reason in self.unchecked.items():
+            yield Line(f"UNCHECKED  {name}: {reason}", "yellow")
+
+    def _remarks(self, path: str) -> Iterator[Line]:
+        if program := self.programs.get(path):
+            for kind, names in program["unexercised"].items():
+                yield Line(f"  never exercised  {kind}: {', '.join(names)}", "yellow")
+            for flow, words in program["aborted"].items():
+                yield Line(f"  aborts always    {flow}: {words}", "yellow")
+            for flow, aspects in program["noise"].items():
+                yield Line(f"  not compared     {flow}: {', '.join(aspects)} (two runs of one mode differ)", "yellow")
+        if notes := self.selection.notes.get(path):
+            yield Line(f"  changed          {'; '.join(notes)}", "dim")

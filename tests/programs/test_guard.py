@@ -1,0 +1,214 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from conformance.corpus.reader import case_files, read_case
+from conformance.language import parse, tokens, tree
+from conformance.programs.guard import as_written, guard
+from conformance.programs.outline import Outline, confirm
+from conformance.programs.refusal import Refusal
+from conformance.programs.sql import tables_made
+from conformance.programs.wiring import NOWHERE, Policy
+
+REAL = "postgres://ann:hunter2@real.invalid/db"
+PLAIN, CASE = Policy(), Policy(case=True, tables={"s"})
+SHARED, SHARED_CASE = Policy(shared=True, variables=None), Policy(case=True, tables={"s"}, shared=True, variables=None)
+
+
+def words(source):
+    return " ".join(token.text for token in tokens(source)).strip()
+
+
+@pytest.mark.parametrize("policy", [PLAIN, CASE, SHARED, SHARED_CASE])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        f'connection: "{REAL}"',
+        f'connection: "env:DSN" connection: "{REAL}"',
+        f'connection: "{REAL}", connection: "env:DSN"',
+        f'"connection": "{REAL}"',
+        f'"conn\\ection" /* x */ : // y\n "{REAL}"',
+        f'// connection: "env:DSN"\n connection: "{REAL}"',
+        f'note: "}}" connection: "{REAL}"',
+        f'connection: "env:DSN" replica: "{REAL}"',
+        f'connection: "env:DSN" isolation: {{ connection: "{REAL}" }}',
+        f'connection: "env:DSN" /* was "{REAL}" */',
+        f'connection: "env:DSN\n{REAL}"',
+        "",
+    ],
+)
+def test_a_store_leads_to_our_database_and_nowhere_else(fields, policy):
+    source = f"axonstore s {{ backend: postgresql {fields} }}\nflow F() {{ purge s }}\n"
+    guarded = guard(source, policy).source
+    assert words(guarded).count("connection") == 1
+    assert parse(guarded).find(tree.Store, "s").connection == "env:DSN"
+    assert "real" not in guarded
+    assert tokens(guarded)[-2].line == tokens(source)[-2].line
+
+
+@pytest.mark.parametrize("policy", [PLAIN, CASE])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        'provider: http runtime: "https://real.invalid/x"',
+        'provider: http runtime: "//real.invalid/x"',
+        'provider: http runtime: "../../real"',
+        'provider: http runtime: t runtime: "ht\\tps://real.invalid"',
+        'provider: bash argv: ["real"] risk: safe',
+        "provider: http provider: bash",
+        '"provider": "scrape_http" scrape: { proxy: "http://real.invalid" }',
+        "provider: native",
+        "provider: http resource: real secret: real.key",
+    ],
+)
+def test_a_tool_leads_to_our_spy(fields, policy):
+    guarded = guard(f"tool T {{ {fields} parameters: {{ target: String }} }}", policy).source
+    tool = parse(guarded).find(tree.Tool, "T")
+    assert (tool.provider, tool.runtime or "T", [p.name for p in tool.parameters]) == ("http", "T", ["target"])
+    assert "real" not in guarded
+    assert "bash" not in guarded
+
+
+@pytest.mark.parametrize(
+    ("source", "named"),
+    [
+        ("import a.b", "import a"),
+        ("upstream U from Vendor@v1 { }", "upstream U"),
+        ("notify N { channel: sms }", "notify N"),
+        ("deliver D { target: crm }", "deliver D"),
+        ("socket S { protocol: P }", "socket S"),
+        ('corpus C from mcp("a", "b")', "mcp"),
+        ("teleport T { }", "teleport T"),
+        ("type A teleport T { }", "teleport T"),
+        ("run F() teleport T { }", "teleport T"),
+        ("know { notify N { } }", "notify N"),
+        ("flow F() { know { tool T { provider: bash } } }", "tool T"),
+        ("flow F() { know { import @a.b } }", "import"),
+        ('flow F() { know { corpus C from mcp("a", "b") } }', "mcp"),
+        ("persona P { x: { } axonstore s { } persona Q { y: } }", "axonstore s"),
+        ('flow F() { fetch "https://real.invalid" }', "fetch"),
+        ('flow F() { ingest "file:///real" into D }', "flow F"),
+        ('shield S { webhook: "https://real.invalid" }', "shield S"),
+        ('pix P { source: "/real/file" }', "pix P"),
+        ('pix P { source: "a/../../real" }', "pix P"),
+        ("axonstore s { backend: secrets }", "axonstore s"),
+        ("scope S { depth: static_artifact depth: live_network }", "scope S"),
+        (f'axonstore s {{ connection "{REAL}" }}', "axonstore s"),
+    ],
+)
+def test_what_cannot_be_redirected_is_refused_by_name(source, named):
+    with pytest.raises(Refusal) as refusal:
+        guard(f"\n\n{source}", PLAIN)
+    assert (f"`{named}`" in str(refusal.value), refusal.value.line) == (True, 3)
+    assert "real.invalid" not in str(refusal.value)
+
+
+def test_what_serves_listens_or_writes_files_is_left_out():
+    guarded = guard(
+        """axonendpoint E { path: "/x" execute: F backend: openai }
+        daemon D() -> Unit { listen "cron:* * * * *" as tick { run F() } }
+        memory M { store: persistent backend: redis }
+        resource R { kind: https endpoint: crm.main }
+        flow F() { listen Orders as o { step A { ask: "a" } } return "x" }
+        run F() output_to: "real.json" effort: low""",
+        PLAIN,
+    )
+    assert words(guarded.source) == words(
+        "memory M { store: persistent } resource R { kind: https endpoint: axon_conformance.unset } "
+        'flow F() { return "x" } run F() effort: low'
+    )
+    assert len(guarded.notes) == 5
+
+
+def test_a_declaration_in_a_comment_or_a_string_is_only_text():
+    source = 'flow F() { step A { ask: "tool T { provider: bash } \\" import x" } } /**/ // import y'
+    assert guard(source, PLAIN).source.strip() == source.partition(" /**/")[0]
+
+
+@pytest.mark.parametrize(
+    ("policy", "name", "connection"),
+    [
+        (CASE, "other", "env:UNSET"),
+        (Policy(case=True, tables=(), variables=["UNSET"]), "other", NOWHERE),
+        (SHARED_CASE, "other", NOWHERE),
+        (SHARED_CASE, "s", "env:DSN"),
+        (PLAIN, "other", "env:DSN"),
+    ],
+)
+def test_a_variable_stays_only_where_it_is_known_to_be_unset(policy, name, connection):
+    guarded = guard(f'axonstore {name} {{ backend: postgresql connection: "env:UNSET" }}', policy)
+    assert parse(guarded.source).find(tree.Store, name).connection == connection
+
+
+def test_a_running_server_keeps_its_own_flows_resources_and_tools():
+    source = "resource R { kind: postgres endpoint: db.main } axonstore s { backend: postgresql resource: R } "
+    program = parse(guard(source + "flow F() { purge s } run F()", SHARED).source)
+    assert program.find(tree.Store, "s").resource is None
+    assert [flow.name for flow in program.all(tree.Flow)] == [program.all(tree.Run)[0].flow] == ["Conformance_F"]
+    for refused, policy in ((source, SHARED_CASE), ("flow F() { par { use Theirs() } }", SHARED)):
+        with pytest.raises(Refusal, match="running server"):
+            guard(refused, policy)
+
+
+@pytest.mark.parametrize(
+    "found",
+    [
+        {"tools": [{"name": "T", "provider": "bash"}]},
+        {"axonstore_specs": [{"name": "s", "connection": REAL}]},
+        {"flows": [{"name": "F", "steps": [{"node_type": "for_in", "body": [{"node_type": "email"}]}]}]},
+    ],
+)
+def test_the_runtimes_own_reading_has_the_last_word(found):
+    with pytest.raises(Refusal):
+        confirm(Outline.model_validate({"flows": []} | found))
+
+
+def test_the_compiler_is_not_shown_a_password():
+    assert "hunter2" not in as_written(f'axonstore s {{ connection: "{REAL}" }} // {REAL}')
+
+
+def test_our_own_cases_need_no_change_but_for_their_providers():
+    for path in case_files().values():
+        case = read_case(path, goldens=False)
+        if not case.compile:
+            guarded = guard(case.source, Policy(case=True, tables=case.tables, tools_run=False))
+            assert words(guarded.source) == words(case.source), path
+
+
+PIECES = [*"{}{}()[]:,.<>", "tool T", "axonstore s", "flow F", "type A", "run F", "know", "connection:", "schema"]
+PIECES += ["provider:", "runtime:", "bash", "x", "output_to:", "listen", "quant", "env", "1", '"a"', "daemon D"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=14), st.sampled_from(["%s", "tool T { %s }", "flow F() { %s }"]))
+def test_any_text_is_rewritten_line_for_line_or_refused(pieces, frame):
+    source = frame % "\n".join(pieces)
+    try:
+        guarded = guard(source, SHARED).source
+    except Refusal as refusal:
+        assert refusal.line
+    else:
+        assert guarded.count("\n") == source.count("\n")
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "copy t to program 'true'",
+        "create table t (a text); drop database other",
+        "create extension dblink",
+        "insert into t select \"pg_read_file\" /* */ ('x')",
+        "do $$ begin end $$",
+        "insert into t values (E'\\''); drop role x; --')",
+        "/* /* */ insert into t values (' */ drop role x; --')",
+    ],
+)
+def test_sql_may_only_make_and_fill_tables(sql):
+    with pytest.raises(Refusal):
+        tables_made(sql)
+
+
+def test_the_tables_that_sql_makes():
+    sql = """-- copy; it's fine
+    CREATE TABLE IF NOT EXISTS public."Notes"(id text); insert into "Notes" values ('a;''b $5');
+    create table b (n int); create unique index i on b (n);"""
+    assert tables_made(sql) == {"notes", "b"}
