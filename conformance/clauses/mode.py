@@ -12,9 +12,14 @@ from conformance.model.observation import Observation
 from conformance.model.values import NOT_REPORTED, Json, reread, same
 
 
+def _has_own_clause(seen: Seen) -> bool:
+    """Whether a narrower clause answers for the case's effects, so that one fault is one finding."""
+    return has_gated_clause(seen.facts) or seen.case.clause == "mode.arguments"
+
+
 def _comparable(seen: Seen) -> list[Observation]:
     """The peers whose effects have to equal this run's."""
-    if has_gated_clause(seen.facts) or cut_short(seen):
+    if _has_own_clause(seen) or cut_short(seen):
         return []
     # A run that aborts where another goes on has one fault, which `mode.verbs` reports.
     if seen.case.abort is None and seen.case.clause != "mode.effects":
@@ -97,7 +102,7 @@ def result(seen: Seen) -> Outcome:
     texts = [*streamed.values(), *(text for text in said if text and text in "".join(streamed.values()))]
     if texts and (not known or seen.noisy("result")):
         return NOT_APPLICABLE
-    if seen.streamed and not texts and "" in known:
+    if (seen.streamed or seen.run.mode == "poll") and not texts and "" in known:
         return NOT_APPLICABLE
     if any(same(reread(text), value) for text in texts for value in known):
         return HELD
@@ -184,17 +189,17 @@ def text(seen: Seen) -> Outcome:
     return worst(_text_by_step(seen), _whole_text(seen)) if seen.streamed else _listed_text(seen)
 
 
-@clause("mode.arguments", "must", MODE_LAW, pins=("tools", "prompts", "rows"), universal=False)
+@clause("mode.arguments", "must", MODE_LAW, pins=("tools", "prompts", "rows", "outcome"), universal=False)
 def arguments(seen: Seen) -> Outcome:
     """The arguments of a request bind to the flow's parameters in every mode."""
-    return agree(seen, "tools")
+    return worst(*(agree(seen, aspect) for aspect in ("tools", "prompts", "rows", "outcome")))
 
 
 @clause("mode.verbs", "must", MODE_LAW)
 def verbs(seen: Seen) -> Outcome:
     """A verb that runs in one mode runs in all."""
     planted = seen.case.abort or any(call.failed for call in seen.run.calls)
-    if planted or has_gated_clause(seen.facts) or not seen.peers or seen.noisy("outcome"):
+    if planted or _has_own_clause(seen) or not seen.peers or seen.noisy("outcome"):
         return NOT_APPLICABLE
     if seen.completed or all(run.reply.outcome == "failed" for run in seen.peers):
         return HELD

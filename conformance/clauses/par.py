@@ -159,23 +159,19 @@ def attribution(seen: Seen) -> Outcome:
 
     Only cases that force an order with barriers are judged, so that the verdict repeats.
     """
-    if not seen.reply.nodes:
-        return NOT_APPLICABLE
-    outcome = NOT_APPLICABLE
     placed = [(call, site) for call, site in _placed(seen) if site.lanes]
-    for call, site in sorted(placed, key=lambda pair: pair[1].lanes):
-        filed = [reread(value) for name, value in seen.reply.nodes if name == site.name]
-        others = [reread(value) for name, value in seen.reply.nodes if name in {s.name for _, s in placed}]
-        answer = reread(call.answer)
-        if any(same(answer, value) for value in filed):
-            outcome = HELD
-        elif filed or any(same(answer, value) for value in others):
+    branches = {site.name for _, site in placed}
+    filed = [(name, reread(value)) for name, value in seen.reply.nodes if name in branches]
+    if not filed:
+        return NOT_APPLICABLE
+    for call, site in placed:
+        if not any(name == site.name and same(value, reread(call.answer)) for name, value in filed):
             return violation(
                 "a branch's result is lost or filed under another branch",
                 expected="each result under the node that gave it",
                 actual="misfiled",
             )
-    return outcome
+    return HELD
 
 
 golden_clause(
