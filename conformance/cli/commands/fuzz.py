@@ -1,0 +1,118 @@
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from conformance.cli import options
+from conformance.cli.declaration import Ending, command
+from conformance.cli.ui import Ui
+from conformance.fuzz.campaigns import CAMPAIGNS, DATABASE, FEATURES
+
+if TYPE_CHECKING:
+    from conformance.adapters import Target
+    from conformance.fuzz.campaign import Order
+
+DEFAULT_SECONDS = 600
+
+
+class Duration(click.ParamType[float]):
+    name = "duration"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        found = re.fullmatch(r"([0-9]{1,7}(?:\.[0-9]+)?)([smh]?)", str(value))
+        if not found or not float(found[1]):
+            self.fail("write a time above zero, such as 90s, 10m or 8h.", param, ctx)
+        return float(found[1]) * {"m": 60, "h": 3600}.get(found[2], 1)
+
+
+@command(workflow=True)
+@options.runtime_options
+@click.option("--time", "seconds", type=Duration(), help="How long to run. Default: 10m, unless --examples is given.")
+@click.option("--examples", type=click.IntRange(1), metavar="N", help="Stop after this many programs.")
+@click.option("--seed", type=click.IntRange(0), metavar="N", help="Draw the same programs again. Default: a new one.")
+@click.option(
+    "--campaign",
+    "campaigns",
+    multiple=True,
+    type=click.Choice(list(CAMPAIGNS)),
+    help="A campaign to run; repeat it for more. Default: all.",
+)
+@click.option(
+    "--without",
+    multiple=True,
+    type=click.Choice([DATABASE, *FEATURES]),
+    metavar="FEATURE",
+    help="A feature to leave out, or `database` for all that needs one; repeat it for more.",
+)
+@click.option("-n", "--workers", type=click.IntRange(1, 256), default=1, help="How many local workers to use.")
+@options.remotes
+@click.option("--baseline", type=options.FILE, help="A file of known failures, which are not reported again.")
+@options.out
+@click.option("--dry-run", is_flag=True, help="Check the set-up and the baseline, but run no program.")
+def fuzz(
+    ui: Ui,
+    target: "Target",
+    seconds: float | None,
+    examples: int | None,
+    seed: int | None,
+    campaigns: tuple[str, ...],
+    without: tuple[str, ...],
+    workers: int,
+    remotes: tuple[str, ...],
+    baseline: Path | None,
+    out: Path | None,
+    dry_run: bool,
+) -> Ending:
+    """Generate programs, find new violations, and reduce each to a few lines.
+
+    Findings that an earlier campaign left in --out are replayed first, and are not reported again.
+    """
+    import secrets
+
+    seed = secrets.randbelow(2**32) if seed is None else seed
+    ui.note(f"seed {seed}")
+    from conformance.cli.running import open_out
+    from conformance.fuzz.campaign import Order, run_campaign
+    from conformance.fuzz.lines import campaign_lines, write_summary
+    from conformance.jobs.publishing import publish
+    from conformance.report.summary import Summary
+    from conformance.report.terminal import report_lines, stage_faults
+
+    seconds = seconds or (None if examples else DEFAULT_SECONDS)
+    flags = options.runtime_flags(target)
+    given = [("--seed", seed), ("--time", seconds and f"{seconds:g}s"), ("--examples", examples), ("-n", workers)]
+    given += [("--campaign", name) for name in campaigns] + [("--without", name) for name in without]
+    words = (str(word) for pair in given if pair[1] is not None for word in pair)
+    again = ("fuzz", *flags, *options.mode_flags(target), *words)
+    order = Order(
+        target, seed, seconds, examples, campaigns, without, workers, remotes, baseline, again, flags, dry_run
+    )
+    if dry_run:
+        return _dry_run(ui, order)
+    with open_out(out, "fuzz") as folder:
+        run, harvest = run_campaign(order, folder, ui)
+        summary = Summary(run)
+        publish(summary, folder)
+        data = write_summary(summary, harvest, folder)
+        ui.show(report_lines(summary, folder.path))
+        for fault in stage_faults(summary):
+            ui.error(fault)
+        ui.show(campaign_lines(summary, harvest, folder.path))
+        return Ending(data, summary.exit_code)
+
+
+def _dry_run(ui: Ui, order: "Order") -> Ending:
+    """It leaves the folder of the last real run alone."""
+    from contextlib import closing
+
+    from conformance.fuzz.campaign import run_campaign
+    from conformance.report.folder import OutFolder
+    from conformance.report.summary import Summary
+    from conformance.system.scratch import Scratch
+
+    with closing(Scratch()) as scratch, OutFolder(scratch.path) as folder:
+        summary = Summary(run_campaign(order, folder, ui)[0])
+    for stage in summary.stages:
+        ui.say(f"{stage.state:<12}{stage.name:<10}{stage.detail}".rstrip(), "red" if stage.failed else "")
+    return Ending(summary.data(), 3 if any(stage.failed for stage in summary.stages) else 0)

@@ -1,0 +1,1 @@
+"""The fuzzer. `conformance.fuzz.strategies` is its public API."""

@@ -1,0 +1,194 @@
+"""A worker's side of a campaign: draw, run, and follow up whatever is new."""
+
+import random
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Final
+
+import hypothesis
+from hypothesis.configuration import set_hypothesis_home_dir
+
+from conformance.bench.bench import Bench
+from conformance.fuzz import trials
+from conformance.fuzz.assembly import Assembled, assemble
+from conformance.fuzz.coverage import Coverage
+from conformance.fuzz.example import Example, Invalid
+from conformance.fuzz.reduction import Reducer
+from conformance.fuzz.simpler import NORMALISING, SHRINKING
+from conformance.fuzz.steering import Rule, Steering
+from conformance.fuzz.strategies import drafts
+from conformance.fuzz.symptoms import REFUSED, Symptom
+from conformance.fuzz.traits import traits
+from conformance.fuzz.trials import Tried
+from conformance.fuzz.witness import Found, about_a_call, witness
+from conformance.jobs.observing import attempt, still_usable
+from conformance.model import codec
+from conformance.model.values import Json
+from conformance.system.scratch import Scratch
+
+BATCH: Final = 100
+RERUNS: Final = 3
+BLINDED_ONE_IN: Final = 10
+"""Of the programs in which a known bug would hide the rest, one in this many still runs."""
+GRACE: Final = 0.05
+"""The share of the time by which a reduction that is under way may overrun."""
+INTERMITTENT: Final = ("intermittent",)
+
+
+@dataclass(frozen=True)
+class Task:
+    seed: int
+    worker: int = 0
+    seconds: float | None = None
+    issued: float = 0.0
+    """When the controller gave the task out, by its wall clock."""
+    examples: int | None = None
+    campaigns: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()
+    rules: tuple[Rule, ...] = ()
+
+
+def batch(strategy: hypothesis.strategies.SearchStrategy[Example], seed: str, size: int = BATCH) -> list[Example]:
+    """Hypothesis only draws. Every setting is spelt out, since in CI it would repeat the same inputs each night."""
+    drawn: list[Example] = []
+
+    @hypothesis.seed(seed)
+    @hypothesis.settings(
+        max_examples=size,
+        derandomize=False,
+        database=None,
+        deadline=None,
+        phases=[hypothesis.Phase.generate],
+        suppress_health_check=list(hypothesis.HealthCheck),
+        verbosity=hypothesis.Verbosity.quiet,
+    )
+    @hypothesis.given(strategy)
+    def draw(example: Example) -> None:
+        drawn.append(example)
+
+    draw()
+    return drawn
+
+
+def explore(bench: Bench, task: Json) -> Iterator[Json]:
+    """The work that the scheduler hands out."""
+    with closing(Scratch()) as scratch:
+        # Hypothesis keeps caches in the working directory unless it is given another.
+        set_hypothesis_home_dir(scratch.path)
+        try:
+            yield from Explorer(bench, codec.decode(Task, task)).messages()
+        finally:
+            set_hypothesis_home_dir(None)
+
+
+class Explorer:
+    def __init__(self, bench: Bench, task: Task) -> None:
+        self.bench, self.task = bench, task
+        self.steering, self._coverage = Steering(task.rules), Coverage()
+        self._random = random.Random(f"{task.seed}/{task.worker}")
+        self._ran, self._told = 0, time.monotonic()
+        seconds = float("inf") if task.seconds is None else task.seconds
+        # Starting a worker takes time. The bound keeps another machine's clock from mattering much.
+        self._end = time.monotonic() + seconds - min(max(time.time() - task.issued, 0), 10, seconds / 2)
+        self._last_call = self._end + seconds * GRACE
+
+    @property
+    def _done(self) -> bool:
+        return self._ran == self.task.examples or (self._ran > 0 and time.monotonic() >= self._end)
+
+    def messages(self) -> Iterator[Json]:
+        task = self.task
+        strategy = drafts(task.campaigns, task.without, self.bench.manifest.capabilities)
+        for number in count():
+            for example in batch(strategy, f"{task.seed}/{task.worker}/{number}"):
+                with suppress(Invalid):
+                    yield from self._try(example)
+                if self._done:
+                    yield self._progress() | {"done": True}
+                    return
+                if time.monotonic() - self._told > 0.5:
+                    yield self._progress()
+
+    def _message(self, **content: Json) -> dict[str, Json]:
+        return {"worker": self.task.worker, **content}
+
+    def _progress(self) -> dict[str, Json]:
+        coverage, self._coverage, self._told = self._coverage, Coverage(), time.monotonic()
+        return self._message(coverage=coverage.data())
+
+    def _try(self, example: Example) -> Iterator[Json]:
+        plain = replace(example, relation="")
+        assembled = assemble(plain)
+        if self.steering.blinded(traits(assembled.case, assembled.program)) and self._random.randrange(BLINDED_ONE_IN):
+            self._coverage.note("steered round")
+            return
+        tried = trials.run(self.bench, plain, assembled)
+        yield from self._judge(tried)
+        if example.relation and not self._done:
+            yield from self._judge(trials.run_related(self.bench, example, tried))
+
+    def _judge(self, tried: Tried) -> Iterator[Json]:
+        self._ran += 1
+        self._coverage.add(tried)
+        still_usable(self.bench, tried.result)
+        for symptom in sorted(tried.symptoms):
+            if not self.steering.expects(symptom, tried.traits):
+                yield self._progress()
+                yield from self._follow_up(tried, symptom)
+
+    def _run(self, example: Example, assembled: Assembled) -> Tried:
+        self._coverage.note("reduction runs")
+        return trials.run(self.bench, example, assembled)
+
+    def _follow_up(self, tried: Tried, symptom: Symptom) -> Iterator[Json]:
+        if symptom != REFUSED:
+            # If the campaign is stopped now, the controller still has this much.
+            raw = witness(tried, Rule(symptom, tuple(sorted(tried.traits)), minimal=False), self.bench.modes)
+            yield self._message(suspect=codec.encode(raw))
+        found = self._reduced(tried, symptom)
+        if found and symptom == REFUSED and not (found[1].minimal and about_a_call(found[0])):
+            refusal = found[0].result.trial.deployed
+            yield self._message(refused={"features": found[1].trigger, "error": refusal.errors if refusal else ""})
+        elif found:
+            yield self._message(finding=codec.encode(self._rechecked(witness(*found, self.bench.modes))))
+        yield self._message(suspect=None)
+
+    def _reduced(self, tried: Tried, symptom: Symptom) -> tuple[Tried, Rule] | None:
+        """The smallest program with this symptom and its trigger, unless that turns out to be a known one."""
+        again = (symptom in self._again(tried).symptoms for _ in range(RERUNS))
+        misses = next((number for number, recurred in enumerate(again) if recurred), None)
+        if misses is None and time.monotonic() < self._last_call:
+            # Nothing can be learnt of its trigger, so a symptom has one such finding.
+            rule = Rule(symptom, INTERMITTENT)
+            known = self.steering.knows(rule)
+            self.steering.add(rule)
+            return None if known else (tried, rule)
+        reducer = Reducer(self._run, symptom, tried, self._last_call, tries=RERUNS if misses else 1)
+        met = reducer.reduce(SHRINKING).traits
+        if self.steering.expects(symptom, met):
+            return None
+        best = reducer.reduce((*NORMALISING, *SHRINKING))
+        rule = Rule(symptom, tuple(sorted(best.traits)), minimal=not reducer.out_of_time)
+        known = self.steering.knows(rule)
+        self.steering.add(rule)
+        self.steering.add(replace(rule, trigger=tuple(sorted(met))))
+        return None if known else (best, rule)
+
+    def _again(self, tried: Tried) -> Tried:
+        return tried if time.monotonic() >= self._last_call else self._run(tried.example, tried.assembled)
+
+    def _rechecked(self, found: Found) -> Found:
+        """Run the witness on a fresh runtime and twice more, and keep the first run in which it does not fail."""
+        modes = {verdict.mode for verdict in found.result.verdicts}
+        for number in range(RERUNS):
+            if time.monotonic() >= self._last_call:
+                break
+            result = attempt(self.bench, found.result.trial.case, fresh=number == 0)
+            verdicts = tuple(verdict for verdict in result.verdicts if verdict.clause == found.clause)
+            found = replace(found, recheck=replace(result, verdicts=verdicts))
+            if not any(verdict.status == "fail" and verdict.mode in modes for verdict in verdicts):
+                break
+        return found
