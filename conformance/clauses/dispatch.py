@@ -1,5 +1,7 @@
 """`use` is a direct, typed call; `apply:` leaves the decision to the model."""
 
+from typing import Final
+
 from conformance.clauses.comparison import Seen, show, worst
 from conformance.clauses.declaration import (
     DISPATCH_LAW,
@@ -14,7 +16,9 @@ from conformance.clauses.order import site_of
 from conformance.clauses.structural import without_model
 from conformance.model.facts import ToolFacts
 from conformance.model.observation import Call
-from conformance.model.values import canonical, leaves, reread, same
+from conformance.model.values import Json, canonical, leaves, reread, same
+
+JSON_TYPES: Final = {"String": "string", "Int": "integer", "Float": "number", "Bool": "boolean", "List": "array"}
 
 
 def _ran_to_the_end(seen: Seen) -> bool:
@@ -165,6 +169,12 @@ def invocable(seen: Seen) -> Outcome:
     return HELD if asked else NOT_APPLICABLE
 
 
+def _mistyped(declared: str, shown: Json) -> bool:
+    """Whether a parameter is shown as another type. A type that is left out or given as a union is not judged."""
+    said = shown.get("type") if isinstance(shown, dict) else None
+    return declared in JSON_TYPES and isinstance(said, str) and said != JSON_TYPES[declared]
+
+
 @clause("apply.schema", "should", DISPATCH_LAW.with_page("tool.md"))
 def schema(seen: Seen) -> Outcome:
     """The model is shown the tool's declared `parameters`."""
@@ -178,6 +188,10 @@ def schema(seen: Seen) -> Outcome:
                     "the tool is offered without its parameters",
                     expected=show(tool.parameters),
                     actual=show(shown),
+                )
+            if any(_mistyped(declared, properties[parameter]) for parameter, declared in tool.types.items()):
+                return violation(
+                    "a parameter is offered as another type", expected=show(tool.types), actual=show(shown)
                 )
             outcome = HELD
     return outcome

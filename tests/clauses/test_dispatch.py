@@ -114,7 +114,14 @@ def test_the_models_arguments_go_to_the_tool_or_to_the_client():
 
 @pytest.mark.parametrize(
     ("shown", "status"),
-    [(OFFER["Probe"], "pass"), ({}, "fail"), (None, "fail"), ({"properties": {"input": {}}}, "fail")],
+    [
+        (OFFER["Probe"], "pass"),
+        ({"properties": {"v": {"type": ["string", "null"]}}}, "pass"),
+        ({"properties": {"v": {"type": "integer"}}}, "fail"),
+        ({"properties": {"input": {}}}, "fail"),
+        ({}, "fail"),
+        (None, "fail"),
+    ],
 )
 def test_the_schema_on_offer_is_the_declared_one(shown, status):
     assert verdict("apply.schema", staged(APPLY), ran(asked("look", offered={"Probe": shown}))) == status
