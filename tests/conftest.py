@@ -1,10 +1,13 @@
 import os
+from contextlib import closing
 from functools import partial
 
 import pytest
 from hypothesis import settings
 
 from conformance.bench.bench import Bench, Setup
+from conformance.bench.cluster import Cluster
+from conformance.model.errors import Unavailable
 from tests.support import run_cli
 
 settings.register_profile("suite", derandomize=True, database=None, deadline=None)
@@ -29,3 +32,14 @@ def axon_binary():
     if not os.environ.get("AXON_BINARY"):
         pytest.skip("set AXON_BINARY to an axon-lang 4.5.0 executable to run this")
     return os.path.abspath(os.environ["AXON_BINARY"])  # noqa: PTH100 (a link keeps its name)
+
+
+@pytest.fixture(scope="session")
+def postgres_url():
+    """A temporary PostgreSQL server."""
+    try:
+        cluster = Cluster()
+    except Unavailable as error:
+        pytest.skip(str(error))
+    with closing(cluster):
+        yield cluster.url

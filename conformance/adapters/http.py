@@ -32,6 +32,8 @@ class HttpAdapter:
         self._process: Process | None = None
         self._routes: Routes | None = None
         self._wiring: Wiring | None = None
+        self.url = ""
+        """Where the runtime listens, once it is started."""
 
     def identify(self) -> Identity:
         manifest, url = self._manifest, self._target.url
@@ -47,6 +49,7 @@ class HttpAdapter:
 
     def _connect(self, url: str, stack: ExitStack) -> Routes:
         client = stack.enter_context(closing(Client(self._target.auth_token, tls=url.startswith("https"))))
+        self.url = url
         return Routes(client, url, self._manifest)
 
     def _remote_version(self, url: str) -> tuple[str, str]:

@@ -10,6 +10,7 @@ from conformance.adapters import Identity, Program, Target, Throttled
 from conformance.adapters.loader import load_adapter
 from conformance.adapters.manifest import load_manifest
 from conformance.bench.recording import Recording
+from conformance.bench.redaction import steady
 from conformance.bench.runtime import Runtime
 from conformance.bench.stores import Stores
 from conformance.bench.variants import renamed, twin_of
@@ -184,6 +185,7 @@ class Bench:
         self.runtime.count_request()
         reply = self.adapter.run(self._program(case), mode, recording.heard)
         recording.replied()
+        reply = replace(reply, diagnostic=steady(reply.diagnostic))
         if not reply.answered:
             # A run goes on after its client has left, and would write into the next case's tables.
             self.runtime.stop()

@@ -11,6 +11,18 @@ from conformance.model.values import Json, encodable
 
 T = TypeVar("T")
 
+_VOLATILE = {
+    "<time>": re.compile(r"\b[12]\d{12}\b|\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?"),
+    "<id>": re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"),
+}
+
+
+def steady(diagnostic: str) -> str:
+    """A diagnostic without its clock readings and trace ids, which differ on every run."""
+    for name, pattern in _VOLATILE.items():
+        diagnostic = pattern.sub(name, diagnostic)
+    return diagnostic
+
 
 def secrets_of(target: Target) -> dict[str, str]:
     found = {target.auth_token or "": "<token>"}

@@ -24,7 +24,7 @@ CHANNEL: Final = "axon-conformance"
 _ISOLATED: Final = (
     *("--disable-plugin-autoload", "--noconftest", "-c", os.devnull, "--rootdir", os.sep),
     *("--assert=plain", "--import-mode=importlib", "-s"),
-    *(f"-pno:{name}" for name in ("cacheprovider", "terminal", "faulthandler", "logging", "junitxml", "doctest")),
+    *(f"-pno:{name}" for name in ("cacheprovider", "tmpdir", "terminal", "faulthandler", "logging", "junitxml")),
     *("--pyargs", "conformance.jobs.worker"),
 )
 

@@ -38,4 +38,5 @@ def suggest(word: str, known: Iterable[str]) -> str:
     names = sorted(known)
     if close := get_close_matches(word, names, n=1):
         return f'Did you mean "{close[0]}"?'
-    return f"Use one of: {', '.join(names)}." if names else ""
+    listed = ", ".join(names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")
+    return f"Use one of: {listed}." if names else ""

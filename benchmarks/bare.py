@@ -1,0 +1,72 @@
+"""The limit: the same requests to the same runtime, spies and database, from the standard library's client.
+
+Nothing is parsed, judged, logged or scheduled. What a case needs of the bench (its rows, a fresh
+runtime, the compiler) it gets here too.
+"""
+
+import http.client
+import json
+import time
+from urllib.parse import urlsplit
+
+from conformance.adapters import Program
+from conformance.adapters.routes import with_endpoints
+from conformance.bench.recording import Recording
+from conformance.bench.variants import twin_of
+
+
+class Replay:
+    def __init__(self, bench):
+        self.bench, self.kept, self.address = bench, None, None
+
+    def post(self, path, body, heard=None):
+        address = urlsplit(self.bench.adapter.url).netloc
+        if address != self.address:
+            self.kept, self.address = http.client.HTTPConnection(address), address
+        connection = http.client.HTTPConnection(address) if heard else self.kept
+        headers = {"Content-Type": "application/json", **({"Connection": "close"} if heard else {})}
+        connection.request("POST", path, json.dumps(body).encode(), headers)
+        response = connection.getresponse()
+        if not heard:
+            return response.read()
+        while chunk := response.read1():
+            heard(chunk.decode("utf-8", "replace"))
+        return connection.close()
+
+    def deploy(self, case, fresh=False):
+        bench, database = self.bench, self.bench.stores.opened
+        if database and case.uses_database:
+            database.load(case)
+        bench.runtime.prepare(case, database.dsn if database else "", fresh=fresh)
+        bench.runtime.count_request()
+        source = with_endpoints(Program(case.source, case.flow, case.args, case.output), bench.modes)
+        return json.loads(self.post("/v1/deploy", {"source": source, "backend": "ollama"}))["success"]
+
+    def play(self, case):
+        bench, fresh = self.bench, case.fresh or case.facts.has("budget", "cache")
+        for mode in bench.modes:
+            if mode == bench.modes[0] or fresh:
+                if not self.deploy(case, fresh):
+                    return
+            elif case.uses_database:
+                bench.stores.opened.load(case)
+            recording = bench.runtime.spies.recording = Recording(case, streamed=mode == "sse", patience=4)
+            bench.runtime.count_request()
+            self.post(f"/conformance/{mode}", case.args, recording.heard if mode == "sse" else None)
+            recording.replied()
+            if case.uses_database:
+                bench.stores.opened.rows(case)
+
+    def __call__(self, cases):
+        """Seconds for all the cases."""
+        began = time.perf_counter()
+        for case in cases:
+            twin = twin_of(case)
+            if case.compile:
+                self.bench.adapter.check(case.source)
+                for program in filter(None, (case, twin)):
+                    self.deploy(program)
+            else:
+                for program in filter(None, (case, case.clause == "navigate.empty" and twin)):
+                    self.play(program)
+        return time.perf_counter() - began

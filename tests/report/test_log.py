@@ -1,0 +1,48 @@
+import pytest
+
+from conformance.model.errors import InputError
+from conformance.report.folder import INVENTORY, OutFolder
+from conformance.report.log import RunLog, parse_run, read_run
+from tests.report.runs import fails, result, run_of
+
+RUN = run_of(result("a", fails(actual="año 😀 \\ud800")), result("b"))
+
+
+@pytest.fixture
+def lines(tmp_path):
+    with OutFolder(tmp_path) as out, RunLog.create(out, RUN.header) as log:
+        for item in RUN.results.values():
+            log.add(item)
+        written = log.finish(1, [])
+    assert read_run(tmp_path) == written
+    assert written.results == RUN.results
+    return (tmp_path / "results.jsonl").read_bytes().splitlines(keepends=True)
+
+
+def test_a_log_cut_anywhere_keeps_its_whole_lines_and_has_no_footer(lines):
+    for kept in (1, 2, 3):
+        run = parse_run([*lines[:kept], lines[kept][:20]], "log")
+        assert (len(run.results), run.footer) == (kept - 1, None)
+
+
+@pytest.mark.parametrize(
+    ("index", "old", "new", "message"),
+    [
+        (0, b'"format":1', b'"format":2', "log:1: .* upgrade"),
+        (1, b"mode.effects", b"mode.future", "log:2: .* upgrade"),
+        (1, b'"fail"', b"7", "log:2: .* wrong shape"),
+        (2, b"{", b"[", "log:3: "),
+    ],
+)
+def test_a_spoilt_log_is_refused_with_its_line(lines, index, old, new, message):
+    lines[index] = lines[index].replace(old, new, 1)
+    with pytest.raises(InputError, match=message):
+        parse_run(lines, "log")
+
+
+def test_an_inventory_cannot_reach_outside_its_folder(tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "precious").write_text("")
+    (tmp_path / "out" / INVENTORY).write_text(f"../precious\n{tmp_path}/precious\n")
+    with OutFolder(tmp_path / "out") as out, RunLog.create(out, RUN.header):
+        assert (tmp_path / "precious").exists()
