@@ -1,12 +1,13 @@
 """The interpreter against scripted ports, with each kind of table."""
 
-import os
 import sqlite3
 import uuid
 from contextlib import closing
 
+import psycopg
 import pytest
 
+from conformance.bench.postgres import Postgres
 from conformance.language import parse, tree
 from conformance.reference.context import Context
 from conformance.reference.database import SqlDatabase
@@ -131,6 +132,12 @@ COLUMNS = {
 }
 
 
+@pytest.fixture(scope="module")
+def postgres_dsn(postgres_url):
+    with closing(Postgres(postgres_url)) as database:
+        yield database.dsn
+
+
 @pytest.fixture(params=["memory", "sqlite", "postgres"])
 def stored(request, tmp_path):
     """Runs a body against one empty table, written `S`."""
@@ -142,13 +149,10 @@ def stored(request, tmp_path):
     elif request.param == "sqlite":
         with closing(sqlite3.connect(tmp_path / "db")) as connection:
             connection.execute(create)
-    elif dsn := os.environ.get("AXON_TEST_DATABASE_URL"):
-        connection = pytest.importorskip("psycopg").connect(dsn, autocommit=True)
-        request.addfinalizer(connection.close)
-        connection.execute(create)
-        request.addfinalizer(lambda: connection.execute(f"drop table {name}"))
     else:
-        pytest.skip("set AXON_TEST_DATABASE_URL to test against PostgreSQL")
+        dsn = request.getfixturevalue("postgres_dsn")
+        with psycopg.connect(dsn) as connection:
+            connection.execute(create)
 
     def execute(body, floor=""):
         store = f'axonstore {name} {{ backend: postgresql connection: "env:DSN" {floor} }}'

@@ -1,0 +1,138 @@
+"""The self-test passes when it should, and each way of failing it does fail."""
+
+from dataclasses import replace
+
+import pytest
+
+from conformance.clauses import CLAUSES
+from conformance.corpus.reader import parse_case
+from conformance.model.observation import Trial
+from conformance.model.verdict import Result, Verdict
+from conformance.selftest.job import run_selftest
+from conformance.selftest.matrix import Matrix, Row, Stray
+from conformance.selftest.subjects import Subject, subjects
+from conformance.selftest.terminal import report
+from tests.support import PROBE, case_text, write_case
+
+FLAG = "tool Flag { provider: http runtime: flag parameters: { on: Bool } }\nflow F() -> String { use Flag(on = true) }"
+SENT = """golden = '{"tools": [{"tool": "flag", "arguments": {"on": true}}]}'"""
+TYPED = f'clause = "use.typed"\n{SENT}'
+CASES = [
+    parse_case(case_text(FLAG, TYPED), "typed"),
+    parse_case(case_text(FLAG, f'clause = "use.result"\n{SENT}'), "bystander"),
+    parse_case(case_text('flow F() -> String { return "x" }', 'clause = "mode.result"'), "plain"),
+]
+BY_NAME = {subject.name: subject for subject in subjects()}
+BOOL = BY_NAME["bool-sent-as-text"]
+CLEAN = Row(Subject("control", "reference"), cases=1)
+
+
+class Quiet:
+    def begin(self, what, total): ...
+    def update(self, status, *, advance=0): ...
+    def note(self, text): ...
+
+
+def text(matrix):
+    return "\n".join(line for line, _ in report(matrix))
+
+
+def run(subject, cases=CASES, **options):
+    matrix = run_selftest([subject], cases, Quiet(), **options)
+    return matrix, matrix.rows[0]
+
+
+def test_a_mutant_runs_only_the_cases_that_reach_it_and_the_rest_would_add_nothing():
+    matrix, row = run(BOOL)
+    assert (matrix.exit_code, row.state, row.killers, row.cases) == (0, "killed", ("typed",), 2)
+    assert row.tripped == {"use.typed": 1, "use.result": 1}
+    assert run(BOOL, exhaustive=True)[1] == replace(row, cases=3)
+
+
+def test_a_golden_of_another_clause_is_excused_only_where_the_program_has_what_the_mutant_alters():
+    matrix, row = run(replace(BOOL, alters=("persist",)))
+    assert (matrix.exit_code, row.state) == (1, "undeclared")
+    assert "trips the undeclared use.result in " in text(matrix)
+
+
+def test_a_mutant_that_only_other_clauses_catch_survives():
+    matrix, row = run(BOOL, CASES[1:])
+    assert (matrix.exit_code, row.state, row.tripped) == (1, "survived", {"use.result": 1})
+
+
+def test_a_run_that_cannot_finish_is_no_kill():
+    matrix, row = run(replace(BOOL, name="missing"))
+    assert (matrix.exit_code, row.state) == (3, "incomplete")
+    assert replace(row, killers=("typed",)).state == "incomplete"
+    assert not any(matrix.kills.values())
+
+
+def test_a_variation_that_a_case_objects_to_is_accused():
+    source = PROBE + (
+        "corpus G { documents: [root, leaf] relations: [cite(root, leaf, 0.9)] }\n"
+        'flow F() -> String { navigate G { query: "root" output: hits } use Probe(v = hits) }'
+    )
+    front = """clause = "use.typed"\ngolden = '{"tools": [{"tool": "probe", "arguments": {"v": "root"}}]}'"""
+    matrix, row = run(BY_NAME["hits-as-json"], [parse_case(case_text(source, front), "pins-encoding")])
+    assert (matrix.exit_code, row.state) == (1, "accused")
+    assert "--runner variation:hits-as-json --mode json --mode sse -k pins-encoding" in text(matrix)
+
+
+def test_nothing_is_killed_by_a_case_that_the_reference_fails_too():
+    wrong = replace(CASES[0], golden={"tools": []})
+    matrix = run_selftest([BOOL], [wrong], Quiet())
+    assert (matrix.exit_code, matrix.control.state, matrix.rows) == (1, "accused", ())
+
+
+def test_a_variation_that_no_case_reaches_is_not_certified():
+    assert Matrix(CLEAN, (Row(BY_NAME["hits-as-json"], cases=0),), whole=False).exit_code == 1
+
+
+def test_each_must_and_should_clause_has_to_kill():
+    rows = tuple(Row(subject, 1, ("case",)) for subject in subjects("mutant"))
+    assert Matrix(CLEAN, rows, whole=True).exit_code == 0
+    for clause, code in (("mode.settled", 1), ("values.memory", 1), ("par.results", 0)):
+        matrix = Matrix(CLEAN, tuple(row for row in rows if row.subject.clauses[0] != clause), whole=True)
+        assert matrix.exit_code == code, CLAUSES[clause].level
+        assert (f"{clause} kills no mutant" in text(matrix)) == bool(code)
+
+
+@pytest.mark.parametrize(
+    ("only", "blamed", "kills", "stray"),
+    [("sse", "sse", True, False), ("sse", "json", False, False), ("poll", "json", False, True)],
+)
+def test_a_failure_in_a_sound_mode_is_no_kill(only, blamed, kills, stray):
+    subject = Subject("mutant", "m", clauses=("mode.effects",), only=only)
+    verdict = Verdict("mode.effects", blamed, "fail")
+    assert subject.kills(verdict) == kills
+    assert bool(subject.strays(Result(Trial(CASES[0]), (verdict,)))) == stray
+
+
+def test_a_variation_may_differ_only_from_a_compat_clause():
+    verdicts = (
+        Verdict("par.results", "sse", "fail"),
+        Verdict("values.memory", "sse", "fail"),
+        Verdict("use.typed", "sse", "blocked"),
+    )
+    assert BY_NAME["par-jittered"].strays(Result(Trial(CASES[0]), verdicts)) == list(verdicts[1:])
+
+
+def test_a_stray_that_did_not_recur_is_shown_and_fails_nothing():
+    row = Row(BOOL, 1, ("typed",), passing=(Stray("par.concurrent", "sse", "c", "waited"),))
+    matrix = Matrix(CLEAN, (row,), whole=False)
+    assert matrix.exit_code == 0 and "tripped once" in text(matrix)
+
+
+def test_the_command_prints_the_matrix_and_exits_1_for_a_survivor(cli, tmp_path):
+    write_case(tmp_path / "cases", "typed", FLAG, TYPED)
+    done = cli("selftest", "--cases", "cases", "-n", 2, "-k", "bool-sent or int-through or other-argument")
+    states = {words[1]: words[0] for words in map(str.split, done.out.splitlines()) if len(words) > 1}
+    names = ("bool-sent-as-text", "int-through-a-float", "other-argument-spelling")
+    assert (done.code, [states[name] for name in names]) == (1, ["killed", "survived", "certified"])
+
+
+def test_listing_and_a_filter_that_selects_nothing(cli):
+    listed = cli("selftest", "--list", "-k", "use.mcp", "--json")
+    assert [subject["name"] for subject in listed.json] == ["mcp-arguments-as-params"]
+    done = cli("selftest", "-k", "nonesuch")
+    assert done.code == 2 and "selects no mutant or variation" in done.err
