@@ -160,11 +160,14 @@ def attribution(seen: Seen) -> Outcome:
     Only cases that force an order with barriers are judged, so that the verdict repeats.
     """
     placed = [(call, site) for call, site in _placed(seen) if site.lanes]
-    branches = {site.name for _, site in placed}
-    filed = [(name, reread(value)) for name, value in seen.reply.nodes if name in branches]
-    if not filed:
+    names = {name for name, _ in seen.reply.nodes}
+    # A reply may list steps and leave out tools, but not one step without its siblings.
+    kinds = {site.kind for _, site in placed if site.name in names}
+    due = [(call, site) for call, site in placed if site.kind in kinds]
+    if not due:
         return NOT_APPLICABLE
-    for call, site in placed:
+    filed = [(name, reread(value)) for name, value in seen.reply.nodes]
+    for call, site in due:
         if not any(name == site.name and same(value, reread(call.answer)) for name, value in filed):
             return violation(
                 "a branch's result is lost or filed under another branch",

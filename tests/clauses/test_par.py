@@ -101,3 +101,10 @@ def test_tokens_without_a_step_name_are_traced_by_their_text(labels, status):
 def test_a_reply_that_lists_one_branch_lists_each_with_its_own_result(nodes, status):
     run = ran(asked("one", answer="apple"), asked("three", answer="zinc"), reply=Reply("completed", nodes=nodes))
     assert verdict("par.attribution", staged(STEPS, 'clause = "par.attribution"'), run) == status
+
+
+@pytest.mark.parametrize(("text", "status"), [("apple", "pass"), ("sunset", "fail")])
+def test_a_reply_may_list_steps_and_leave_out_tools(text, status):
+    case = flow(f'par {{ step A {{ ask: "one" }} {WEST} }}', 'clause = "par.attribution"')
+    calls = asked("one", answer="apple"), call("west", answer="sunset")
+    assert verdict("par.attribution", case, ran(*calls, reply=Reply("completed", nodes=(("A", text),)))) == status
