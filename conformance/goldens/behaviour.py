@@ -6,10 +6,14 @@ version. Under `par` it holds only what no order of the branches can change.
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Final, TypeAlias
 
 from conformance.clauses.order import listed, sites_of
+from conformance.goldens.volatile import steady
+from conformance.language import tree
+from conformance.language.parser import parse
 from conformance.model.case import Case
 from conformance.model.facts import Facts
 from conformance.model.modes import COMPILE
@@ -20,6 +24,8 @@ Behaviour: TypeAlias = dict[str, dict[str, Json]]
 """For each mode, the aspects that there was something to say about."""
 
 UNSETTLED: Final = "(depends on scheduling)"
+_DEPTH: Final = 50
+"""What is nested deeper is kept as text, since syrupy silently drops what is very deep."""
 _WRITES_IN_PAR: Final = ("par>persist", "par>mutate", "par>purge")
 
 
@@ -39,13 +45,24 @@ def behaviour(trial: Trial, modes: Sequence[str]) -> Behaviour:
         elif trial.deployed:
             others = {"check": trial.checked, "twin": trial.twin_compiled}
             found[mode] = _compiled(trial.deployed) | {name: _compiled(c) for name, c in others.items() if c}
-    return {mode: plain(aspects) for mode, aspects in found.items()}
+    given = repr(replace(trial.case, golden=None)).lower()
+    return {mode: _shallow(plain(steady(aspects, given))) for mode, aspects in found.items()}
 
 
 def silent(aspects: dict[str, Json]) -> bool:
     """Whether the runtime gave no answer, to the case or to its control."""
     parts = (aspects, aspects.get("check", {}), aspects.get("twin", {}))
     return any(part.get("outcome") in ("crashed", "timed-out", "blocked") for part in parts)
+
+
+def _shallow(value: Json, room: int = _DEPTH) -> Json:
+    if not isinstance(value, dict | list):
+        return value
+    if not room:
+        return canonical(value)
+    if isinstance(value, dict):
+        return {key: _shallow(item, room - 1) for key, item in value.items()}
+    return [_shallow(item, room - 1) for item in value]
 
 
 def _filled(**aspects: Json) -> dict[str, Json]:
@@ -83,8 +100,7 @@ def _run(case: Case, run: Observation) -> dict[str, Json]:
         late_writes=run.late_writes,
     )
     if reply.value is not NOT_REPORTED:
-        # With no `return`, the value is that of the node that ended last.
-        aspects["result"] = UNSETTLED if cut or (par and not facts.returns) else reply.value
+        aspects["result"] = UNSETTLED if cut or (par and _ends_in_par(case)) else reply.value
     for name, value in {"lineage": reply.lineage, "blame": reply.blame, "envelopes": reply.envelopes}.items():
         if value is not NOT_REPORTED:
             aspects[name] = UNSETTLED if cut else _sorted(value) if par and isinstance(value, list) else value
@@ -108,6 +124,21 @@ def _cut_short(facts: Facts, run: Observation) -> bool:
         return True
     failed = [call for call in run.calls if call.failed]
     return run.reply.outcome != "completed" and not (failed and all(_outside_par(call, facts) for call in failed))
+
+
+def _ends_in_par(case: Case) -> bool:
+    """With no `return`, a flow's value is that of the node that ended last, which in a `par` is chance."""
+    if case.facts.returns or not case.facts.parsed:
+        return not case.facts.returns
+    flow = parse(case.source).find(tree.Flow, case.flow)
+    # These need not give a value, and would leave that of the node before them.
+    quiet = (tree.If, tree.For, tree.Let)
+    for node in reversed(flow.body if flow else ()):
+        if any(isinstance(inner, tree.Par) for inner in tree.walk((node,))):
+            return True
+        if not isinstance(node, quiet):
+            return False
+    return True
 
 
 def _one_fault(case: Case) -> bool:

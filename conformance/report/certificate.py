@@ -6,6 +6,7 @@ merged shards all give the same bytes.
 
 import json
 import shlex
+from collections import Counter
 from typing import Final
 
 from conformance.clauses import CLAUSES
@@ -47,10 +48,7 @@ def certificate(summary: Summary) -> dict[str, Json] | None:
             name: {"law": clause.source.law, "level": clause.level, "verdicts": summary.clauses.get(name, {})}
             for name, clause in CLAUSES.items()
         },
-        "findings": [
-            {"clause": f.clause, "level": f.level, "modes": list(f.modes), "message": f.message, "cases": len(f.cases)}
-            for f in summary.findings
-        ],
+        "violations": _violations(summary),
         "command": shlex.join(["axon-conformance", *header.command]),
     }
 
@@ -64,6 +62,17 @@ def _law(summary: Summary, law: str) -> dict[str, str]:
     ]
     columns = {mode: [row[mode] for row in rows if mode in row] for mode in (*summary.run.header.modes, COMPILE)}
     return {mode: worst(column) for mode, column in columns.items() if column}
+
+
+def _violations(summary: Summary) -> list[dict[str, Json]]:
+    """The findings, less what tells apart those that read alike."""
+    sizes: Counter[tuple[str, tuple[str, ...], str]] = Counter()
+    for finding in summary.findings:
+        sizes[finding.clause, finding.modes, finding.message] += len(finding.cases)
+    return [
+        {"clause": clause, "level": CLAUSES[clause].level, "modes": list(modes), "message": message, "cases": cases}
+        for (clause, modes, message), cases in sizes.items()
+    ]
 
 
 def certificate_files(summary: Summary) -> dict[str, str]:
@@ -101,9 +110,9 @@ def _markdown(data: dict[str, Json]) -> str:
         else f"**Not certified.** Not every must clause held in {core}."
     )
     laws = ([LAWS[law], *_cells(verdicts, modes)] for law, verdicts in data["laws"].items())
-    findings = [
+    violations = [
         [f"`{f['clause']}`", f["level"], ", ".join(f["modes"]), str(f["cases"]), markup.text(f["message"])]
-        for f in data["findings"]
+        for f in data["violations"]
     ]
     clauses = (
         [f"`{name}`", c["law"], c["level"], *_cells(c["verdicts"], modes)] for name, c in data["clauses"].items()
@@ -116,8 +125,8 @@ def _markdown(data: dict[str, Json]) -> str:
         "## Laws",
         "Each cell is the worst verdict on the law's must clauses. A dash means that there was nothing to judge.",
         markup.table(("Law", *columns), laws),
-        "## Findings",
-        markup.table(("Clause", "Level", "Modes", "Cases", "Fault"), findings) if findings else "None.",
+        "## Violations",
+        markup.table(("Clause", "Level", "Modes", "Cases", "Fault"), violations) if violations else "None.",
         "## Clauses",
         markup.table(("Clause", "Law", "Level", *columns), clauses),
         "## Checking this",

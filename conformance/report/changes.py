@@ -78,15 +78,19 @@ def shorten(text: str, limit: int = SHOWN) -> str:
     return text if len(text) <= limit else f"{text[: limit - 3]}..."
 
 
-def _lines(departure: Departure) -> Iterator[str]:
+def contrast(sides: dict[str, str]) -> tuple[str, ...]:
+    """A line for each side that has a text. Two long texts are shown from where they part."""
+    texts = {lead: text for lead, text in sides.items() if text}
+    shared = len(os.path.commonprefix(list(texts.values()))) if len(texts) == 2 else 0  # noqa: RUF071 (not paths)
+    start, dots = (shared - _LEAD, "...") if shared > 2 * _LEAD else (0, "")
+    return tuple(f"{lead}: {shorten(dots + text[start:])}" for lead, text in texts.items())
+
+
+def _lines(departure: Departure) -> tuple[str, ...]:
     steps = (f"[{key}]" if isinstance(key, int) else key if key[:1] == "[" else f".{key}" for key in departure.path)
     place = shorten("".join(steps).removeprefix("."), 80)
     sides = {"-": departure.old, "+": departure.new}
-    texts = {sign: canonical(value) for sign, value in sides.items() if value is not NOT_REPORTED}
-    # Long texts are shown from where they part.
-    shared = len(os.path.commonprefix(list(texts.values()))) if len(texts) == 2 else 0  # noqa: RUF071 (not paths)
-    for sign, text in texts.items():
-        yield f"{sign} {place}: {shorten(text if shared < 2 * _LEAD else '...' + text[shared - _LEAD :])}"
+    return contrast({f"{sign} {place}": canonical(value) for sign, value in sides.items() if value is not NOT_REPORTED})
 
 
 def behaviour_changes(case: str, mode: str, old: dict[str, Json], new: dict[str, Json]) -> list[Change]:

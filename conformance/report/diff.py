@@ -11,7 +11,7 @@ from conformance.model.modes import in_order
 from conformance.model.run import Header, Run
 from conformance.model.values import Json
 from conformance.model.verdict import Result, Verdict
-from conformance.report.changes import Cause, Change, Kind, behaviour_changes, causes, shorten
+from conformance.report.changes import Cause, Change, Kind, behaviour_changes, causes, contrast, shorten
 from conformance.report.summary import Summary
 from conformance.report.text import count
 
@@ -154,18 +154,14 @@ def _verdict_changes(was: Result, now: Result, mode: str) -> Iterator[Change]:
     for clause, kind in kinds.items():
         if kind in ("regression", "uncovered"):
             verdict = after[clause]
-            lines = _said(("- expected", verdict.expected), ("+ now", verdict.actual))
+            lines = contrast({"- expected": verdict.expected, "+ now": verdict.actual})
             yield Change(kind, clause, verdict.message, now.id, mode, lines)
         elif kind == "fix":
             verdict = before[clause]
-            yield Change(kind, clause, verdict.message, now.id, mode, _said(("- was", verdict.actual)))
+            yield Change(kind, clause, verdict.message, now.id, mode, contrast({"- was": verdict.actual}))
         elif kind == "unjudged" and "regression" not in kinds.values():
             reason = after[clause].message if clause in after else "it failed, and has nothing to look at now"
             yield Change(kind, clause, reason, now.id, mode)
-
-
-def _said(*pairs: tuple[str, str]) -> tuple[str, ...]:
-    return tuple(f"{lead}: {shorten(text)}" for lead, text in pairs if text)
 
 
 def _kind(old: Verdict | None, new: Verdict | None, *, further: bool) -> Kind | None:

@@ -10,13 +10,10 @@ from conformance.report.diff import Diff
 from conformance.report.terminal import Line
 from conformance.report.text import count
 
-MARKER: Final = "<!-- axon-conformance diff -->"
-"""Starts the Markdown, so that a workflow can find its own comment again."""
-
 COMMENT_BYTES: Final = 65_000
 """GitHub takes 65,536 characters. Bytes are never fewer, and a workflow may add a line."""
 
-SCREEN_LINES: Final = 44
+SCREEN_LINES: Final = 48
 SCREEN_WIDTH: Final = 120
 
 SECTIONS: Final[dict[Kind, tuple[str, str]]] = {
@@ -65,25 +62,28 @@ def _some(names: Sequence[str], limit: int) -> str:
 def _shares(diff: Diff, room: int) -> dict[Kind, int]:
     """How many causes of each kind get a line: in turn, so that no kind crowds out another."""
     shares = dict.fromkeys(SECTIONS, 0)
-    turns = sorted((rank, kind != "regression", kind) for kind in SECTIONS for rank in range(len(diff.of(kind))))
-    for _, _, kind in turns[:room]:
+    weights = {"regression": 4, "fix": 2}
+    turns = [(rank / weights.get(kind, 1), kind) for kind in SECTIONS for rank in range(len(diff.of(kind)))]
+    for _, kind in sorted(turns, key=lambda turn: turn[0])[:room]:
         shares[kind] += 1
     return shares
 
 
-def _cause_line(cause: Cause, widths: tuple[int, int]) -> Line:
+def _cause_line(cause: Cause, widths: tuple[int, int], *, alone: bool) -> Line:
+    """With no example under it, the line ends in a case's name, which says the most in the least room."""
     subject, modes = cause.subject + _level(cause), ",".join(cause.modes)
-    also = f" (also {_some(cause.also, 2)})" if cause.also else ""
-    return Line(f"  {len(cause.cases):>4}  {subject:<{widths[0]}}  {modes:<{widths[1]}}  {_message(cause)}{also}")
+    also = f" (also {_some(cause.also, 3)})" if cause.also else ""
+    tail = f" [{cause.example.case.rpartition('/')[2]}]" if alone else also
+    return Line(f"{len(cause.cases):>5}  {subject:<{widths[0]}}  {modes:<{widths[1]}}  {_message(cause)}{tail}")
 
 
 def _example_lines(cause: Cause, *, whole: bool) -> list[Line]:
     example = cause.example
     others = [case for case in cause.cases if case != example.case]
-    lines = [Line(f"        in {_some([example.case, *others], len(cause.cases) if whole else 3)}", "dim")]
+    lines = [Line(f"       in {_some([example.case, *others], len(cause.cases) if whole else 3)}", "dim")]
     shown = example.lines if whole else example.lines[:2]
-    lines += [Line(f"        {line}", "red" if line.startswith("-") else "green") for line in shown]
-    return lines + ([Line(f"        fails now: {', '.join(cause.failing)}", "yellow")] if cause.failing else [])
+    lines += [Line(f"       {line}", "red" if line.startswith("-") else "green") for line in shown]
+    return lines + ([Line(f"       fails now: {', '.join(cause.failing)}", "yellow")] if cause.failing else [])
 
 
 def terminal_lines(diff: Diff, *, whole: bool = False) -> list[Line]:
@@ -92,7 +92,8 @@ def terminal_lines(diff: Diff, *, whole: bool = False) -> list[Line]:
     ending = [Line(f"{title}: {_some(cases, len(cases) if whole else 3)}") for title, cases in _lists(diff)]
     ending += [Line(note, "yellow") for note in diff.notes]
     room = SCREEN_LINES - 3 - 3 * len(kinds) - len(ending) - len(diff.faults)
-    shares = _shares(diff, len(diff.causes) if whole else room)
+    reserved = sum(len(_example_lines(cause, whole=False)) for cause in diff.of("regression")[:2])
+    shares = _shares(diff, len(diff.causes) if whole else room - reserved)
     shown = [cause for kind in kinds for cause in diff.of(kind)[: shares[kind]]]
     room -= len(shown)
     widths = (
@@ -105,9 +106,10 @@ def terminal_lines(diff: Diff, *, whole: bool = False) -> list[Line]:
         for cause in diff.of(kind)[: shares[kind]]:
             example = _example_lines(cause, whole=whole)
             room -= len(example)
-            lines += [_cause_line(cause, widths), *(example if whole or room >= 0 else ())]
+            fits = whole or room >= 0
+            lines += [_cause_line(cause, widths, alone=not fits), *(example if fits else ())]
         if hidden := len(diff.of(kind)) - shares[kind]:
-            lines.append(Line(f"        and {hidden} more, which --all shows", "dim"))
+            lines.append(Line(f"       and {hidden} more, which --all shows", "dim"))
     lines += [Line(), *ending]
     if not whole:
         lines = [Line(shorten(text, SCREEN_WIDTH), style) for text, style in lines]
@@ -137,7 +139,7 @@ def _details(cause: Cause) -> Iterator[str]:
 
 
 def _comment(diff: Diff, rows: int, examples: int) -> str:
-    parts = [MARKER, f"## AXON conformance: {markup.code(diff.old)} to {markup.code(diff.new)}"]
+    parts = [f"## AXON conformance: {markup.code(diff.old)} to {markup.code(diff.new)}"]
     parts.append(f"**{_conclusion(diff)}**")
     parts += [f"> {markup.text(shorten(words, 400))}" for words in (*diff.faults, *diff.notes)]
     listed, detailed = _shares(diff, rows), _shares(diff, examples)

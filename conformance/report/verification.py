@@ -4,7 +4,7 @@ import codecs
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -113,10 +113,10 @@ def _corpus(run: Run, *, shipped: bool) -> Check:
 
 def _misjudged(run: Run, result: Result) -> Iterator[str]:
     case = result.trial.case
-    # The corpus digest leaves out the facts, and they steer the clauses.
-    if run.header.job == "certify" and (facts := facts_of(case.source, case.flow)).parsed and facts != case.facts:
-        yield f"{case.id}: the logged facts are not those of its program"
-    logged, again = set(result.verdicts), set(judge(result.trial, run.header.modes).verdicts)
+    # The facts steer the clauses and the corpus digest leaves them out, so the logged ones are not trusted.
+    if run.header.job == "certify" and (facts := facts_of(case.source, case.flow)).parsed:
+        case = replace(case, facts=facts)
+    logged, again = set(result.verdicts), set(judge(replace(result.trial, case=case), run.header.modes).verdicts)
     for clause, mode in sorted({(verdict.clause, verdict.mode) for verdict in logged ^ again}):
         was, now = (
             next((v.status for v in verdicts if (v.clause, v.mode) == (clause, mode)), "nothing")

@@ -1,0 +1,62 @@
+"""The action and the workflows, as far as they can be tried away from GitHub."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+
+from tests.support import PROBE, write_case
+
+ROOT = Path(__file__).parents[2]
+WORKFLOWS = sorted((ROOT / "examples" / "workflows").glob("*.yml"))
+
+
+def scripts(path):
+    return [dedent(found[2]) for found in re.finditer(r"^( +)run: \|\n((?:\1 .*\n)+)", path.read_text(), re.MULTILINE)]
+
+
+def test_actionlint_accepts_the_workflows_with_the_action(tmp_path):
+    if not shutil.which("actionlint"):
+        pytest.skip("put actionlint on PATH to run this")
+    # As a local action, so that its metadata and the inputs and outputs that are used of it are checked too.
+    folder = tmp_path / ".github" / "workflows"
+    folder.mkdir(parents=True)
+    (tmp_path / ".git").mkdir()
+    shutil.copy(ROOT / "action.yml", tmp_path)
+    for path in WORKFLOWS:
+        (folder / path.name).write_text(path.read_text().replace("OWNER/axon-conformance@main", "./"))
+    done = subprocess.run(["actionlint"], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+def test_no_script_holds_an_expression():
+    found = [script for path in (ROOT / "action.yml", *WORKFLOWS) for script in scripts(path)]
+    assert len(found) >= 3
+    assert not [script for script in found if "${{" in script]
+
+
+@pytest.mark.parametrize(
+    ("command", "extra", "code", "said"),
+    [("snapshot", "", 1, "no snapshot yet"), ("certify", "", 0, "passed"), ("certify", "--typo", 2, "could not run")],
+)
+def test_the_action_passes_on_the_outcome(tmp_path, command, extra, code, said):
+    tool = tmp_path / "axon-conformance" / "bin" / "axon-conformance"
+    tool.parent.mkdir(parents=True)
+    tool.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m conformance "$@"\n')
+    tool.chmod(0o755)
+    cases = "my $(touch ran) cases"
+    write_case(tmp_path / cases, "a", PROBE + 'flow Main() -> String { use Probe(v = "one") }')
+    env = {"COMMAND": command, "RUNNER": "reference", "BINARY": "", "OUT": "out put", "RUNNER_TEMP": str(tmp_path)}
+    env |= {"ARGUMENTS": f"--cases={cases}\n{extra}\n", "GITHUB_STEP_SUMMARY": "summary", "GITHUB_OUTPUT": "outputs"}
+    shell = ["bash", "-eo", "pipefail", "-c", scripts(ROOT / "action.yml")[-1]]
+    assert subprocess.run(shell, cwd=tmp_path, env=os.environ | env, capture_output=True).returncode == code
+    outputs = dict(line.split("=", 1) for line in (tmp_path / "outputs").read_text().splitlines())
+    assert outputs["exit-code"] == str(code)
+    assert said in Path(outputs["markdown"]).read_text().lower()
+    assert (tmp_path / "summary").read_text() == Path(outputs["markdown"]).read_text()
+    assert not (tmp_path / "ran").exists()
