@@ -34,7 +34,18 @@ def accesses(draft: Draft, found: list[Declaration]) -> Iterator[Access]:
             elif declaration.kind == "corpus" and draft.bare(index - 1) == ":" and draft.bare(index + 1) == "(":
                 names = [draft.value(i) for i in range(index + 2, draft.after(index + 1)) if draft.is_word(i)]
                 # An edge's fourth column is its weight.
-                yield Access("navigate", verb, index, {}, {name: "0.5" * (n == 3) for n, name in enumerate(names)})
+                columns = {name: "0.5" * (n == 3) for n, name in enumerate(names)}
+                for alias in list(_walks(draft, declaration.name)) or [""]:
+                    yield Access("navigate", verb, index, {}, columns, alias)
+
+
+def _walks(draft: Draft, corpus: str) -> Iterator[str]:
+    """For each walk over a corpus, the name that its result is bound to."""
+    for index in range(len(draft)):
+        if (draft.bare(index), draft.value(index + 1)) == ("navigate", corpus):
+            body = range(index, draft.after(index + 2)) if draft.bare(index + 2) == "{" else range(0)
+            keys = (i for i in body if draft.bare(i) in ("output", "as") and draft.bare(i + 1) == ":")
+            yield next((draft.value(i + 2) for i in keys), "")
 
 
 def _access(draft: Draft, start: int) -> Access:

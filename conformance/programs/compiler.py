@@ -1,8 +1,9 @@
 """Asking the runtime's compiler about a program."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 
-from conformance.adapters import Adapter, Target
+from conformance.adapters import Adapter, Identity, SetupError, Target
 from conformance.adapters.loader import load_adapter
 from conformance.adapters.manifest import load_manifest
 from conformance.programs.outline import Outline, compiled, confirm, parsed
@@ -14,12 +15,30 @@ class Compiler:
     def __init__(self, target: Target) -> None:
         self.target = target
         self._manifest = load_manifest(target.runner)
+        self._helper = ThreadPoolExecutor(1)
+        self._identity: Future[Identity] | None = None
 
     @cached_property
     def adapter(self) -> Adapter:
         return load_adapter(self._manifest, self.target)
 
+    def identity(self) -> Identity | None:
+        """Which runtime this is, if that is known by now. Otherwise the run finds out, or says why it cannot."""
+        try:
+            return self._identity.result() if self._identity else None
+        except SetupError:
+            return None
+
+    def _identify(self) -> Identity:
+        # An adapter is not asked two things at once.
+        adapter = load_adapter(self._manifest, self.target)
+        try:
+            return adapter.identify()
+        finally:
+            adapter.stop()
+
     def close(self) -> None:
+        self._helper.shutdown()
         if "adapter" in vars(self):
             self.adapter.stop()
 
@@ -31,6 +50,8 @@ class Compiler:
 
     def outline(self, written: str, guarded: str) -> Outline:
         """The outline of the rewritten program. Raises `Refusal` unless it compiles, and did before."""
+        # Hashing the executable takes as long as compiling, so they run side by side.
+        self._identity = self._identity or self._helper.submit(self._identify)
         if written != guarded:
             self._accept(written, "The runtime does not compile it:")
         outline = compiled(self.adapter.outline(guarded))
@@ -47,7 +68,8 @@ class Compiler:
         if said is None or said.outcome == "accepted":
             return
         # What is no runtime at all must not pass for one that dislikes the program.
-        self.adapter.identify()
+        if self._identity:
+            self._identity.result()
         words = " ".join(said.errors.split())[:1000].rstrip(".")
         partial = self._manifest.name == "reference" and "fragment" in words
         hint = "The reference runs only part of AXON: choose your runtime with --runner." if partial else ""

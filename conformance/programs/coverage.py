@@ -44,7 +44,8 @@ def noise(result: Result) -> Iterator[str]:
     """What differed between two runs of one mode, and so was not compared between modes."""
     for run in result.trial.observations[:1]:
         seen = Seen(result.trial, run)
-        yield from (NOUNS.get(aspect, aspect) for aspect in _COMPARED if seen.noisy(aspect))
+        aspects = (aspect for aspect in _COMPARED if aspect != "result" or seen.facts.returns)
+        yield from (NOUNS.get(aspect, aspect) for aspect in aspects if seen.noisy(aspect))
 
 
 def abort(result: Result) -> str:

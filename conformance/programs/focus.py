@@ -7,11 +7,11 @@ from conformance.programs.declarations import Declaration, declarations
 from conformance.programs.draft import Draft
 from conformance.programs.wiring import Body
 
-_ON_DEMAND: Final = ("flow", "axonstore", "resource", "corpus", "lease")
+_ON_DEMAND: Final = ("flow", "axonstore", "resource", "corpus", "lease", "budget")
 
 
 def focused(source: str, flow: str) -> str:
-    """Without the flows, stores and resources that nothing else names.
+    """Without the flows, stores, resources and budgets that nothing else names.
 
     A flow is then not judged by another's `hibernate`, and needs no table for another's store.
     """
@@ -21,7 +21,7 @@ def focused(source: str, flow: str) -> str:
     reached = [one for one in found if one not in spare]
     named: set[str] = set()
     while reached:
-        named |= {draft.value(index) for one in reached for index in one.span}
+        named |= {draft.value(index) for one in reached for index in one.span[2:]} | {flow}
         reached = [one for one in spare if named & _names(draft, one)]
         spare = [one for one in spare if one not in reached]
     for declaration in spare:
@@ -33,6 +33,8 @@ def _names(draft: Draft, declaration: Declaration) -> set[str]:
     """The names whose mention keeps a declaration."""
     if declaration.kind == "lease":
         return {draft.value(index + 2) for index in declaration.body if draft.value(index) == "resource"}
+    if declaration.kind == "budget":
+        return {draft.value(index + 1) for index in declaration.body if draft.bare(index) == "("}
     # Where one flow listens, the compiler wants the flow that publishes.
     published = {draft.value(index + 1) for index in declaration.body if draft.bare(index) == "publish"}
     return {declaration.name, *published}

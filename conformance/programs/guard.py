@@ -7,7 +7,7 @@ from typing import Final
 from conformance.programs.declarations import REFUSED, REMOVED, WIRED, Declaration, declarations, refuse
 from conformance.programs.draft import Draft, quote
 from conformance.programs.refusal import Refusal, without_passwords
-from conformance.programs.wiring import Body, Policy, redirect
+from conformance.programs.wiring import OUR_RESOURCE, OURS, Body, Policy, redirect
 
 SHARED_PREFIX: Final = "Conformance_"
 """Put before a flow's name on a running server, where it would otherwise replace the real flow."""
@@ -58,7 +58,7 @@ def as_written(source: str) -> str:
         key = {"tool": "runtime", "axonstore": "connection", "resource": "endpoint"}.get(declaration.kind)
         body = Body(draft, declaration, []) if key else None
         if key and body and any(key == "connection" or "://" in value for value in body.values(key)):
-            body.put(key, {"runtime": quote(declaration.name), "connection": '"env:DSN"', "endpoint": "db.main"}[key])
+            body.put(key, quote({"runtime": declaration.name, "connection": OURS, "endpoint": OUR_RESOURCE}[key]))
     return draft.text()
 
 

@@ -72,6 +72,11 @@ class Body:
     def span(self, key: str) -> range | None:
         return self._fields[key][-1].value if key in self._fields else None
 
+    def spelt_like(self, key: str, value: str) -> str:
+        """In quotes if the field has them now, since releases differ in which form they take."""
+        span = self.span(key)
+        return quote(value) if span and self._draft.kind(span.start) == "string" else value
+
     def drop(self, key: str) -> None:
         for field in self._fields.pop(key, ()):
             self._draft.replace(field.span)
@@ -120,7 +125,7 @@ def redirect(body: Body, policy: Policy) -> None:
         _store(body, policy)
     elif kind == "resource":
         ours = set(body.values("kind")) == {"postgres"} and not policy.shared
-        body.put("endpoint", OUR_RESOURCE if ours else NO_RESOURCE)
+        body.put("endpoint", body.spelt_like("endpoint", OUR_RESOURCE if ours else NO_RESOURCE))
     # A runtime that we start has an empty folder, so a relative name finds no file there.
     elif kind == "pix" and (policy.shared or not all(map(_RELATIVE.fullmatch, body.values("source")))):
         raise body.refusal("reads a file or an address")

@@ -24,6 +24,9 @@ class NoCompiler(Compiler):
     def adapter(self):
         return self
 
+    def _identify(self):
+        return None
+
     def check(self, source):
         return None
 
@@ -117,3 +120,17 @@ def test_ids_never_collide_and_old_witnesses_are_passed_over(tmp_path, monkeypat
         (tmp_path / name).touch()
     paths = [(tmp_path / name).relative_to(tmp_path) for name in ("a", "b/x.axon", "a/x.axon")]
     assert list(files_by_id(paths)) == ["a/x", "deep/y", "b/x"]
+
+
+def test_a_budget_bears_only_on_the_flows_that_spend_it():
+    source = "tool T { } budget B { rate: 1 per hour on Tool(T) } flow A() { use T() } flow Free() { }"
+    assert [case.facts.has("budget") for case in program(source).cases.values()] == [True, False]
+
+
+def test_the_stores_under_a_corpus_are_read_by_its_walk():
+    source = """axonstore d { backend: postgresql } axonstore e { backend: postgresql }
+    corpus C from axonstore { documents: d(id, title) relations: e(a, b, t, w) }
+    flow F() { navigate C { query: "q" output: hits } }"""
+    read = program(source)
+    assert [(use.store, use.alias) for use in read.uses] == [("d", "hits"), ("e", "hits")]
+    assert read.cases["F"].tables["e"].columns == {"a": "text", "b": "text", "t": "text", "w": "double"}

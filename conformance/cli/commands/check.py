@@ -76,6 +76,7 @@ def check(
         runtime_flags=flags,
         dry_run=dry_run,
         control=any(case.plain for case in selection.cases),
+        identity=compiler.identity(),
         stages=(selection.stage,),
     )
     if dry_run:
