@@ -104,7 +104,7 @@ class RunLog:
     @classmethod
     def create(cls, out: OutFolder, header: Header, *, keep: Sequence[str] = ()) -> Self:
         """Start a log. What an earlier run left is removed, but for `keep`, lest it pass for this run's."""
-        out.require_free(NAME, "summary.json")
+        out.require_free(NAME, "summary.json", "certificate.json", "certificate.md")
         out.remove(*(name for name in out.ours() if name not in keep))
         log = cls(out.claim(NAME), Run(header))
         log._append("header", header)
