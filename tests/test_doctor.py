@@ -1,5 +1,9 @@
 import pytest
 
+from conformance import shipped
+from conformance.adapters import Manifest
+from conformance.model.modes import CAPABILITIES, MODES
+
 # The reference, with one of the addresses that it is given taken away or changed.
 MISWIRED = """
 import os, sys
@@ -50,3 +54,11 @@ def test_it_stops_at_the_step_that_is_broken(cli, tmp_path, edit, last):
 def test_a_runner_that_does_not_exist_is_wrong_usage(cli):
     done = cli("doctor", "--runner", "absent", "--json")
     assert (done.code, states(done)) == (2, [("input", "blocked", "runner_not_found")])
+
+
+def test_the_guide_has_every_key_mode_and_capability_of_a_runner():
+    guide = (shipped.PACKAGE.parent / "docs/adapters.md").read_text(encoding="utf-8")
+    names = [*MODES, *CAPABILITIES]
+    for name, field in Manifest.model_fields.items():
+        names += [f"{name}.{key}" for key in getattr(field.default, "__dict__", ())] or [name]
+    assert [name for name in names if f"`{name}`" not in guide] == ["folder"]

@@ -125,7 +125,6 @@ def test_a_broken_program_gets_one_diagnosis(tmp_path, monkeypatch, action, bloc
     ("action", "words"),
     [
         ("signal.pause()", "no answer within 0.2 s"),
-        ("raw(b'{')", "left a line unfinished"),
         ("[send(type='token', token=dict(text='a')) or __import__('time').sleep(0.02) for _ in iter(int, 1)]", "0.2 s"),
     ],
 )
@@ -133,6 +132,12 @@ def test_the_deadline_is_for_the_whole_answer(tmp_path, action, words):
     fault = fault_of(scripted_runner(tmp_path, action, limits={"run_seconds": 0.1}, grace_seconds=0.1))
     assert fault.blocker == "adapter_hangs"
     assert words in fault.message
+
+
+def test_a_line_without_its_end_is_named(tmp_path):
+    action = """raw(b'{"id": %d, "type": "started"}\\n{' % request['id']); signal.pause()"""
+    runner = scripted_runner(tmp_path, action, "start", {"run_seconds": 0.1}, grace_seconds=0.1)
+    assert "left a line unfinished" in fault_of(runner).message
 
 
 def test_a_program_that_stops_reading_cannot_block_us(tmp_path):
