@@ -127,9 +127,10 @@ class Client:
             self._deadline = None
         if response.status_code == 429:
             raise Throttled
-        if response.status_code == 401:
+        # A wrong token gets 403. So does a run that lacks a capability, which is an answer.
+        if response.status_code == 401 or (response.status_code == 403 and url.endswith(("/version", "/deploy"))):
             raise SetupError(
-                "The server refuses us with HTTP 401.",
+                f"The server refuses us with HTTP {response.status_code}.",
                 "Give its token with --auth-token.",
                 blocker="unauthorised",
             )

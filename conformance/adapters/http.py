@@ -62,11 +62,17 @@ class HttpAdapter:
                     "Start it, or correct the address.",
                     blocker="server_unreachable",
                 ) from None
+            except Throttled:
+                raise Unavailable(
+                    "The server at --url answers 429 Too Many Requests.", "Wait a minute.", blocker="rate_limited"
+                ) from None
         if not isinstance(body, dict) or not isinstance(body.get("axon_version"), str):
             raise SetupError(
                 "The server at --url gives no AXON version.", "Check the address.", blocker="not_a_runtime"
             )
-        return self._manifest.name, body["axon_version"]
+        # Without --runner, someone else's server must not be reported as our reference.
+        name = str(body.get("server") or "unknown")[:60] if self._manifest.name == "reference" else self._manifest.name
+        return name, body["axon_version"]
 
     def start(self, wiring: Wiring) -> None:
         self.stop()

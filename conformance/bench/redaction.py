@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from typing import TypeVar
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from conformance.adapters import Target
 from conformance.model import codec
@@ -25,10 +25,12 @@ def steady(diagnostic: str) -> str:
 
 
 def secrets_of(target: Target) -> dict[str, str]:
-    found = {target.auth_token or "": "<token>"}
+    # A short token may be a common word, and hiding that in what was observed would change verdicts.
+    token = target.auth_token or ""
+    found = {token: "<token>"} if len(token) > 8 else {f"Bearer {token}": "Bearer <token>"} if token else {}
     for url in (target.database_url, target.url):
         parts = urlsplit(url or "")
-        for password in (parts.password or "", *parse_qs(parts.query).get("password", ())):
+        for password in (parts.password or "", *re.findall(r"(?:^|&)password=([^&]*)", parts.query)):
             # A short password may be a common word, so it is hidden only where it stands as one.
             for spelling in (password, unquote(password)) if password else ():
                 found |= {f":{spelling}@": ":<password>@", f"password={spelling}": "password=<password>"}

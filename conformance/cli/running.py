@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from conformance.cli.commands.doctor import announce_environment
 from conformance.cli.declaration import Ending
 from conformance.cli.ui import Ui
 from conformance.jobs.publishing import publish
@@ -18,6 +19,7 @@ def open_out(out: Path | None, job: str) -> OutFolder:
 
 def run_and_report(ui: Ui, plan: Plan, out: Path | None, baseline: Path | None = None) -> Ending:
     known = read_baseline(baseline) if baseline else None
+    announce_environment(ui, plan.target)
     if plan.dry_run:
         return _dry_run(ui, plan)
     with open_out(out, plan.job) as folder:

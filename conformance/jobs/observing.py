@@ -41,10 +41,12 @@ def attempt(bench: Bench, case: Case, *, fresh: bool = False, control: bool = Fa
 def still_usable(bench: Bench, result: Result) -> None:
     """End the job, with one diagnosis, when the runtime no longer answers anything."""
     count = _deaths[bench] = _deaths.get(bench, 0) + 1 if died(result) else 0
-    if count >= GIVE_UP_AFTER or (count >= SUSPECT_AFTER and died(attempt(bench, canary()))):
+    # A server that we cannot restart stays dead, and the next cases would be blamed for it.
+    suspect_after = SUSPECT_AFTER if bench.identity.restartable else 1
+    if count >= GIVE_UP_AFTER or (count >= suspect_after and died(attempt(bench, canary()))):
         last = next(verdict for verdict in result.failures if verdict.clause == "wire.survives")
         raise Unavailable(
-            f"The runtime failed to answer {count} cases in a row; "
+            f"The runtime failed to answer {count} case{'s' * (count > 1)} in a row; "
             f"on the last, {result.id}, {last.message} ({last.actual}).",
             "Mend that, then use --resume.",
             blocker="runtime_keeps_dying",

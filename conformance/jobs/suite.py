@@ -133,7 +133,8 @@ def _stages(plan: Plan, bench: Bench, log: RunLog, stages: list[Stage], progress
         return
     progress.begin("witnesses", len(witnesses))
     _run_all(plan, bench, list(witnesses.values()), log.add_recheck, progress, fresh=True)
-    stages.append(Stage("recheck", "completed", detail=f"{len(witnesses)} witnesses ran again on a fresh runtime"))
+    where = "a fresh runtime" if bench.identity.restartable else "the same server"
+    stages.append(Stage("recheck", "completed", detail=f"{len(witnesses)} witnesses ran again on {where}"))
 
 
 def _run_all(
