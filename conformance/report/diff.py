@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
+from itertools import product
 from typing import Final
 
 from conformance.clauses import CLAUSES, judge
@@ -140,16 +141,16 @@ def _notes(old: Run, new: Run, added: set[str]) -> Iterator[str]:
         yield f"Failing among the added cases: {failing}."
 
 
-def _outcome(result: Result, mode: str) -> str:
-    return next((run.reply.outcome for run in result.trial.observations if run.mode == mode), "")
+def _got_further(was: Result, now: Result) -> bool:
+    """Whether an obstacle is gone, in any mode, so that clauses which had nothing to look at now have."""
+    after = {(verdict.clause, verdict.mode): verdict.status for verdict in now.verdicts}
+    gone = {("fail", "pass"), *product(("blocked", "unsupported"), ("pass", "fail", None))}
+    return any((verdict.status, after.get((verdict.clause, verdict.mode))) in gone for verdict in was.verdicts)
 
 
 def _verdict_changes(was: Result, now: Result, mode: str) -> Iterator[Change]:
     before, after = ({v.clause: v for v in result.verdicts if v.mode == mode} for result in (was, now))
-    # A run that did not get as far as this one could not show the failures that this one does.
-    troubled = any(verdict.status != "pass" for verdict in before.values())
-    further = troubled and _outcome(now, mode) in ("completed", "failed") and _outcome(was, mode) != "completed"
-    further = further and _outcome(now, mode) != _outcome(was, mode)
+    further = _got_further(was, now)
     kinds = {clause: _kind(before.get(clause), after.get(clause), further=further) for clause in before | after}
     for clause, kind in kinds.items():
         if kind in ("regression", "uncovered"):

@@ -18,7 +18,7 @@ SCREEN_WIDTH: Final = 120
 
 SECTIONS: Final[dict[Kind, tuple[str, str]]] = {
     "regression": ("Regressions", "bold red"),
-    "uncovered": ("Failures that the old run did not get far enough to show", "bold yellow"),
+    "uncovered": ("Failures that an older fault was hiding", "bold yellow"),
     "fix": ("Fixes", "bold green"),
     "unjudged": ("No longer judged", "bold yellow"),
     "behaviour": ("Behaviour changed, verdicts did not", "bold"),

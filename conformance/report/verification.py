@@ -51,11 +51,11 @@ class Verification:
 def verify_run(path: Path) -> Verification:
     """Raises `InputError` where there is no log that this version can start to read."""
     lines, place = list(log_lines(path)), str(log_path(path))
-    parse_run([line for line in lines if line.strip()][:1], place)
+    opening = parse_run([line for line in lines if line.strip()][:1], place)
     try:
         run = parse_run(lines, place)
     except InputError as error:
-        return Verification((Check("log", "failed", error.message),))
+        return Verification((_of_this_suite(opening, Check("log", "failed", error.message.rstrip("."))),))
     shipped = run.header.corpus == digest(read_cases())
     summary, folder = Summary(run), log_path(path).parent
     checks = (

@@ -46,6 +46,15 @@ def test_each_kind_of_change(old, new, expected):
     assert kinds(old, new) == expected
 
 
+def test_a_failure_that_a_fix_brings_to_light_is_no_regression():
+    def judged(*verdicts):
+        return replace(result("a"), verdicts=tuple(Verdict(f"failure.{name}", *rest) for name, *rest in verdicts))
+
+    silent, differs = ("reported", "json", "fail"), ("identical", "sse", "fail")
+    assert kinds(judged(silent), judged(("reported", "json", "pass"), differs)) == ({"fix", "uncovered"}, 0)
+    assert kinds(judged(silent), judged(silent, differs)) == ({"regression"}, 1)
+
+
 def test_one_fault_is_one_cause():
     found = compare_runs(run_of(*map(result, "abc")), run_of(result("a", "two"), result("b", "six"), result("c")))
     (cause,) = found.causes

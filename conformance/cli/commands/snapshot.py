@@ -1,4 +1,4 @@
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 @diffing.form
 @diffing.whole
 @options.out
+@click.option("--resume", is_flag=True, help="Finish the run in --out, keeping the results that it has.")
 @options.dry_run
 def snapshot(
     ui: Ui,
@@ -43,6 +44,7 @@ def snapshot(
     form: str,
     whole: bool,
     out: Path | None,
+    resume: bool,
     dry_run: bool,
 ) -> Ending:
     """Compare a runtime's behaviour, right or wrong, with its snapshots, or record it.
@@ -61,9 +63,12 @@ def snapshot(
     known = read_cases(folders)
     cases = select(known, expression)
     stored = read_stored(folder, cases, {case.id for case in known})
-    plan = Plan("snapshot", target, cases, workers=workers, runtime_flags=options.runtime_flags(target), recheck=False)
+    flags = options.runtime_flags(target)
+    plan = Plan(
+        "snapshot", target, cases, workers=workers, runtime_flags=flags, resume=resume, dry_run=dry_run, recheck=False
+    )
     if dry_run:
-        return run_and_report(ui, replace(plan, dry_run=True), out)
+        return run_and_report(ui, plan, out)
     with open_out(out, plan.job) as opened:
         summary = Summary(run_suite(plan, opened, ui))
         publish(summary, opened)
@@ -76,7 +81,7 @@ def snapshot(
             ui.note("No snapshot was touched." if found.faults else "To accept this, run again with --update.")
         return Ending(data, found.exit_code)
     done = update_snapshots(stored, summary.run)
-    data |= {"update": asdict(done)}
+    data |= {"status": "changed" if done.kept else "updated", "update": asdict(done)}
     if found.causes or form != "text":
         diffing.print_diff(ui, found, data, form, whole=whole)
     _tell(ui, folder, done)
