@@ -139,7 +139,7 @@ class Standing:
         """What the status says, and what it does not."""
         summary = self.summary
         if not summary.complete:
-            return "This run did not finish, so it shows nothing about what it did not reach."
+            return "This run has gaps, so it proves nothing about what it did not judge."
         if summary.run.header.job == "fuzz":
             return f"Generated programs broke {'a' if summary.findings else 'no'} clause. A campaign certifies nothing."
         broken = "A must clause failed or was blocked"

@@ -167,4 +167,4 @@ def locate(trial: Trial, verdict: Verdict, flow: tree.Flow) -> list[Spot]:
     for clauses, kind, noun in _OF_ONE_KIND:
         if verdict.clause.startswith(clauses):
             return _only([node for node in nodes if isinstance(node, kind)], f"the flow's only {noun}")
-    return [Spot(None, "what the client is sent")] if verdict.clause.startswith(_OF_THE_REPLY) else []
+    return [Spot(None, "the reply to the client")] if verdict.clause.startswith(_OF_THE_REPLY) else []

@@ -70,6 +70,7 @@ def told(run: Observation) -> list[tuple[str, str | None]]:
     if_any = {
         "diagnostic": reply.diagnostic,
         "streamed": "".join(token.text for token in reply.tokens),
+        "by node": reply.nodes,
         "blame": reply.blame,
         "envelopes": reply.envelopes,
         "framing": "; ".join(reply.framing),

@@ -61,6 +61,10 @@ async function openCase(address) {
   if (!dialog.open) dialog.showModal();
   one("#close").focus();
   dialog.scrollTop = 0;
+  // Declarations come first in a program, and the flow is what a reader is after.
+  for (const program of all(".program", dialog)) {
+    program.scrollTop = (program.querySelector(".marked") ?? program.lastChild).offsetTop - program.clientHeight / 2;
+  }
   for (const drawing of all(".drawing", dialog)) drawing.scrollLeft = (drawing.scrollWidth - drawing.clientWidth) / 2;
 }
 
@@ -103,7 +107,10 @@ function closeCase() {
 }
 
 addEventListener("hashchange", route);
-search.addEventListener("input", refresh);
+search.addEventListener("input", () => {
+  refresh();
+  one(state.cell || state.finding ? "#filter" : "#matches").scrollIntoView({ block: "nearest" });
+});
 dialog.addEventListener("cancel", closeCase);
 one("#close").addEventListener("click", closeCase);
 theme.addEventListener("click", () => {
