@@ -19,9 +19,10 @@ def focused(source: str, flow: str) -> str:
     found = declarations(draft)
     spare = [one for one in found if one.kind in _ON_DEMAND and (one.kind, one.name) != ("flow", flow)]
     reached = [one for one in found if one not in spare]
-    named: set[str] = set()
+    named = {flow}
     while reached:
-        named |= {draft.value(index) for one in reached for index in one.span[2:]} | {flow}
+        # What follows `run` is another's name, and not its own.
+        named |= {draft.value(index) for one in reached for index in one.span[1 if one.kind == "run" else 2 :]}
         reached = [one for one in spare if named & _names(draft, one)]
         spare = [one for one in spare if one not in reached]
     for declaration in spare:

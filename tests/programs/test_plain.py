@@ -134,3 +134,7 @@ def test_the_stores_under_a_corpus_are_read_by_its_walk():
     read = program(source)
     assert [(use.store, use.alias) for use in read.uses] == [("d", "hits"), ("e", "hits")]
     assert read.cases["F"].tables["e"].columns == {"a": "text", "b": "text", "t": "text", "w": "double"}
+
+
+def test_a_flow_that_is_run_stays_in_the_others_cases():
+    assert "flow A" in program("flow A() { } flow B() { } run A()").cases["B"].source
