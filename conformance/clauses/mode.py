@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from conformance.clauses.comparison import Seen, agree, clip, show, worst
 from conformance.clauses.declaration import HELD, MODE_LAW, NOT_APPLICABLE, Outcome, clause, violation
 from conformance.clauses.gated import has_gated_clause
-from conformance.clauses.order import site_of
+from conformance.clauses.order import site_of, stray
 from conformance.clauses.par import cut_short
 from conformance.clauses.structural import sound_peers
 from conformance.model.observation import Observation
@@ -123,7 +123,7 @@ def _answers_stand(seen: Seen) -> bool:
     if not (seen.completed and calls and facts.parsed and facts.cognitive) or facts.has("navigate:flat"):
         return False
     # A tool call splits an answer over two turns, and an anchor may have one thrown away.
-    if any(call.failed or call.asked is not None for call in calls):
+    if any(call.failed or call.asked is not None or stray(call, facts) for call in calls):
         return False
     once = sum(site.kind == "model" and site.certain for site in facts.sites)
     return not facts.has("anchor:checked") or len(calls) == once

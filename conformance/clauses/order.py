@@ -10,15 +10,22 @@ from conformance.model.values import Json, canonical, leaves
 def sites_of(call: Call, facts: Facts) -> list[Site]:
     """The places that a call may have come from. When in doubt, more of them."""
     alike = [site for site in facts.sites if site.kind == call.kind and site.slug == call.name]
-    if len(alike) < 2:
-        return alike
+    return alike if len(alike) < 2 else _fitting(call, alike) or alike
+
+
+def _fitting(call: Call, sites: Sequence[Site]) -> list[Site]:
     text = "\n".join(leaves(call.body))
-    return [site for site in alike if all(piece in text for piece in site.fragments)] or alike
+    return [site for site in sites if all(piece in text for piece in site.fragments)]
+
+
+def stray(call: Call, facts: Facts) -> bool:
+    """Whether a call is one to the model that no step of the program asks for."""
+    return call.kind == "model" and not _fitting(call, sites_of(call, facts))
 
 
 def site_of(call: Call, facts: Facts) -> Site | None:
     sites = sites_of(call, facts)
-    return sites[0] if len(sites) == 1 else None
+    return sites[0] if len(sites) == 1 and not stray(call, facts) else None
 
 
 def _may_overlap(left: list[Site], right: list[Site]) -> bool:

@@ -108,3 +108,10 @@ def test_a_reply_may_list_steps_and_leave_out_tools(text, status):
     case = flow(f'par {{ step A {{ ask: "one" }} {WEST} }}', 'clause = "par.attribution"')
     calls = asked("one", answer="apple"), call("west", answer="sunset")
     assert verdict("par.attribution", case, ran(*calls, reply=Reply("completed", nodes=(("A", text),)))) == status
+
+
+def test_a_model_call_that_no_step_asks_for_is_not_taken_for_the_only_step():
+    case = flow(f'par {{ {WEST} {EAST} }} step A {{ ask: "goodbye" }}')
+    calls = asked("sum this up", started=1, ended=2), call("west", 3, 4), asked("goodbye", started=5, ended=6)
+    assert verdict("par.join", case, ran(*calls)) == "pass"
+    assert verdict("mode.text", case, ran(*calls, mode="sse")) is None
