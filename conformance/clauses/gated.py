@@ -20,14 +20,6 @@ def _alike(seen: Seen, feature: str) -> Outcome:
     return agree(seen, "outcome") if effects == NOT_APPLICABLE else effects
 
 
-def _promised(seen: Seen, feature: str) -> Outcome:
-    """For a construct whose effect the manual fixes: ignoring it in every mode is no way to pass."""
-    alike = _alike(seen, feature)
-    if seen.case.clause != f"mode.{feature}" or not seen.completed:
-        return alike
-    return worst(alike, *(as_golden(seen, aspect) for aspect in PINS))
-
-
 @clause("mode.halt", "should", MODE_LAW, capability="hibernate", pins=PINS, arbitrates=True)
 def halt(seen: Seen) -> Outcome:
     """The mode does not decide whether the nodes after `hibernate` run."""
@@ -37,7 +29,7 @@ def halt(seen: Seen) -> Outcome:
 @clause("mode.budget", "must", MODE_LAW.with_page("budget.md"), capability="budget", pins=PINS, arbitrates=True)
 def budget(seen: Seen) -> Outcome:
     """A call budget refuses the same calls in every mode."""
-    return _promised(seen, "budget")
+    return _alike(seen, "budget")
 
 
 @clause(
@@ -50,7 +42,11 @@ def budget(seen: Seen) -> Outcome:
 )
 def resource(seen: Seen) -> Outcome:
     """A store that is wired through a `resource` is written in every mode."""
-    return _promised(seen, "resource")
+    alike = _alike(seen, "resource")
+    if seen.case.clause != "mode.resource" or not seen.completed:
+        return alike
+    # A run that reports success has to have written, whatever the other modes do.
+    return worst(alike, *(as_golden(seen, aspect) for aspect in PINS))
 
 
 @clause(

@@ -56,8 +56,8 @@ def test_the_runtime_restarts_for_a_new_shape_a_missing_key_and_its_request_limi
 
 
 def test_secrets_and_lone_surrogates_are_taken_out():
-    target = Target(database_url="postgres://me:long%2Fpassword@h/db", auth_token="t0ken")
-    reply = Reply("failed", "t0ken long/password postgres://me:long%2Fpassword@h", value={"k": ["x\ud800"]})
+    target = Target(database_url="postgres://me:long%2Fpassword@h/db", auth_token="t0ken-t0ken")
+    reply = Reply("failed", "t0ken-t0ken long/password postgres://me:long%2Fpassword@h", value={"k": ["x\ud800"]})
     assert Redactor(secrets_of(target)).record(reply) == Reply(
         "failed", "<token> <password> postgres://me:<password>@h", value={"k": ["x\\ud800"]}
     )

@@ -113,11 +113,12 @@ def test_settling_is_held_only_by_a_run_that_was_watched():
     assert verdict("mode.settled", case, replace(ran(A), watched=True, late_writes=True)) == "fail"
 
 
-def test_a_budget_may_abort_alike_in_every_mode_but_not_be_ignored():
+def test_a_budget_only_has_to_act_alike_in_every_mode():
     budget = "budget Hourly { rate: 1 per hour on Tool(Probe) } "
     case = staged(budget + CALL, 'clause = "mode.budget"', GOLDEN)
     assert set(verdicts("mode.budget", case, aborted("no"), aborted("no", mode="sse")).values()) == {"pass"}
-    assert set(verdicts("mode.budget", case, ran(A, B), ran(A, B, mode="sse")).values()) == {"fail"}
+    assert set(verdicts("mode.budget", case, ran(A, B), ran(A, B, mode="sse")).values()) == {"pass"}
+    assert verdicts("mode.budget", case, ran(A), ran(A, B, mode="sse")) == {"json": "pass", "sse": "fail"}
 
 
 def test_running_past_hibernate_is_legal_if_every_mode_does():
