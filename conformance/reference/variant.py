@@ -31,7 +31,9 @@ class Variant:
         """The handlers through which its code can be entered, each as `part.method`."""
         base = getattr(Parts, self.part)
         own = [kind for kind in self.handler.__mro__ if kind not in base.__mro__]
-        members = {name: value for kind in own for name, value in vars(kind).items() if not name.startswith(("__", "_abc"))}
+        members = {
+            name: value for kind in own for name, value in vars(kind).items() if not name.startswith(("__", "_abc"))
+        }
         changed = [name for name, value in members.items() if callable(value) or hasattr(base, name)]
         # A new method may be found by its name, as rules are, so any use of the part may lead to it.
         traceable = all(inspect.isfunction(getattr(base, name, None)) for name in changed)

@@ -68,13 +68,8 @@ class BranchAbortSwallowed(Interpreter):
 
 @mutant(
     "openai-error-dropped",
-    *LOST_ABORT,
+    *(*LOST_ABORT, "failure.tool", "failure.model", "mode.verbs", "mode.text", "use.direct", "use.undispatched"),
     *DIVERGENCE,
-    "failure.tool",
-    "mode.verbs",
-    "mode.text",
-    "use.direct",
-    "use.undispatched",
     alters="step use persist mutate purge retrieve navigate",
     only="openai",
 )
@@ -82,7 +77,8 @@ class OpenAiErrorDropped(OpenAiDialect):
     """The openai dialect closes an aborted run like any other."""
 
     def metadata(self, summary: Json) -> Json:
-        return super().metadata({name: value for name, value in summary.items() if name not in ("error", "success")})
+        kept = {name: value for name, value in summary.items() if name != "error"}
+        return super().metadata({**kept, "success": True})
 
 
 @mutant("nested-abort-names-block", "failure.named")

@@ -17,7 +17,15 @@ from conformance.reference.stores import Stores
 from conformance.reference.wire import AnthropicDialect, AxonDialect, OpenAiDialect
 
 
-@mutant("sse-purge-rolled-back", "mode.effects", *DIVERGENCE, alters="purge", only="sse")
+@mutant(
+    "sse-purge-rolled-back",
+    "mode.effects",
+    *DIVERGENCE,
+    "navigate.scoped",
+    "navigate.deterministic",
+    alters="purge",
+    only="sse",
+)
 class PurgeRolledBack(Stores):
     """A streamed `purge` reports its rows and deletes none."""
 
@@ -171,7 +179,7 @@ class FalsyArgumentDropped(Service):
         return super().arguments({k: v for k, v in given.items() if mode != "sse" or v != 0}, mode)
 
 
-@mutant("poll-arguments-dropped", "mode.arguments", only="poll")
+@mutant("poll-arguments-dropped", "mode.arguments", *DIVERGENCE, "mode.verbs", alters="parameter", only="poll")
 class PollArgumentsDropped(Service):
     """The polling route binds no argument."""
 

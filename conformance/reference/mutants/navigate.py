@@ -16,7 +16,8 @@ WRONG_HITS = ("navigate.grounded", "navigate.scoped", "navigate.empty")
 
 @mutant(
     "json-navigate-asks-model",
-    *(*ASKS_MODEL, *WRONG_HITS, "navigate.no_source", "navigate.deterministic", "mode.text", *DIVERGENCE, *LOST_ABORT),
+    *(*ASKS_MODEL, *WRONG_HITS, "navigate.no_source", "navigate.deterministic", "mode.text"),
+    *(*DIVERGENCE, *LOST_ABORT, "mode.verbs"),
     alters="navigate",
     only="json",
 )

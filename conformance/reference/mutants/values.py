@@ -66,13 +66,12 @@ class LetNeverRebinds(Interpreter):
         return frame.scope[node.name] if node.name in frame.scope else super().on_let(node, frame)
 
 
-@mutant("division-rounds-down", "values.bindings", alters="let if")
-class DivisionRoundsDown(Evaluator):
-    """Whole numbers divide towards minus infinity and not towards zero."""
+@mutant("zero-divisor-gives-zero", "values.control", alters="let if")
+class ZeroDivisorGivesZero(Evaluator):
+    """Division by zero gives 0, where the whole expression should fail closed."""
 
     def arithmetic(self, sign: str, left: Value, right: Value) -> Value:
-        result = super().arithmetic(sign, left, right)
-        return int(left) // int(right) if sign == "/" and isinstance(result, int) else result
+        return 0 if sign in "/%" and str(right) == "0" else super().arithmetic(sign, left, right)
 
 
 @mutant("continue-acts-as-break", "values.control", *LOST_ABORT, alters="continue")
