@@ -1,7 +1,9 @@
 """Holding a run against a folder of snapshots, and bringing the folder up to date."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from os.path import lexists
 from pathlib import Path
 
@@ -57,14 +59,13 @@ def compare_snapshots(stored: Stored, run: Run) -> Diff:
         if new.keys() - old.keys():
             missing.append(case)
         changes += [c for mode in new if mode in old for c in behaviour_changes(case, mode, old[mode], new[mode])]
-    sizes = {case: len(result.trial.case.source) for case, result in run.results.items()}
     damaged = [case for case, snapshot in stored.snapshots.items() if snapshot.damaged]
     note = f"{count(len(damaged), 'snapshot')} cannot be read, as after a merge conflict: {', '.join(damaged[:3])}."
     return Diff(
         shorten(f"{stored.folder}/", 80),
         label(run.header),
         compared,
-        tuple(replace(cause, failing=_failing(cause, run)) for cause in causes(changes, sizes)),
+        tuple(replace(cause, failing=_failing(cause, run)) for cause in causes(changes, run.results)),
         added=tuple(missing),
         removed=stored.orphans,
         notes=(note,) if damaged else (),
@@ -74,8 +75,13 @@ def compare_snapshots(stored: Stored, run: Run) -> Diff:
 
 
 def _failing(cause: Cause, run: Run) -> tuple[str, ...]:
-    failed = ({v.clause for v in run.results[case].failures if v.mode in cause.modes} for case in cause.cases)
-    return tuple(sorted(set.intersection(*failed)))
+    """A clause that fails nearly everywhere says nothing of this change."""
+
+    def in_most(cases: Collection[str]) -> set[str]:
+        failed = ({v.clause for v in run.results[case].failures if v.mode in cause.modes} for case in cases)
+        return {clause for clause, times in Counter(chain(*failed)).items() if 2 * times > len(cases)}
+
+    return tuple(sorted(in_most(cause.cases) - in_most(run.results.keys() - set(cause.cases))))
 
 
 def update_snapshots(stored: Stored, run: Run) -> Update:

@@ -2,12 +2,13 @@
 
 import os.path
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Final, Literal, NamedTuple
 
 from conformance.model.modes import in_order
 from conformance.model.values import NOT_REPORTED, Json, canonical, same
+from conformance.model.verdict import Result
 
 Kind = Literal["regression", "uncovered", "fix", "unjudged", "behaviour"]
 
@@ -42,7 +43,7 @@ class Cause:
     also: tuple[str, ...] = ()
     """Further subjects that changed in none but these cases."""
     failing: tuple[str, ...] = ()
-    """For snapshots, which hold no verdicts: the clauses that fail now in all of these cases."""
+    """For snapshots, which hold no verdicts: the clauses that fail now in most of these cases."""
 
 
 class Departure(NamedTuple):
@@ -118,8 +119,8 @@ def _verb(found: list[Departure]) -> str:
     return "gone" if all(departure.new is NOT_REPORTED for departure in found) else "changed"
 
 
-def causes(changes: Iterable[Change], sizes: dict[str, int]) -> list[Cause]:
-    """Group changes, the widest first. `sizes` picks the smallest case as the example.
+def causes(changes: Iterable[Change], results: Mapping[str, Result]) -> list[Cause]:
+    """Group changes, the widest first.
 
     One fault trips several clauses, so a group that lies wholly inside a wider one is folded into that.
     """
@@ -133,7 +134,7 @@ def causes(changes: Iterable[Change], sizes: dict[str, int]) -> list[Cause]:
         wider = next((other for other in found if other[0] == kind and _explains(reach[other], reach[key])), None)
         if wider is None:
             group = groups[key]
-            example = min(group, key=lambda change: (sizes.get(change.case, 0), change.case, change.mode))
+            example = min(group, key=lambda change: _as_example(change, results[change.case]))
             cases = tuple(sorted({change.case for change in group}))
             found[key] = Cause(*key, in_order([change.mode for change in group]), cases, example)
         elif subject not in (found[wider].subject, *found[wider].also):
@@ -141,6 +142,12 @@ def causes(changes: Iterable[Change], sizes: dict[str, int]) -> list[Cause]:
     return sorted(found.values(), key=lambda cause: -len(cause.cases))
 
 
+def _as_example(change: Change, result: Result) -> tuple[bool, int, str, str]:
+    """The best is the smallest case that is about the clause."""
+    case = result.trial.case
+    return case.clause != change.subject, len(case.source), change.case, change.mode
+
+
 def _explains(wider: set[tuple[str, str]], narrower: set[tuple[str, str]]) -> bool:
     """A change that touches nearly every case contains the others by chance, so it has to be of like size."""
-    return narrower <= wider and 2 * len(narrower) >= len(wider)
+    return narrower <= wider and 2 * len({case for case, _ in narrower}) >= len({case for case, _ in wider})

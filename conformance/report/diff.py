@@ -118,12 +118,11 @@ def compare_runs(old: Run, new: Run) -> Diff:
     if not compared and not faults:
         faults.append("The runs have no case and mode in common, so nothing was compared.")
     had, has = ({*run.header.planned, *run.results} for run in (old, new))
-    sizes = {case: len(result.trial.case.source) for case, result in new.results.items()}
     return Diff(
         label(old.header),
         label(new.header),
         compared,
-        tuple(causes(changes, sizes)),
+        tuple(causes(changes, new.results)),
         added=tuple(sorted(has - had)),
         removed=tuple(sorted(had - has)),
         edited=tuple(edited),
@@ -174,4 +173,7 @@ def _kind(old: Verdict | None, new: Verdict | None, *, further: bool) -> Kind | 
         return "uncovered" if hidden else "regression"
     if now == "pass":
         return "fix" if was in _BAD else None
-    return "unjudged" if was in _BAD or (was, now) == ("pass", "unsupported") else None
+    if now == "unsupported":
+        return "unjudged" if was else None
+    # A fix can leave another clause nothing to look at, as when no mode calls the model any more.
+    return "unjudged" if was in _BAD and not further else None
