@@ -1,7 +1,6 @@
 """From an example to a case: its source, its world, and only those expectations that the laws back."""
 
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import Final
 
 from conformance.bench.recording import script_for
@@ -9,15 +8,15 @@ from conformance.clauses.aspects import project
 from conformance.clauses.gated import has_gated_clause
 from conformance.corpus.facts import facts_of
 from conformance.fuzz import catalogue, mutations
+from conformance.fuzz.barriers import held
 from conformance.fuzz.example import Example, Invalid, program_of
 from conformance.fuzz.names import names_read, well_scoped
-from conformance.fuzz.oracle import Trace, concurrent, predict
+from conformance.fuzz.oracle import Trace, predict
 from conformance.language import render, tree
 from conformance.language.printer import render_statement
-from conformance.model.case import Abort, Case, CompileExpectation, Script, Table, Twin
+from conformance.model.case import Abort, Case, CompileExpectation, Table, Twin
 from conformance.model.modes import CAPABILITIES
-from conformance.model.observation import Call
-from conformance.model.values import Json, canonical, leaves
+from conformance.model.values import Json
 from conformance.reference.checker import Checker
 
 _CAUSES: Final = {
@@ -31,8 +30,20 @@ _CAUSES: Final = {
 """The planted store faults: a word in the reference's diagnostic, and the words that any runtime's may have."""
 
 _SPOILT: Final = {
-    "cut": ("connect", "cut", "stream", "transport", "closed", "incomplete", "eof", "body", "network"),
-    "garble": ("json", "pars", "garbled", "frame", "decod", "malformed", "invalid"),
+    "cut": (
+        "connect",
+        "cut",
+        "stream",
+        "transport",
+        "closed",
+        "incomplete",
+        "eof",
+        "body",
+        "network",
+        "reset",
+        "truncat",
+    ),
+    "garble": ("json", "pars", "garbled", "frame", "decod", "malformed", "invalid", "unexpected"),
 }
 
 
@@ -57,7 +68,7 @@ def assemble(example: Example) -> Assembled:
     trace = predict(case, program)
     case = _expecting(case, trace, program)
     if case.golden and not trace.failures and not has_gated_clause(case.facts):
-        case = _held(case, trace, example.barrier)
+        case = held(case, trace, example.barrier)
     return Assembled(_focused(case, trace, example.focus), program, trace)
 
 
@@ -86,8 +97,8 @@ def _expecting(case: Case, trace: Trace, program: tree.Program) -> Case:
     if len(trace.failures) > 1:
         raise Invalid("which of two aborts is reported is free")
     for node, cause, lanes in trace.failures:
-        if isinstance(node, tree.Use) and (cause == "scripted" or node.tool == "Unwired"):
-            # A runtime may go on after a tool has failed, to walks and aborts that we have not foreseen.
+        if _tolerable(node, cause, trace):
+            # A runtime may go on, to walks and aborts that we have not foreseen.
             return replace(case, walks=(), clause="use.undispatched" if _only_unwired(trace, case) else "")
         if not (has_gated_clause(facts) and ("budget" in cause or "capability" in cause)):
             abort, in_par = _abort(node, cause, trace), bool(lanes)
@@ -114,6 +125,13 @@ def _expecting(case: Case, trace: Trace, program: tree.Program) -> Case:
     return replace(case, golden=golden, abort=abort)
 
 
+def _tolerable(node: tree.Statement, cause: str, trace: Trace) -> bool:
+    """Whether no law makes an abort of this failure: a tool's, or a model's error inside HTTP 200."""
+    if isinstance(node, tree.Use):
+        return cause == "scripted" or node.tool == "Unwired"
+    return any(call.failed and script_for(trace.case, call).fault == "error" for call, _ in trace.calls)
+
+
 def _only_unwired(trace: Trace, case: Case) -> bool:
     node, _, _ = trace.failures[0]
     return isinstance(node, tree.Use) and node.tool == "Unwired" and not trace.open and not case.facts.has("par")
@@ -134,47 +152,18 @@ def _abort(node: tree.Statement, cause: str, trace: Trace) -> Abort:
     return Abort(f"persist into '{node.store}'" if isinstance(node, tree.Persist) else node.store, words)
 
 
-def _mark(call: Call, trace: Trace) -> str | None:
-    """The tag by which this request, and no other, is known."""
-    tag = "".join(leaves(call.body)[:1])[:6]
-    alone = sum(tag in canonical(other.body) for other, _ in trace.calls) == 1
-    return tag if tag[:3] in ("ask", "tag") and tag[3:].isdigit() and alone else None
-
-
-def _held(case: Case, trace: Trace, barrier: str) -> Case:
-    """Make two requests wait for each other, or one wait until the client has another's first token."""
-    if not barrier or (barrier == "token" and case.facts.anchors):
-        return case
-    marked = [(call, lanes, mark) for call, lanes in trace.calls if (mark := _mark(call, trace))]
-    for (first, lanes, mark), (second, its_lanes, its_mark) in combinations(marked, 2):
-        overlap = concurrent(lanes, its_lanes)
-        if barrier == "call" and overlap:
-            case = _scripted(case, first, mark, until_call=its_mark)
-            return _scripted(case, second, its_mark, until_call=mark)
-        if barrier == "token" and overlap == case.facts.has("par"):
-            speaker, waiter, tag = (second, first, mark) if overlap else (first, second, its_mark)
-            script = script_for(case, speaker)
-            if speaker.kind == "model" and (words := "".join(script.tokens[:1] if script.tokens else [speaker.answer])):
-                return _scripted(case, waiter, tag, until_token=(words.split() or [words])[0])
-    return case
-
-
-def _scripted(case: Case, call: Call, mark: str, **hold: Json) -> Case:
-    script = Script(mark, call.name, reply=call.answer, **hold)
-    if call.kind == "tool":
-        return replace(case, tools=(script, *case.tools))
-    return replace(case, model=(script, *(other for other in case.model if other.when != mark)))
-
-
 def _focused(case: Case, trace: Trace, focus: str) -> Case:
     """Name the clause, if the run gives it what it takes for granted."""
     facts, calls = case.facts, [call for call, _ in trace.calls]
+    walks = {node for node in trace.executed if isinstance(node, tree.Navigate)}
     completes = not trace.failures and not trace.open
     breach = completes and trace.breached and not facts.has("par", "if", "for")
     fits = {
         "structural.no_backend": completes and facts.cognitive is False,
         "par.attribution": any(script.until_call for script in (*case.model, *case.tools)) and not facts.has("for"),
         "provenance.lineage": completes,
+        "mode.settled": completes,
+        "navigate.deterministic": len(case.walks) > 1 and len(walks) == 1 and not facts.has("navigate:store", "for"),
         "provenance.blame": breach and all(call.answer[:1].isalpha() for call in calls if call.kind == "model"),
         "provenance.envelope": completes and not facts.has("nested") and any(c.name == "doubted" for c in calls),
         "failure.soft": breach,

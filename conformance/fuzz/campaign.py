@@ -104,6 +104,7 @@ class _Controller:
     began: float
     _suspects: dict[int, Json] = field(default_factory=dict)
     _finished: set[int] = field(default_factory=set)
+    _minutes: int = 0
 
     def run(self, stages: list[Stage]) -> None:
         try:
@@ -184,6 +185,10 @@ class _Controller:
             self._finished.add(message["worker"])
         status = f"{count(coverage['run'], 'program')}, {count(len(self.log.run.results), 'finding')}"
         elapsed = int(time.monotonic() - self.began)
+        if elapsed // 60 > self._minutes:
+            # A log has no progress bar.
+            self._minutes = elapsed // 60
+            self.progress.note(f"after {count(self._minutes, 'minute')}: {status}")
         self.progress.update(status, completed=coverage["run"] if self.order.examples else elapsed)
 
     def _keep(self, found: Found) -> None:

@@ -71,6 +71,7 @@ SETTINGS: Final = {
         "second persona": 'persona Critic { domain: ["mark_critic"] }',
         "run": f"run {FLOW}() as Critic",
         "anchor": "anchor House { require: mark_house }",
+        "second anchor": "anchor Manners { require: mark_manners }",
         "checked anchor": "anchor RequiresCitation { require: source_citation on_violation: log }",
         "budget": "budget Tight { rate: 1 per hour on Tool(Metered) }",
     }.items()

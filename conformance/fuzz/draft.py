@@ -13,6 +13,9 @@ from conformance.model.values import Json
 
 T = TypeVar("T")
 
+_LITERALS = [text for texts in values.LITERALS.values() for text in texts]
+_DATA = [text for texts in values.DATA.values() for text in texts]
+
 
 Choose = Callable[[int], int]
 """Gives a number below its argument. Zero is always the simplest choice."""
@@ -81,9 +84,9 @@ class Draft:
         return f"{stem}{next(self._numbers):03}"
 
     def text(self, *, data: bool = False) -> str:
-        if not self.maybe("awkward-data" if data else "awkward-literals"):
+        if ("awkward-data" if data else "awkward-literals") not in self.features or not self.below(3):
             return self.pick(values.PLAIN)
-        return self.pick(self.pick(list((values.DATA if data else values.LITERALS).values())))
+        return self.pick(_DATA if data else _LITERALS)
 
     def value(self, kind: str, *, data: bool = False) -> Json:
         match kind:
@@ -156,12 +159,14 @@ class Draft:
 
     def comparison(self, place: Place) -> tree.Expression:
         """A name against a literal, or against a name: what every release of the language can say."""
-        kind = self.pick(("text", "int", "bool"))
+        kind = self.pick(("text", "int", "int", "bool"))
         name = self.name(place, kind, bare=True)
         if name is None or kind == "bool":
             return name.reference if name else tree.Bool(not self.one_in(4))
         operator = self.pick(("==", "!=") if kind == "text" else ("==", "!=", "<", "<=", ">", ">="))
         if self.maybe("compare-names") and (other := self.name(place, kind, bare=True)):
+            other = self.parameter(kind) if other is name else other
+            other.read = True
             return tree.Binary(operator, name.reference, other.reference)
         known = name.value is not None and (kind == "int" or not set(values.classes(name.value)) - set(values.LITERALS))
         value = name.value if known and not self.one_in(3) else self.value(kind)

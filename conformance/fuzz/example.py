@@ -32,7 +32,7 @@ class Example:
     focus: str = ""
     """A clause that judges only the cases which name it. It is named if the example gives it something to judge."""
     barrier: str = ""
-    """`call` or `token`: hold one request until another event, to show that they overlap."""
+    """How requests are held, to show what overlaps: one of `barriers.KINDS`."""
     mutation: str = ""
     """The one edit that makes the program ill-typed."""
     relation: str = ""

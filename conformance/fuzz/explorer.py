@@ -2,9 +2,10 @@
 
 import random
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 from typing import Final
 
@@ -73,7 +74,7 @@ def batch(strategy: hypothesis.strategies.SearchStrategy[Example], seed: str, si
     return drawn
 
 
-def explore(bench: Bench, task: Json) -> Iterator[Json]:
+def explore(bench: Bench, task: Json) -> Generator[Json, None, None]:
     """The work that the scheduler hands out."""
     with closing(Scratch()) as scratch:
         # Hypothesis keeps caches in the working directory unless it is given another.
@@ -105,7 +106,7 @@ class Explorer:
         for number in count():
             for example in batch(strategy, f"{task.seed}/{task.worker}/{number}"):
                 with suppress(Invalid):
-                    yield from self._try(example)
+                    yield from self.examine(example)
                 if self._done:
                     yield self._progress() | {"done": True}
                     return
@@ -119,7 +120,8 @@ class Explorer:
         coverage, self._coverage, self._told = self._coverage, Coverage(), time.monotonic()
         return self._message(coverage=coverage.data())
 
-    def _try(self, example: Example) -> Iterator[Json]:
+    def examine(self, example: Example) -> Iterator[Json]:
+        """Run one example, and give the messages that it calls for. Raises `Invalid`."""
         plain = replace(example, relation="")
         assembled = assemble(plain)
         if self.steering.blinded(traits(assembled.case, assembled.program)) and self._random.randrange(BLINDED_ONE_IN):
@@ -170,7 +172,7 @@ class Explorer:
         met = reducer.reduce(SHRINKING).traits
         if self.steering.expects(symptom, met):
             return None
-        best = reducer.reduce((*NORMALISING, *SHRINKING))
+        best = reducer.reduce((*NORMALISING, *SHRINKING), enough=partial(self.steering.expects, symptom))
         rule = Rule(symptom, tuple(sorted(best.traits)), minimal=not reducer.out_of_time)
         known = self.steering.knows(rule)
         self.steering.add(rule)

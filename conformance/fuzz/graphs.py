@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Final
 
 from conformance.fuzz import catalogue, nodes
+from conformance.fuzz.campaigns import FEATURES
 from conformance.fuzz.catalogue import NOTES, literal, probe
 from conformance.fuzz.draft import Draft, Name, Place
 from conformance.language import tree
@@ -30,15 +31,16 @@ LEAVES: Final[dict[str, nodes.Maker]] = {
 
 
 class Grower:
-    """Draws about `size` nodes."""
+    """Draws about `size` nodes, those of the `favoured` features three times as often."""
 
-    def __init__(self, draft: Draft, size: int) -> None:
+    def __init__(self, draft: Draft, size: int, favoured: tuple[str, ...] = ()) -> None:
         self.draft, self._left = draft, size
         self._planted: nodes.Maker | None = None
         self._plant_at = 0
-        self._leaves = [nodes.show, *(make for name, make in LEAVES.items() if name in draft.features)]
-        containers = {"if": self._if, "for": self._for, "par": self.par, "retrieve": self._rows}
-        self._containers = [make for name, make in containers.items() if name in draft.features]
+        names = [name for name in (*FEATURES, *favoured, *favoured) if name in draft.features]
+        self._leaves = [nodes.show, *(LEAVES[name] for name in names if name in LEAVES)]
+        containers = {"if": self._if, "for": self._for, "par": self._par, "retrieve": self._rows}
+        self._containers = [containers[name] for name in names if name in containers]
 
     def plant(self, make: nodes.Maker) -> None:
         """Have one more node made, at any place among the others."""
@@ -56,8 +58,10 @@ class Grower:
             make, self._planted = self._planted, None
             return make(self.draft, place)
         self._left -= 1
-        nests = self._containers and place.depth < DEEPEST and self.draft.below(5) >= 3
-        return self.draft.pick(self._containers if nests else self._leaves)(self.draft, place)
+        nests = self._containers and self._left >= 0 and place.depth < DEEPEST and self.draft.below(5) >= 3
+        block = self.draft.pick(self._containers if nests else self._leaves)(self.draft, place)
+        repeatable = isinstance(block[-1], tree.Use | tree.Recall | tree.Persist)
+        return (*block, block[-1]) if repeatable and self.draft.maybe("repeats", 4) else block
 
     def _block(self, outer: Place, *given: Name, loop: bool = False, most: int = 3) -> tree.Block:
         draft, body = self.draft, list[tree.Statement]()
@@ -68,7 +72,7 @@ class Grower:
         if loop and draft.maybe("jumps"):
             jump = tree.Continue() if draft.one_in(2) else tree.Break()
             body += [tree.If(draft.comparison(place), (jump,)), *nodes.show(draft, place)]
-        ending = [self._return(place)] if not place.in_par and draft.maybe("return", 5) else []
+        ending = [self._return(place)] if not place.in_par and draft.maybe("return", 3 if loop else 5) else []
         return (*body, *self._unread(place.names[len(outer.names) :]), *ending) or nodes.show(draft, place)
 
     def _unread(self, names: list[Name]) -> Iterator[tree.Statement]:
@@ -107,13 +111,24 @@ class Grower:
         cells = Name(tree.Reference(row, ("id",)), "text"), Name(tree.Reference(row, (column,)), kind)
         return (retrieve, tree.For(row, tree.Reference(alias), self._block(place, *cells, loop=True, most=1)))
 
-    def par(self, draft: Draft, place: Place) -> tree.Block:
+    def _par(self, draft: Draft, place: Place) -> tree.Block:
         inside, branches = replace(place, in_par=True, in_loop=False), []
         for _ in range(draft.pick((2, 2, 3, 4))):
             block = self._block(inside, most=2)
             # A branch is one statement, so a longer one stands in an `if`. A step shows its own value.
             alone = len(block) == 1 or (len(block) == 2 and isinstance(block[0], tree.Step) and self._shows(block[1]))
             branches.append(block[0] if alone else tree.If(tree.Bool(True), block))
+        if isinstance(branches[-1], tree.Use) and draft.maybe("repeats", 3):
+            branches.append(branches[-1])
+        return (tree.Par(tuple(branches)),)
+
+    def requests(self, draft: Draft, place: Place) -> tree.Block:
+        """A `par` whose branches are requests that a spy can tell apart and hold, or such a `par` again."""
+        branches: list[tree.Statement] = []
+        for _ in range(draft.pick((2, 3, 3, 4))):
+            inside = replace(place, names=list(place.names), depth=place.depth + 1, in_par=True, in_loop=False)
+            request = nodes.step if "step" in draft.features and draft.below(4) else nodes.show
+            branches += (self.requests if not place.in_par and draft.one_in(5) else request)(draft, inside)
         return (tree.Par(tuple(branches)),)
 
     def _shows(self, node: tree.Statement) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Final
 
 from conformance.fuzz import catalogue, values
@@ -62,9 +63,13 @@ def fetch(draft: Draft, place: Place) -> tree.Block:
     tool, reply = catalogue.own_tool(draft.fresh("Fetch")), draft.text(data=True)
     draft.declarations.append(tool)
     draft.tools.append(Script(tool=tool.name.lower(), reply=reply))
-    node = call(tool.name, v=draft.argument(place, "text"))
+    block = (call(tool.name, v=draft.argument(place, "text")),)
     place.bind(f"{tool.name}_result", "text", value=reply)
-    return (node,)
+    if not draft.maybe("repeats", 3):
+        return block
+    tag = draft.tag("tag")
+    draft.tools.insert(0, Script(tag, tool.name.lower(), "superseded"))
+    return (call(tool.name, v=tree.Text(tag)), *block)
 
 
 def typed(draft: Draft, place: Place) -> tree.Block:
@@ -116,8 +121,8 @@ def memory(draft: Draft, place: Place) -> tree.Block:
         name = draft.name(place, "text", bare=True)
         value = name.reference if name else tree.Text(draft.pick(values.PLAIN))
         block.append(tree.Remember(value, jar if not block else draft.pick(("Jar", "Box"))))
-    recalled = place.bind(draft.fresh("m"), "text")
-    return (*block, tree.Recall(recalled.reference.name, jar))
+    recalled = (place.bind(draft.fresh("m"), "text") for _ in range(1 + draft.maybe("repeats")))
+    return (*block, *(tree.Recall(name.reference.name, jar) for name in recalled))
 
 
 def seed_notes(draft: Draft) -> None:
@@ -137,7 +142,8 @@ def where(draft: Draft, place: Place) -> str | None:
             return f"id {draft.pick(('=', '!='))} 'k{draft.pick((1, 2, 3))}'"
         if column == "n":
             fraction = ".4" if draft.maybe("decimal-filters") else ""
-            return f"n {draft.pick(('=', '!=', '<', '<=', '>', '>='))} {draft.pick(values.SMALL)}{fraction}"
+            bound = draft.pick([row["n"] for row in draft.rows[NOTES]] or values.SMALL)
+            return f"n {draft.pick(('=', '!=', '<', '<=', '>', '>='))} {bound}{fraction}"
         if column == "flag":
             return f"flag {draft.pick(('= true', '= false', '= null', '!= null', '!= true'))}"
         name = draft.name(place, "text")
@@ -149,7 +155,7 @@ def where(draft: Draft, place: Place) -> str | None:
 
 def store(draft: Draft, place: Place) -> tree.Block:
     seed_notes(draft)
-    verb = draft.pick(("persist", "mutate", "purge", "persist", "rated"))
+    verb = draft.pick(("persist", "mutate", "purge", "persist", "mutate", "rated"))
     if verb == "purge":
         return (tree.Purge(NOTES, where(draft, place)),)
     if verb == "rated":
@@ -157,7 +163,7 @@ def store(draft: Draft, place: Place) -> tree.Block:
     name = draft.name(place, "int") if draft.one_in(3) else None
     written: dict[str, Json] = {
         "body": draft.template(place),
-        "n": name.placeholder if name else draft.pick((*values.SMALL, -4)),
+        "n": name.placeholder if name else draft.pick(values.SMALL),
     }
     written |= draft.pick(_EXTRA_CELLS)
     if verb == "mutate":
@@ -174,8 +180,9 @@ def _walk(draft: Draft, corpus: str, query: str, seed: str, scope: str | None = 
 
 def _edges(draft: Draft, size: int, least: int) -> list[tuple[int, int]]:
     """Cycles and islands included."""
-    starts = (draft.pick((0, *range(size))) for _ in range(least + draft.below(size + 1)))
-    return list(dict.fromkeys((start, (start + 1 + draft.below(size - 1)) % size) for start in starts))
+    backbone = draft.pick(([], [(n, n + 1) for n in range(size - 1)], [(0, n) for n in range(1, size)]))
+    starts = (draft.below(size) for _ in range(least + draft.below(size)))
+    return list(dict.fromkeys([*backbone, *((start, (start + 1 + draft.below(size - 1)) % size) for start in starts)]))
 
 
 def _word(draft: Draft) -> str:
@@ -190,10 +197,16 @@ def navigate(draft: Draft, place: Place) -> tree.Block:
     )
     corpus = tree.Corpus(draft.fresh("Graph"), titles, relations)
     draft.declarations.append(corpus)
-    query = " ".join(_word(draft) for _ in range(draft.pick((3, 1, 2, 4))))
+    query = " ".join(_word(draft) for _ in range(draft.pick((3, 1, 6, 10))))
     if draft.one_in(3) and (name := draft.name(place, "text")):
         query += f" {name.placeholder}"
     return _walk(draft, corpus.name, query, draft.pick((titles[0], *titles)))
+
+
+def repeated_walk(draft: Draft, place: Place) -> tree.Block:
+    walk, show_hits = navigate(draft, place)
+    assert isinstance(walk, tree.Navigate)
+    return (replace(walk, query=" ".join(TITLES), budget=None), show_hits) * 2
 
 
 def live_graph(draft: Draft, place: Place) -> tree.Block:
@@ -214,7 +227,8 @@ def live_graph(draft: Draft, place: Place) -> tree.Block:
         before = (tree.Purge(DOCS, "id = 'd1'" if change == "drop" else None),)
     # One word makes no tie, which the order of a table's rows would break.
     scope = draft.pick((None, None, "tenant = 't1'", "tenant = 't9'"))
-    return (*before, *_walk(draft, "Live", _word(draft), seed, scope))
+    earlier = _walk(draft, "Live", _word(draft), TITLES[0], scope) if before and draft.one_in(2) else ()
+    return (*earlier, *before, *_walk(draft, "Live", _word(draft), seed, scope))
 
 
 def flat_corpus(draft: Draft, place: Place) -> tree.Block:
@@ -289,6 +303,7 @@ GATED: Final[dict[str, Maker]] = {
     "hibernate": lambda draft, place: () if place.in_par else (tree.Hibernate("wake", "1h"),),
     "budget": _over_budget,
     "resource": lambda draft, place: (tree.Persist(catalogue.WIRED, fields(id="a")),),
-    "capability": lambda draft, place: (tree.Persist(catalogue.GUARDED, fields(id="a")),),
+    # At the top level a compiler may refuse the write, which leaves nothing to compare.
+    "capability": lambda draft, place: (tree.If(tree.Bool(True), (tree.Persist(catalogue.GUARDED, fields(id="a")),)),),
 }
 """By the capability that a runner has to declare."""

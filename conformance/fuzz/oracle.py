@@ -21,7 +21,7 @@ from conformance.reference.memory import MemoryDatabase, MemoryTable
 from conformance.reference.parts import Parts
 from conformance.reference.ports import Failure, Ports, Row, ToolRequest
 from conformance.reference.stores import Columns, Stores
-from conformance.reference.values import as_text
+from conformance.reference.values import as_text, elements
 
 MAX_CALLS: Final = 40
 _ENVIRON: Final = {"DSN": "oracle", "AXON_RESOURCE_DB_MAIN": "oracle"}
@@ -70,7 +70,7 @@ class Trace:
         text, asked = self._answer(Call("model", body=prompt))
         # A runtime may run the tool that the model asks for, or pass the request on.
         self.open |= asked is not None
-        first = asked is not None and messages[-1]["role"] != "tool"
+        first = asked is not None and tools and messages[-1]["role"] != "tool"
         yield ToolRequest("call_1", tools[0]["function"]["name"], json.dumps(asked)) if first else text
 
     @property
@@ -104,6 +104,10 @@ class _Evaluator(Evaluator):
         result = super().arithmetic(sign, left, right)
         _trace(self.context).open |= _ambiguous(result)
         return result
+
+    def items(self, text: str) -> list[str]:
+        _trace(self.context).open |= elements(text) is None
+        return super().items(text)
 
     def builtin(self, text: str, name: str) -> str | None:
         # The length of a text may be counted in more than one way, unless it is a plain one.

@@ -36,15 +36,15 @@ class Reducer:
     def out_of_time(self) -> bool:
         return time.monotonic() >= self._deadline
 
-    def reduce(self, moves: Sequence[Move]) -> Tried:
-        """Apply the moves until none helps, or time is up."""
+    def reduce(self, moves: Sequence[Move], enough: Callable[[frozenset[str]], bool] = lambda _: False) -> Tried:
+        """Apply the moves until none helps, the traits are `enough`, or time is up."""
         before = None
         while before is not self.best and not self.out_of_time:
             before = self.best
             for move in moves:
                 # After a success the same place in the list holds the next candidate.
                 place: int | None = 0
-                while place is not None:
+                while place is not None and not enough(self.best.traits):
                     place = self._advance(move, place)
         return self.best
 

@@ -6,14 +6,15 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Final
 
+from conformance.corpus.facts import facts_of
 from conformance.fuzz import catalogue, mutations
 from conformance.fuzz.catalogue import probe
-from conformance.fuzz.example import Example, Invalid
+from conformance.fuzz.example import Example, Invalid, program_of
 from conformance.fuzz.names import PLACEHOLDER, expressions
 from conformance.fuzz.nodes import UNREACHABLE
 from conformance.fuzz.relations import related
 from conformance.fuzz.values import simpler_texts
-from conformance.language import tree
+from conformance.language import parse, render, tree
 from conformance.model.case import Script
 from conformance.model.values import Json
 
@@ -119,7 +120,7 @@ def _simplified(node: tree.Statement) -> Iterator[tree.Statement]:
         case tree.Step(ask=str(ask)):
             tag, _, rest = ask.partition(" ")
             yield from (replace(node, ask=f"{tag} {new}") for new in _texts(rest))
-            yield from [replace(node, apply=None)] if node.apply else ()
+            yield from [replace(node, apply=None, output=None)] if node.apply or node.output else ()
         case tree.Use(on=tree.Text(value=text)):
             yield from (replace(node, on=tree.Text(new)) for new in _texts(text))
         case tree.Use() if not node.tool.startswith(catalogue.HITS):
@@ -179,10 +180,11 @@ def _scripts(script: Script) -> Iterator[Script]:
     elif script.call is not None:
         yield replace(script, call=None)
     elif script.fails:
+        yield replace(script, fail=None, fault=None)
         yield from [replace(script, fail=500, fault=None)] if script.fail != 500 else ()
     elif script.reply is not None:
         if script.when and script.reply.startswith(('["', "[]")):
-            # A loop goes over this one, so it stays a list.
+            yield replace(script, reply="a")
             yield from (replace(script, reply=json.dumps(new)) for new in _data(json.loads(script.reply)))
         else:
             yield from (replace(script, reply=new) for new in simpler_texts(script.reply))
@@ -251,5 +253,31 @@ def _first_mutation(example: Example) -> Iterator[Example]:
         yield replace(example, mutation=next(name for name, m in mutations.MUTATIONS.items() if m.clause == clause))
 
 
-NORMALISING: Final[tuple[Move, ...]] = (_first_mutation, _inlined, _everywhere(_stand_ins))
+def _plainest(body: str, *scripts: Script) -> Example:
+    (flow,) = parse(f"flow F() {{ {body} }}").all(tree.Flow)
+    rows = {catalogue.NOTES: ({"id": "k1", "body": "a", "n": 1},)}
+    return Example(flow.body, rows=dict(rows), model=scripts)
+
+
+_PLAINEST: Final = {
+    "if:names": _plainest('let v1 = "a" let v2 = "a" if v1 == v2 { use Probe(v = "a") }'),
+    "let:list": _plainest('let xs1 = ["a", "b"] for x2 in xs1 { use Probe(v = x2) }'),
+    "let:field": _plainest(
+        'step S1 { ask: "ask001 a" } let v2 = S1.output use Probe(v = v2)', Script("ask001", reply="a")
+    ),
+    "filter:decimal": _plainest(f'purge {catalogue.NOTES} {{ where: "n = 1.4" }}'),
+    "capability": _plainest(f'if true {{ persist into {catalogue.GUARDED} {{ id: "a" }} }}'),
+}
+"""For a feature that takes several statements to show, the plainest program that shows it."""
+
+
+def _by_feature(example: Example) -> Iterator[Example]:
+    program = program_of(example)
+    found = facts_of(render(program), catalogue.FLOW, program).features
+    yield from (replace(plain, campaign=example.campaign) for name, plain in _PLAINEST.items() if name in found)
+    if example.settings and not {"anchor", "run"} & set(example.settings):
+        yield replace(example, settings=("anchor",))
+
+
+NORMALISING: Final[tuple[Move, ...]] = (_first_mutation, _by_feature, _inlined, _everywhere(_stand_ins))
 """Moves that put a plainer construct in another's place, so that one bug has one witness wherever it was met."""

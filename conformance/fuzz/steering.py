@@ -33,13 +33,14 @@ class Steering:
             self.rules.append(rule)
 
     def expects(self, symptom: Symptom, traits: frozenset[str]) -> bool:
-        return any(rule.symptom == symptom and traits.issuperset(rule.trigger) for rule in self.rules)
+        return any(rule.symptom.covers(symptom) and traits.issuperset(rule.trigger) for rule in self.rules)
 
     def knows(self, found: Rule) -> bool:
         """Whether a reduced failure is a known one: it has a known trigger, or an unreduced case has its trigger."""
         trigger = frozenset(found.trigger)
         return self.expects(found.symptom, trigger) or any(
-            rule.symptom == found.symptom and not rule.minimal and trigger.issubset(rule.trigger) for rule in self.rules
+            rule.symptom.covers(found.symptom) and not rule.minimal and trigger.issubset(rule.trigger)
+            for rule in self.rules
         )
 
     def blinded(self, traits: frozenset[str]) -> bool:

@@ -9,7 +9,7 @@ from functools import cache
 
 from hypothesis import strategies as st
 
-from conformance.fuzz import mutations, nodes
+from conformance.fuzz import barriers, mutations, nodes
 from conformance.fuzz.assembly import assemble
 from conformance.fuzz.campaigns import CAMPAIGNS, DATABASE, FEATURES, NEED_TABLES, Campaign
 from conformance.fuzz.draft import Choose, Draft
@@ -94,7 +94,7 @@ def _grower(
     weighted = [
         name
         for name in chosen
-        if (name != "gated" or gated) and not banned & set(CAMPAIGNS[name].always)
+        if (name != "gated" or gated) and not banned & set(CAMPAIGNS[name].always[:1])
         for _ in range(CAMPAIGNS[name].weight)
     ]
     if not weighted:
@@ -109,17 +109,22 @@ def _features(choose: Choose, campaign: Campaign) -> frozenset[str]:
 
 
 def _example(choose: Choose, name: str, banned: frozenset[str], gated: list[str]) -> Example:
-    draft = Draft(choose, _features(choose, CAMPAIGNS[name]) - banned)
-    grower = Grower(draft, 1 + draft.below(4 if name in ("compile", "gated", "failure") else 7))
-    focus, barrier, mutation = draft.pick(CAMPAIGNS[name].focus), "", ""
-    if name == "empty" and "live-graphs" not in banned:
+    campaign = CAMPAIGNS[name]
+    draft = Draft(choose, _features(choose, campaign) - banned)
+    grower = Grower(
+        draft, 1 + draft.below(4 if name in ("compile", "gated", "failure") else 7), (*campaign.always, *campaign.often)
+    )
+    focus, barrier, mutation = draft.pick(campaign.focus), "", ""
+    if focus == "navigate.deterministic" and "navigate" not in banned:
+        grower.plant(nodes.repeated_walk)
+    elif name == "empty" and "live-graphs" not in banned:
         grower.plant(nodes.live_graph)
     elif name == "failure":
         grower.plant(draft.pick(nodes.FAULTS if DATABASE not in banned else nodes.TABLELESS_FAULTS))
         focus = "failure.typed_output" if draft.one_in(12) else ""
     elif name == "par":
-        grower.plant(grower.par)
-        barrier = draft.pick(("", "call", "token"))
+        grower.plant(grower.requests)
+        barrier = draft.pick(list(barriers.KINDS))
     elif name == "gated":
         grower.plant(nodes.GATED[draft.pick(gated)])
     elif name == "compile":
@@ -130,7 +135,7 @@ def _example(choose: Choose, name: str, banned: frozenset[str], gated: list[str]
     body = grower.flow()
     if "personas" in draft.features:
         draft.settings += draft.pick((["persona"], ["persona", "second persona", "run"], ["second persona", "run"]))
-    draft.settings += ["anchor"] * ("anchors" in draft.features)
+    draft.settings += draft.pick((["anchor"], ["anchor", "second anchor"])) if "anchors" in draft.features else []
     draft.settings += ["checked anchor"] * ("checked-anchors" in draft.features)
     return Example(
         body,

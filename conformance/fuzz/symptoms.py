@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Final
 
+from conformance.clauses import CLAUSES
 from conformance.clauses.comparison import Seen, as_golden
 from conformance.clauses.gated import has_gated_clause
 from conformance.model.modes import COMPILE, CORE_MODES, in_order
@@ -16,6 +17,10 @@ class Symptom:
     clause: str
     message: str
     modes: tuple[str, ...] = ()
+
+    def covers(self, other: "Symptom") -> bool:
+        """A fault may show in fewer modes, where another fault ends a run before it."""
+        return (self.clause, self.message) == (other.clause, other.message) and set(self.modes) >= set(other.modes)
 
     @property
     def blinding(self) -> bool:
@@ -37,7 +42,11 @@ def symptoms(result: Result) -> set[Symptom]:
     modes: dict[tuple[str, str], list[str]] = {}
     for verdict in result.failures:
         modes.setdefault((verdict.clause, verdict.message), []).append(verdict.mode)
-    found = {Symptom(clause, message, in_order(failed)) for (clause, message), failed in modes.items()}
+    # A gated construct that runs in one mode alone is one fault, in whichever effect it shows.
+    found = {
+        Symptom(clause, "") if CLAUSES[clause].capability else Symptom(clause, message, in_order(failed))
+        for (clause, message), failed in modes.items()
+    }
     trial = result.trial
     if trial.deployed and trial.deployed.outcome == "refused" and not trial.case.compile:
         found.add(REFUSED)

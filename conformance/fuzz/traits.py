@@ -62,6 +62,7 @@ def _world(case: Case) -> Iterator[str]:
                 "model:chunks": script.tokens is not None,
                 "barrier:call": script.until_call,
                 "barrier:token": script.until_token,
+                "barrier:delay": script.delay_ms,
             }
             yield from (name for name, present in marks.items() if present)
     marks = {

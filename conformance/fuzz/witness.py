@@ -80,16 +80,17 @@ def witness(tried: Tried, rule: Rule, modes: tuple[str, ...]) -> Found:
     elif symptom == REFUSED:
         expectation = CompileExpectation("accepted")
         case = Case("", case.source, clause, flow=case.flow, compile=expectation, facts=case.facts)
-    elif clause != "navigate.deterministic":
+    elif clause != "navigate.deterministic" or len(case.walks) == 1:
         # That clause takes the walks of its own cases for one walk, repeated.
         case = _with_twin(replace(case, clause=clause))
     result = judge(replace(tried.result.trial, case=case), modes)
     failures = [verdict for verdict in result.failures if verdict.clause == clause]
-    if not failures or (symptom != MISPREDICTED and all(v.message != symptom.message for v in failures)):
+    exact = symptom.message if symptom != MISPREDICTED else ""
+    if not failures or (exact and all(verdict.message != exact for verdict in failures)):
         # A clause may ask other things of the cases that name it, and then this one must not.
         case, result = tried.assembled.case, tried.result
         failures = [verdict for verdict in result.failures if verdict.clause == clause]
-    message = symptom.message if symptom != MISPREDICTED else failures[0].message
+    message = exact or failures[0].message
     change = f", after the change `{tried.example.relation}`" if tried.borrowed else ""
     case = replace(
         case,
