@@ -95,8 +95,8 @@ def result(seen: Seen) -> Outcome:
     peers = [run for run in sound_peers(seen) if run.reply.outcome == "completed"]
     if seen.reply.value is not NOT_REPORTED:
         return agree(seen, "result", peers)
-    known: list[Json] = [seen.aspect("result", run) for run in peers]
-    known = [value for value in (golden.get("result", NOT_REPORTED), *known) if value is not NOT_REPORTED]
+    reported = [value for run in peers if (value := seen.aspect("result", run)) is not NOT_REPORTED]
+    known: list[Json] = [golden["result"]] if "result" in golden else reported
     said = [call.answer for call in seen.run.model_calls]
     streamed = _texts(seen)
     texts = [*streamed.values(), *(text for text in said if text and text in "".join(streamed.values()))]

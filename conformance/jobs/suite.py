@@ -57,6 +57,8 @@ class Plan:
     identity: Identity | None = None
     stages: tuple[Stage, ...] = ()
     """Those that the command went through before the run."""
+    review: Callable[[Run], Sequence[Stage]] | None = None
+    """The command's own last stages, which go into the log with the others."""
 
     @property
     def planned(self) -> Sequence[Case]:
@@ -106,7 +108,8 @@ def run_suite(plan: Plan, out: OutFolder, progress: Progress | None = None) -> R
         except ConformanceError as error:
             stage = Stage.stopped(_next(stages), error)
             stages.append(replace(stage, detail=bench.runtime.redactor.text(stage.detail)))
-        return log.finish(time.monotonic() - began, [*plan.stages, *stages])
+        reviewed = plan.review(log.run) if plan.review else ()
+        return log.finish(time.monotonic() - began, [*plan.stages, *stages, *reviewed])
 
 
 def _next(stages: list[Stage]) -> str:

@@ -1,16 +1,23 @@
 """What a `check` amounts to. Nothing that went unchecked lets it pass."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 
-from conformance.model.run import Stage
+from conformance.model.run import Run, Stage
 from conformance.model.values import Json
 from conformance.programs.coverage import abort, noise, unchecked, unexercised
 from conformance.programs.selection import Refused, Selection
 from conformance.report.summary import Summary
 from conformance.report.terminal import Line
 from conformance.report.text import count
+
+
+def comparison(run: Run) -> list[Stage]:
+    """A stage that leaves the run incomplete, in its log, if any case ran with nothing to judge."""
+    blind = sum(bool(unchecked(result)) for result in run.results.values())
+    detail = f"Run, but with nothing to judge: {count(blind, 'case')}."
+    return [Stage("comparison", "blocked", ("nothing_compared",), detail)] if blind else []
 
 
 @dataclass(frozen=True)
@@ -33,20 +40,6 @@ class CheckSummary(Summary):
     @cached_property
     def unchecked(self) -> dict[str, str]:
         return {name: reason for name, result in sorted(self.run.results.items()) if (reason := unchecked(result))}
-
-    @cached_property
-    def stages(self) -> tuple[Stage, ...]:
-        logged = Summary(self.run).stages
-        if not self.unchecked:
-            return logged
-        detail = f"Run, but with nothing to judge: {count(len(self.unchecked), 'case')}."
-        return (*logged, Stage("comparison", "blocked", ("nothing_compared",), detail))
-
-    def held(self, modes: Iterable[str]) -> bool:
-        """For a plain program any difference is the answer no, whatever the level of its clause."""
-        asked = list(modes)
-        plain = (result for result in self.run.results.values() if result.trial.case.plain)
-        return super().held(asked) and not any(v.mode in asked for result in plain for v in result.failures)
 
     @property
     def exit_code(self) -> int:

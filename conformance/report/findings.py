@@ -22,7 +22,7 @@ def _features(result: Result) -> frozenset[str]:
 
 def _split(failing: list[Result], passing: set[frozenset[str]]) -> list[tuple[tuple[str, ...], list[Result]]]:
     """Cover the failures with few sets of features, each of which no passing program has."""
-    groups = []
+    groups: dict[tuple[str, ...], list[Result]] = defaultdict(list)
     left = sorted(failing, key=_size)
     while left:
         own = sorted(_features(left[0]))
@@ -38,11 +38,11 @@ def _split(failing: list[Result], passing: set[frozenset[str]]) -> list[tuple[tu
         else:
             # What matters is in the world or the values, which features do not describe.
             best = frozenset()
-            members = [result for result in left if _features(result) >= _features(left[0])]
-        groups.append((tuple(sorted(best)), members))
+            members = left[:1]
+        groups[tuple(sorted(best))] += members
         taken = {result.id for result in members}
         left = [result for result in left if result.id not in taken]
-    return groups
+    return list(groups.items())
 
 
 def group(run: Run) -> list[Finding]:

@@ -82,12 +82,17 @@ class Summary:
 
     def held(self, modes: Iterable[str]) -> bool:
         """Whether no must clause failed or was blocked in these modes, or in the compiler."""
-        return not any(
-            verdicts.get(mode) in ("fail", "blocked", "error")
-            for mode in (*modes, COMPILE)
-            for clause, verdicts in self.clauses.items()
-            if CLAUSES[clause].level == "must"
-        )
+        return self._broken.isdisjoint((*modes, COMPILE))
+
+    @cached_property
+    def _broken(self) -> set[str]:
+        # Of a plain program the question is whether its modes differ at all, at any level.
+        return {
+            verdict.mode
+            for case, verdict in self.verdicts()
+            if verdict.status in ("fail", "blocked", "error")
+            and (CLAUSES[verdict.clause].level == "must" or self.run.results[case].trial.case.plain)
+        }
 
     def status_of(self, modes: Iterable[str]) -> RunStatus:
         if not self.complete:

@@ -125,3 +125,10 @@ def test_running_past_hibernate_is_legal_if_every_mode_does():
     case = staged(PROBE + 'flow F() { use Probe(v = "a") hibernate wake 1h }', 'clause = "mode.halt"', GOLDEN)
     assert verdicts("mode.halt", case, ran(A, B), ran(A, B, mode="sse")) == {"json": "pass", "sse": "pass"}
     assert verdicts("mode.halt", case, ran(A, B), ran(A, mode="sse")) == {"json": "fail", "sse": "pass"}
+
+
+def test_a_stream_that_only_echoes_another_modes_wrong_result_has_not_delivered_the_value():
+    case = staged('flow F() { step One { ask: "first" } return "<${One}>" }', "", {"result": "<red>"})
+    wrong = ran(asked("first", answer="red"), reply=Reply("completed", value="red"))
+    stream = streamed(asked("first", answer="red"), tokens=[("red", "One")])
+    assert verdicts("mode.result", case, wrong, stream)["sse"] == "fail"

@@ -54,6 +54,7 @@ def check(
     from conformance.programs.compiler import Compiler
     from conformance.programs.plain import Wishes
     from conformance.programs.selection import files_by_id, read_sql, select
+    from conformance.programs.summary import comparison
 
     files, wishes = files_by_id(paths), Wishes(given(args), read_sql(sql) if sql else "", flow)
     with closing(Compiler(target)) as compiler:
@@ -78,6 +79,7 @@ def check(
         control=any(case.plain for case in selection.cases),
         identity=compiler.identity(),
         stages=(selection.stage,),
+        review=comparison,
     )
     if dry_run:
         ending = run_and_report(ui, plan, out)
