@@ -40,7 +40,9 @@ def listed(calls: Sequence[Call], facts: Facts, show: Callable[[Call], Json]) ->
     """
     if not facts.has("par"):
         return [show(call) for call in calls]
-    waiting = [(canonical(shown := show(call)), shown, sites_of(call, facts)) for call in calls]
+    waiting = [
+        (canonical(shown := show(call)), shown, [] if stray(call, facts) else sites_of(call, facts)) for call in calls
+    ]
     result = []
     while waiting:
         free = [
