@@ -44,7 +44,7 @@ class NestedSerial(Interpreter):
         return self.settle(endings)
 
 
-@mutant("par-first-branch-unjoined", "par.join", *LOST_ABORT, "failure.tool", alters="par")
+@mutant("par-first-branch-unjoined", "par.join", "par.attribution", *LOST_ABORT, "failure.tool", alters="par")
 class FirstBranchUnjoined(Interpreter):
     """A `par` at the top does not wait for a first branch that is a tool call; only the flow's end does."""
 
