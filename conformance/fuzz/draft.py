@@ -43,7 +43,7 @@ class Place:
 
     names: list[Name] = field(default_factory=list)
     depth: int = 0
-    in_loop: bool = False
+    loops: int = 0
     in_par: bool = False
 
     def bind(self, name: str, kind: str, *, step: bool = False, value: Json = None) -> Name:

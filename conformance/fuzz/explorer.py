@@ -2,8 +2,9 @@
 
 import random
 import time
+from collections import deque
 from collections.abc import Generator, Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
@@ -14,6 +15,7 @@ from hypothesis.configuration import set_hypothesis_home_dir
 
 from conformance.bench.bench import Bench
 from conformance.fuzz import trials
+from conformance.fuzz.alarm import TimeUp, until
 from conformance.fuzz.assembly import Assembled, assemble
 from conformance.fuzz.coverage import Coverage
 from conformance.fuzz.example import Example, Invalid
@@ -36,6 +38,10 @@ BLINDED_ONE_IN: Final = 10
 """Of the programs in which a known bug would hide the rest, one in this many still runs."""
 GRACE: Final = 0.05
 """The share of the time by which a reduction that is under way may overrun."""
+BACKLOG: Final = 50
+"""How many failures of a kind that has been met may wait for their reduction."""
+HEAD_START: Final = 100
+"""By how many runs the reductions of such failures may be ahead of exploring."""
 INTERMITTENT: Final = ("intermittent",)
 
 
@@ -90,11 +96,13 @@ class Explorer:
         self.bench, self.task = bench, task
         self.steering, self._coverage = Steering(task.rules), Coverage()
         self._random = random.Random(f"{task.seed}/{task.worker}")
-        self._ran, self._told = 0, time.monotonic()
+        self._backlog: deque[tuple[Tried, Symptom]] = deque()
+        self._ran, self._reruns, self._told = 0, 0, time.monotonic()
         seconds = float("inf") if task.seconds is None else task.seconds
         # Starting a worker takes time. The bound keeps another machine's clock from mattering much.
         self._end = time.monotonic() + seconds - min(max(time.time() - task.issued, 0), 10, seconds / 2)
         self._last_call = self._end + seconds * GRACE
+        self._patience = max(60, seconds / 8)
 
     @property
     def _done(self) -> bool:
@@ -105,9 +113,10 @@ class Explorer:
         strategy = drafts(task.campaigns, task.without, self.bench.manifest.capabilities)
         for number in count():
             for example in batch(strategy, f"{task.seed}/{task.worker}/{number}"):
-                with suppress(Invalid):
+                with suppress(Invalid, TimeUp):
                     yield from self.examine(example)
                 if self._done:
+                    yield from self._catch_up()
                     yield self._progress() | {"done": True}
                     return
                 if time.monotonic() - self._told > 0.5:
@@ -127,25 +136,54 @@ class Explorer:
         if self.steering.blinded(traits(assembled.case, assembled.program)) and self._random.randrange(BLINDED_ONE_IN):
             self._coverage.note("steered round")
             return
-        tried = trials.run(self.bench, plain, assembled)
+        with self._in_time():
+            tried = trials.run(self.bench, plain, assembled)
         yield from self._judge(tried)
         if example.relation and not self._done:
-            yield from self._judge(trials.run_related(self.bench, example, tried))
+            with self._in_time():
+                tried = trials.run_related(self.bench, example, tried)
+            yield from self._judge(tried)
+
+    @contextmanager
+    def _in_time(self) -> Iterator[None]:
+        """However short a campaign is, its first program runs to its end."""
+        try:
+            with until(self._last_call if self._ran else float("inf")):
+                yield
+        except TimeUp:
+            self.bench.runtime.stop()
+            raise
 
     def _judge(self, tried: Tried) -> Iterator[Json]:
         self._ran += 1
         self._coverage.add(tried)
         still_usable(self.bench, tried.result)
         for symptom in sorted(tried.symptoms):
-            if not self.steering.expects(symptom, tried.traits):
-                yield self._progress()
+            if not self.steering.has_met(symptom):
                 yield from self._follow_up(tried, symptom)
+            elif not self.steering.expects(symptom, tried.traits):
+                self._backlog.append((tried, symptom))
+        yield from self._catch_up()
+
+    def _catch_up(self) -> Iterator[Json]:
+        """A failure of a kind that has been met is mostly a known bug in a new place, so exploring comes first."""
+        while self._backlog and (self._done or len(self._backlog) > BACKLOG or self._reruns < self._ran + HEAD_START):
+            tried, symptom = self._backlog.popleft()
+            if self.steering.expects(symptom, tried.traits):
+                continue
+            if time.monotonic() < self._end:
+                yield from self._follow_up(tried, symptom)
+            else:
+                self._coverage.note("not followed up")
 
     def _run(self, example: Example, assembled: Assembled) -> Tried:
         self._coverage.note("reduction runs")
-        return trials.run(self.bench, example, assembled)
+        self._reruns += 1
+        with self._in_time():
+            return trials.run(self.bench, example, assembled)
 
     def _follow_up(self, tried: Tried, symptom: Symptom) -> Iterator[Json]:
+        yield self._progress()
         if symptom != REFUSED:
             # If the campaign is stopped now, the controller still has this much.
             raw = witness(tried, Rule(symptom, tuple(sorted(tried.traits)), minimal=False), self.bench.modes)
@@ -162,13 +200,14 @@ class Explorer:
         """The smallest program with this symptom and its trigger, unless that turns out to be a known one."""
         again = (symptom in self._again(tried).symptoms for _ in range(RERUNS))
         misses = next((number for number, recurred in enumerate(again) if recurred), None)
-        if misses is None and time.monotonic() < self._last_call:
+        if misses is None:
             # Nothing can be learnt of its trigger, so a symptom has one such finding.
             rule = Rule(symptom, INTERMITTENT)
             known = self.steering.knows(rule)
             self.steering.add(rule)
             return None if known else (tried, rule)
-        reducer = Reducer(self._run, symptom, tried, self._last_call, tries=RERUNS if misses else 1)
+        deadline = min(self._last_call, time.monotonic() + self._patience)
+        reducer = Reducer(self._run, symptom, tried, deadline, tries=RERUNS if misses else 1)
         met = reducer.reduce(SHRINKING).traits
         if self.steering.expects(symptom, met):
             return None
@@ -180,15 +219,20 @@ class Explorer:
         return None if known else (best, rule)
 
     def _again(self, tried: Tried) -> Tried:
-        return tried if time.monotonic() >= self._last_call else self._run(tried.example, tried.assembled)
+        try:
+            return self._run(tried.example, tried.assembled)
+        except (TimeUp, Invalid):
+            return tried
 
     def _rechecked(self, found: Found) -> Found:
         """Run the witness on a fresh runtime and twice more, and keep the first run in which it does not fail."""
         modes = {verdict.mode for verdict in found.result.verdicts}
         for number in range(RERUNS):
-            if time.monotonic() >= self._last_call:
+            try:
+                with self._in_time():
+                    result = attempt(self.bench, found.result.trial.case, fresh=number == 0)
+            except TimeUp:
                 break
-            result = attempt(self.bench, found.result.trial.case, fresh=number == 0)
             verdicts = tuple(verdict for verdict in result.verdicts if verdict.clause == found.clause)
             found = replace(found, recheck=replace(result, verdicts=verdicts))
             if not any(verdict.status == "fail" and verdict.mode in modes for verdict in verdicts):

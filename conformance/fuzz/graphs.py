@@ -58,14 +58,16 @@ class Grower:
             make, self._planted = self._planted, None
             return make(self.draft, place)
         self._left -= 1
-        nests = self._containers and self._left >= 0 and place.depth < DEEPEST and self.draft.below(5) >= 3
-        block = self.draft.pick(self._containers if nests else self._leaves)(self.draft, place)
+        # A runtime that splits a list wrongly would run deeper loops until it timed out.
+        containers = [make for make in self._containers if place.loops < 2 or make not in (self._for, self._rows)]
+        nests = containers and self._left >= 0 and place.depth < DEEPEST and self.draft.below(5) >= 3
+        block = self.draft.pick(containers if nests else self._leaves)(self.draft, place)
         repeatable = isinstance(block[-1], tree.Use | tree.Recall | tree.Persist)
         return (*block, block[-1]) if repeatable and self.draft.maybe("repeats", 4) else block
 
     def _block(self, outer: Place, *given: Name, loop: bool = False, most: int = 3) -> tree.Block:
         draft, body = self.draft, list[tree.Statement]()
-        place = replace(outer, names=[*outer.names, *given], depth=outer.depth + 1, in_loop=outer.in_loop or loop)
+        place = replace(outer, names=[*outer.names, *given], depth=outer.depth + 1, loops=outer.loops + loop)
         for index in range(1 + draft.below(most)):
             if index == 0 or self._left > 0:
                 body += self._node(place)
@@ -112,7 +114,7 @@ class Grower:
         return (retrieve, tree.For(row, tree.Reference(alias), self._block(place, *cells, loop=True, most=1)))
 
     def _par(self, draft: Draft, place: Place) -> tree.Block:
-        inside, branches = replace(place, in_par=True, in_loop=False), []
+        inside, branches = replace(place, in_par=True), []
         for _ in range(draft.pick((2, 2, 3, 4))):
             block = self._block(inside, most=2)
             # A branch is one statement, so a longer one stands in an `if`. A step shows its own value.
@@ -126,7 +128,7 @@ class Grower:
         """A `par` whose branches are requests that a spy can tell apart and hold, or such a `par` again."""
         branches: list[tree.Statement] = []
         for _ in range(draft.pick((2, 3, 3, 4))):
-            inside = replace(place, names=list(place.names), depth=place.depth + 1, in_par=True, in_loop=False)
+            inside = replace(place, names=list(place.names), depth=place.depth + 1, in_par=True)
             request = nodes.step if "step" in draft.features and draft.below(4) else nodes.show
             branches += (self.requests if not place.in_par and draft.one_in(5) else request)(draft, inside)
         return (tree.Par(tuple(branches)),)

@@ -26,6 +26,8 @@ def campaign_lines(summary: Summary, harvest: Harvest, out: Path) -> Iterator[Li
         return
     for features, error in harvest.refused.items():
         yield Line(f"BLOCKED  programs with {', '.join(features)} do not compile: {clip(error)}", "yellow")
+    if waiting := coverage["not followed up"]:
+        yield Line(f"Time ran out before {count(waiting, 'failure')} of a known kind could be reduced.", "yellow")
     yield from (Line(f"FIXED  {name}", "green") for name in known.fixed)
     yield from (Line(note, "yellow") for note in header.runtime.notes)
     groups = coverage.data()

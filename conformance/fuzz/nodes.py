@@ -220,7 +220,7 @@ def live_graph(draft: Draft, place: Place) -> tree.Block:
         )
     before: tree.Block = ()
     seed, change = TITLES[0], draft.pick(("", "", "add", "drop", "clear"))
-    if change == "add" and not place.in_loop:
+    if change == "add" and not place.loops:
         seed = draft.fresh("late_note")
         before = (tree.Persist(DOCS, fields(id=seed, title=seed, tenant="t1")),)
     elif change in ("drop", "clear"):

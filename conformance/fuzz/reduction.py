@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from conformance.fuzz.alarm import TimeUp
 from conformance.fuzz.assembly import Assembled, assemble
 from conformance.fuzz.example import Example, Invalid
 from conformance.fuzz.simpler import Move
@@ -57,6 +58,8 @@ class Reducer:
                     return place
             except Invalid:
                 continue
+            except TimeUp:
+                self._deadline = 0
         return None
 
     def _keeps(self, candidate: Example) -> bool:

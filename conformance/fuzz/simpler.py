@@ -266,6 +266,7 @@ _PLAINEST: Final = {
         'step S1 { ask: "ask001 a" } let v2 = S1.output use Probe(v = v2)', Script("ask001", reply="a")
     ),
     "filter:decimal": _plainest(f'purge {catalogue.NOTES} {{ where: "n = 1.4" }}'),
+    "budget": replace(_plainest('use Metered(v = "a") use Metered(v = "a")'), settings=("budget",)),
     "capability": _plainest(f'if true {{ persist into {catalogue.GUARDED} {{ id: "a" }} }}'),
 }
 """For a feature that takes several statements to show, the plainest program that shows it."""

@@ -35,6 +35,9 @@ class Steering:
     def expects(self, symptom: Symptom, traits: frozenset[str]) -> bool:
         return any(rule.symptom.covers(symptom) and traits.issuperset(rule.trigger) for rule in self.rules)
 
+    def has_met(self, symptom: Symptom) -> bool:
+        return any(rule.symptom.covers(symptom) for rule in self.rules)
+
     def knows(self, found: Rule) -> bool:
         """Whether a reduced failure is a known one: it has a known trigger, or an unreduced case has its trigger."""
         trigger = frozenset(found.trigger)

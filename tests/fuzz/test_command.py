@@ -53,7 +53,7 @@ def test_the_next_night_reports_only_what_has_changed(cli, night, tmp_path):
 
 
 def test_a_bug_that_a_baseline_knows_from_the_corpus_is_not_new(cli):
-    cli("certify", *BUGGY, "-k", "use.typed and bool", "--out", "run")
+    cli("certify", *BUGGY, "-k", "use.typed", "--out", "run")
     assert cli("baseline", "run", "known.toml").code == 0
     done = cli("fuzz", *BUGGY, *SHORT, "--baseline", "known.toml", "--json")
     assert (done.code, done.json["findings"]) == (0, [])

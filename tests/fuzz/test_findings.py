@@ -1,5 +1,7 @@
 """Reduction, steering and naming, on mutants of the reference."""
 
+import threading
+import time
 from dataclasses import replace
 
 import pytest
@@ -8,6 +10,7 @@ from conformance.adapters import Target
 from conformance.bench.bench import Bench, Setup
 from conformance.clauses import CLAUSES
 from conformance.fuzz import trials
+from conformance.fuzz.alarm import TimeUp, until
 from conformance.fuzz.example import Example
 from conformance.fuzz.explorer import Explorer, Task
 from conformance.fuzz.steering import Rule, Steering
@@ -93,6 +96,11 @@ def test_a_relation_sees_what_the_oracle_leaves_open(bench):
     changed = replace(wide, relation="wrap")
     assert trials.run_related(bench, changed, trials.run(bench, wide)).symptoms == set()
     assert trials.run_related(bench, changed, trials.run(bench, narrow)).symptoms == {MISPREDICTED}
+
+
+def test_a_run_that_hangs_is_cut_off_when_time_is_up():
+    with pytest.raises(TimeUp), until(time.monotonic() + 0.01):
+        threading.Event().wait()
 
 
 def test_steering_silences_a_combination_and_not_a_feature():
