@@ -117,6 +117,7 @@ def updated(baseline: Baseline, run: Run) -> Baseline:
         if value.startswith("blocked: "):
             stopped[key.clause, value].append(key)
     for clause, message, keys in [*clusters, *((*pair, keys) for pair, keys in stopped.items())]:
+        keys = [key for key in keys if key in observed]
         votes = Counter(home[key] for key in keys if key in home)
         # A group whose cases have all been renamed still has its reason.
         emptied = (i for i, (k, kept) in enumerate(groups) if not kept and (k.clause, k.message) == (clause, message))
@@ -124,6 +125,7 @@ def updated(baseline: Baseline, run: Run) -> Baseline:
         if index == len(groups):
             groups.append((Known(clause=clause, message=message), {}))
         groups[index][1].update({key: observed[key] for key in keys if key not in home})
+        home = dict.fromkeys(keys, index) | home
     return Baseline(known=[_filled(known, entries) for known, entries in groups if entries])
 
 

@@ -72,3 +72,8 @@ def test_a_failure_that_does_not_recur_is_still_reported():
 )
 def test_foreign_text_is_inert(text, shown):
     assert inert(text) == shown
+
+
+def test_a_case_that_an_optional_mode_cannot_run_joins_the_same_finding():
+    run = run_of(result("a", fails(), fails(mode="poll")), result("b", fails()), result("c", fails(mode="poll")))
+    assert [(f.modes, f.cases) for f in group(run)] == [(("sse", "poll"), ("a", "b")), (("poll",), ("c",))]
