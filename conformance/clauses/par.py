@@ -139,7 +139,8 @@ def branch_key(seen: Seen) -> Outcome:
     branches: dict[Site, list[Token]] = defaultdict(list)
     for token in seen.reply.tokens:
         site = _origin(token, said, seen.facts.sites)
-        if site and site.lanes:
+        # A key may change from one turn of a loop to the next.
+        if site and site.lanes and not site.loops:
             branches[Site("model", "", lanes=site.lanes)].append(token)
     if not any(one.concurrent(other) for one, other in combinations(branches, 2)):
         return NOT_APPLICABLE
