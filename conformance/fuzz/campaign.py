@@ -125,7 +125,7 @@ class _Controller:
             stages.append(Stage("explore", "blocked", stages[-1].blockers))
             return
         if order.dry_run:
-            stages.append(Stage("known", "ready", detail=f"{count(len(known.earlier), 'case')} would be replayed"))
+            stages.append(Stage("known", "ready", detail=f"{count(len(known.earlier), 'case')} in the baseline"))
             stages.append(Stage("explore", "ready", detail=f"seed {order.seed}"))
             return
         without = (*order.without, DATABASE) if stages[-1].failed else order.without

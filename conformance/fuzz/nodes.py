@@ -269,7 +269,7 @@ _DISCONNECTED: Final[tree.Block] = (
     tree.Retrieve(catalogue.DOWN, alias="lost"),
     tree.Mutate(catalogue.DOWN, None, fields(id="a")),
     tree.Purge(catalogue.DOWN),
-    tree.Navigate("Lost", "beta", TITLES[0], output="lost"),
+    tree.Navigate("Lost", "beta", TITLES[0]),
 )
 _REJECTED: Final[tree.Block] = (
     tree.Persist(FACTS, fields(id="low", _confidence=0.5)),

@@ -159,6 +159,8 @@ class _Watched(Interpreter):
 
     def on_let(self, node: tree.Let, frame: Frame) -> str:
         value = super().on_let(node, frame)
+        # The manual gives list literals a meaning only as arguments.
+        self.trace.open |= isinstance(node.value, tree.ListOf)
         if not value and isinstance(node.value, tree.Binary):
             raise Invalid("what a failed expression binds is free")
         return value

@@ -261,7 +261,6 @@ def _plainest(body: str, *scripts: Script) -> Example:
 
 _PLAINEST: Final = {
     "if:names": _plainest('let v1 = "a" let v2 = "a" if v1 == v2 { use Probe(v = "a") }'),
-    "let:list": _plainest('let xs1 = ["a", "b"] for x2 in xs1 { use Probe(v = x2) }'),
     "let:field": _plainest(
         'step S1 { ask: "ask001 a" } let v2 = S1.output use Probe(v = v2)', Script("ask001", reply="a")
     ),

@@ -38,13 +38,17 @@ _EXPLAINING: Final = ("structural.no_model", "navigate.no_model", "use.direct", 
 """Clauses whose failure says better than a golden can why the effects are wrong."""
 
 
+def _one_fault(clause: str) -> bool:
+    """Whether a clause is about one construct, so that it does not matter how, or in which mode, its failure shows."""
+    return bool(CLAUSES[clause].capability) or clause == "mode.persona"
+
+
 def symptoms(result: Result) -> set[Symptom]:
     modes: dict[tuple[str, str], list[str]] = {}
     for verdict in result.failures:
         modes.setdefault((verdict.clause, verdict.message), []).append(verdict.mode)
-    # A gated construct that runs in one mode alone is one fault, in whichever effect it shows.
     found = {
-        Symptom(clause, "") if CLAUSES[clause].capability else Symptom(clause, message, in_order(failed))
+        Symptom(clause, "") if _one_fault(clause) else Symptom(clause, message, in_order(failed))
         for (clause, message), failed in modes.items()
     }
     trial = result.trial

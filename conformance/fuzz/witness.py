@@ -17,7 +17,7 @@ UNREDUCED: Final = "-unreduced"
 _SHOULD: Final = {
     "values.compare": {"if:names"},
     "values.stores": {"filter:decimal", "retrieve"},
-    "values.bindings": {"let:field", "let:list", "expression"},
+    "values.bindings": {"let:field", "expression"},
     "values.memory": {"remember", "recall"},
     "values.control": {"if", "for"},
 }

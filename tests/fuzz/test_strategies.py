@@ -51,7 +51,7 @@ def test_every_computed_value_is_read(drawn):
         nodes = list(tree.walk(each.body))
         read = {name for node in nodes for name in names_read(node)}
         computed = {name_bound(node) for node in nodes if isinstance(node, tree.Let | tree.Recall | tree.Navigate)}
-        assert computed - {"lost"} <= read, render(program_of(each))
+        assert computed - {None} <= read, render(program_of(each))
 
 
 @quick
@@ -114,6 +114,7 @@ def test_the_oracle_predicts_effects_rows_and_result():
     ("body", "world", "aspects"),
     [
         ('let v1 = "007" let v2 = v1.length + 1 use Whole(n = v2)', {}, None),
+        ('let xs = ["a"] for x in xs { use Probe(v = x) }', {}, None),
         ("recall m1 from Jar use Probe(v = m1)", {}, None),
         ('use Probe(v = "a")', {"tools": (Script(tool="probe", fail=500),)}, None),
         ('step S1 { ask: "ask001" }', {"model": (Script("ask001", fault="error"),)}, None),
