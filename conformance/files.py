@@ -104,7 +104,9 @@ def validate(kind: type[Model], data: Any, place: Callable[[Sequence[str | int]]
         if first["type"] == "missing":
             raise InputError(f'{place(keys)}: "{name}" is missing.', "Add it.") from None
         cause = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-        raise InputError(f"{place(keys)}: {name + ': ' if name else ''}{cause.rstrip('.')}.") from None
+        raise InputError(
+            f"{place(keys)}: {name + ': ' if name else ''}{cause}{'' if cause[-1:] in '.?' else '.'}"
+        ) from None
 
 
 def _keys(kind: Any, keys: Sequence[str | int]) -> list[str]:

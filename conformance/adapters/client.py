@@ -8,6 +8,7 @@ import time
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Final, Literal
 
 import httpx
@@ -18,6 +19,8 @@ from conformance.model.values import Json, loads
 
 MAX_BYTES: Final = 32 * 1024 * 1024
 KEPT_WIRE: Final = 1500
+
+_parsed = lru_cache(maxsize=32)(httpx.URL)
 
 
 class Broken(Exception):
@@ -57,11 +60,10 @@ class Client:
     """One request at a time. httpx times each read alone, so a watchdog enforces the total."""
 
     def __init__(self, token: str | None, *, tls: bool = False) -> None:
-        headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
-        if token:
-            headers["Authorization"] = f"Bearer {token}"
+        self._headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+        # The bare transport, since we want no cookies, redirects or proxies and each costs time.
         # Loading the root certificates takes 45 ms, which plain HTTP can do without.
-        self._http = httpx.Client(headers=headers, trust_env=False, verify=tls)
+        self._http = httpx.HTTPTransport(trust_env=False, verify=tls)
         self._sockets: weakref.WeakSet[socket.socket] = weakref.WeakSet()
         self._deadline: float | None = None
         self._closed = threading.Event()
@@ -91,22 +93,17 @@ class Client:
     ) -> Response:
         """Raises `Broken` or `Throttled`. `feed` gets an event stream's chunks as they come."""
         # On a kept-alive connection each event of a stream waits 44 ms for an acknowledgement.
-        headers = {"Connection": "close", "Accept": "text/event-stream"} if feed else None
+        headers = self._headers | {"Connection": "close", "Accept": "text/event-stream"} if feed else self._headers
+        extensions = {"trace": self._trace, "timeout": dict.fromkeys(("connect", "read", "write", "pool"), seconds)}
         content = None if body is None else json.dumps(body).encode()
         late = Broken("timed-out", f"no end of the reply within {seconds:g} s")
         data = bytearray()
         self._deadline = time.monotonic() + seconds
         try:
-            with self._http.stream(
-                method,
-                url,
-                content=content,
-                headers=headers,
-                timeout=seconds,
-                extensions={"trace": self._trace},
-            ) as response:
+            request = httpx.Request(method, _parsed(url), content=content, headers=headers, extensions=extensions)
+            with contextlib.closing(self._http.handle_request(request)) as response:
                 streamed = response.headers.get("content-type", "").lower().startswith("text/event-stream")
-                for chunk in response.iter_bytes():
+                for chunk in response.iter_raw():
                     data += chunk
                     if len(data) > MAX_BYTES:
                         raise OverflowError(f"the reply is longer than {MAX_BYTES // 1024**2} MiB")

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Final
 
 from conformance.clauses.aspects import matches, project
@@ -29,6 +30,12 @@ class Seen:
     run: Observation
     _projected: dict[tuple[str, int], Json] = field(default_factory=dict)
 
+    @classmethod
+    def each(cls, trial: Trial) -> list["Seen"]:
+        """One for each of a trial's runs. They share their projections, so that each is made once."""
+        projected: dict[tuple[str, int], Json] = {}
+        return [cls(trial, run, projected) for run in trial.observations]
+
     @property
     def case(self) -> Case:
         return self.trial.case
@@ -49,7 +56,7 @@ class Seen:
     def streamed(self) -> bool:
         return self.run.mode in STREAMED
 
-    @property
+    @cached_property
     def peers(self) -> list[Observation]:
         """The runs to compare with. An optional mode never counts against `json` or `sse`."""
         others = [run for run in self.trial.observations if run is not self.run and run.reply.answered]

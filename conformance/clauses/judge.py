@@ -38,10 +38,10 @@ def _outcomes(trial: Trial, modes: Sequence[str]) -> Iterator[tuple[str, str, Ou
             yield own.id, COMPILE, Outcome(gap.status, gap.reason)
         else:
             yield own.id, COMPILE, blocked("the compiler crashed") if crash else own.check(trial)
-    runs = {run.mode: run for run in trial.observations}
+    runs = {view.run.mode: view for view in Seen.each(trial)}
     for mode in modes:
         if mode in runs:
-            for name, outcome in _judge_run(trial, runs[mode], own):
+            for name, outcome in _judge_run(runs[mode], own):
                 yield name, mode, outcome
         elif not own.compiler and (mode != "cli" or own.cli):
             yield own.id, mode, _unobserved(trial, mode, own)
@@ -68,8 +68,8 @@ def _judges_silence(clause: Clause, run: Observation) -> bool:
     return clause.id == ("wire.terminator" if unclosed else SURVIVES)
 
 
-def _judge_run(trial: Trial, run: Observation, own: Clause) -> Iterator[tuple[str, Outcome]]:
-    seen = Seen(trial, run)
+def _judge_run(seen: Seen, own: Clause) -> Iterator[tuple[str, Outcome]]:
+    trial, run = seen.trial, seen.run
     for clause in DECLARED.values():
         if clause.compiler or (run.mode == "cli" and not clause.cli):
             continue

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import count, pairwise, takewhile
 
 from conformance.corpus.features import DISPATCHED, features, streams
@@ -13,6 +14,7 @@ from conformance.language.parser import parse
 from conformance.model.facts import Facts, Site, ToolFacts
 
 
+@lru_cache(maxsize=1)
 def lexed(source: str) -> list[Token]:
     """The tokens of a program, or none if it is not AXON."""
     try:

@@ -23,6 +23,7 @@ from conformance.model.values import canonical
 OPEN: Final = "/*---"
 CLOSE: Final = "---*/"
 _CLOSING = re.compile(rf"^[ \t]*{re.escape(CLOSE)}[ \t]*(?:\n|\Z)", re.MULTILINE)
+_CLAUSE = re.compile(r"""^[ \t]*["']?clause["']?[ \t]*=[ \t]*["']+([\w.]+)""", re.MULTILINE)
 
 
 def has_front_matter(text: str) -> bool:
@@ -62,7 +63,7 @@ def parse_case(text: str, case_id: str, place: str | None = None) -> Case:
             "[compile] and the compile clauses go together.",
             "Give both or neither.",
         )
-    if not (case.compile and case.compile.expect == "refused"):
+    if not lexed(source) and not (case.compile and case.compile.expect == "refused"):
         _must_lex(source, place, text.count("\n", 0, len(text) - len(source)))
     flows = list(declared(lexed(source), "flow"))
     if case.flow and case.flow not in flows:
@@ -133,15 +134,14 @@ def case_files(folders: Sequence[Path] = ()) -> dict[str, Path]:
 
 
 def read_cases(folders: Sequence[Path] = (), expression: str = "") -> list[Case]:
-    """Read whole folders, and keep the cases that a `-k` expression selects."""
-    cases = [read_case(path, case_id) for case_id, path in case_files(folders).items()]
-    return select(cases, expression)
+    """Read the cases in whole folders that a `-k` expression selects."""
+    return [read_case(path, case_id) for case_id, path in select(case_files(folders), expression).items()]
 
 
-def select(cases: list[Case], expression: str) -> list[Case]:
-    """Filter as pytest's `-k` does, on each case's id and clause."""
+def select(paths: dict[str, Path], expression: str) -> dict[str, Path]:
+    """Filter as pytest's `-k` does, on each case's id and clause, without parsing what is left out."""
     if not expression:
-        return cases
+        return paths
     from _pytest.mark.expression import Expression
 
     try:
@@ -149,10 +149,12 @@ def select(cases: list[Case], expression: str) -> list[Case]:
     except SyntaxError as error:
         raise InputError(f"-k: column {error.offset}: {error.msg}.", "Join words with and, or, not.") from None
 
-    def chosen(case: Case) -> bool:
-        return compiled.evaluate(lambda word, /, **_: word.casefold() in f"{case.id} {case.clause}".casefold())
+    def chosen(case_id: str, path: Path) -> bool:
+        clause = _CLAUSE.search(read_text(path))
+        words = f"{case_id} {clause[1] if clause else ''}".casefold()
+        return compiled.evaluate(lambda word, /, **_: word.casefold() in words)
 
-    if not (kept := list(filter(chosen, cases))):
+    if not (kept := {case_id: path for case_id, path in paths.items() if chosen(case_id, path)}):
         raise InputError(
             f'-k "{expression}" selects no case.',
             "It is matched against ids and clauses.",

@@ -1,4 +1,4 @@
-"""What a worker does with one case."""
+"""What a worker does with its cases."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -54,9 +54,9 @@ def still_usable(bench: Bench, result: Result) -> None:
 
 
 def observe(bench: Bench, task: Json) -> Iterator[Json]:
-    case = codec.decode(Case, task["case"])
-    result = attempt(bench, case, fresh=task.get("fresh", False), control=task["control"])
-    # The controller has the case already.
-    yield codec.encode(replace(result, trial=replace(result.trial, case=Case(case.id, ""))))
-    if not task.get("fresh"):
-        still_usable(bench, result)
+    for case in (codec.decode(Case, data) for data in task["cases"]):
+        result = attempt(bench, case, fresh=task["fresh"], control=task["control"])
+        # The controller has the case already.
+        yield codec.encode(replace(result, trial=replace(result.trial, case=Case(case.id, ""))))
+        if not task["fresh"]:
+            still_usable(bench, result)

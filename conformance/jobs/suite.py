@@ -158,7 +158,11 @@ def _run_all(
         progress.advance(result)
 
     # Cases with tables go together, since a worker's runtime restarts once to learn of its database.
-    tasks = [{"case": codec.encode(case), "control": plan.control, "fresh": fresh} for case in _ordered(cases)]
+    encoded = [codec.encode(case) for case in _ordered(cases)]
+    # pytest spends a millisecond or two on every task, so a long job gets several cases to each.
+    size = max(1, min(len(cases) // 64, 6))
+    batches = (encoded[start : start + size] for start in range(0, len(encoded), size))
+    tasks = [{"cases": batch, "control": plan.control, "fresh": fresh} for batch in batches]
     if len(tasks) == 1:
         # One case needs no scheduler, and `check` answers sooner without it.
         for message in observe(bench, tasks[0]):

@@ -55,6 +55,7 @@ def _unique(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
 
 
 _DECODER = json.JSONDecoder(parse_constant=_refuse_constant, parse_float=_finite, object_pairs_hook=_unique)
+_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 
 
 def _cleaned(value: Json, depth: int) -> Json:
@@ -71,6 +72,8 @@ def _cleaned(value: Json, depth: int) -> Json:
 
 def plain(value: Json) -> Json:
     """One spelling per value: sorted keys, lists for tuples and 5 for 5.0."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, float) and value.is_integer():
         return int(value)
     if isinstance(value, list | tuple):
@@ -82,7 +85,7 @@ def plain(value: Json) -> Json:
 
 def canonical(value: Json) -> str:
     """Text that is the same exactly when two values are: 5 equals 5.0, but 1 is not true."""
-    return json.dumps(plain(value), ensure_ascii=False)
+    return _ENCODER.encode(plain(value))
 
 
 def same(left: Json, right: Json) -> bool:

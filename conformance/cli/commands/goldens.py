@@ -27,8 +27,8 @@ def goldens(ui: Ui, expression: str, folders: tuple[Path, ...], workers: int | N
     from conformance.model.values import same
     from conformance.report.text import count
 
-    paths = case_files(folders)
-    cases = select([read_case(path, name, goldens=False) for name, path in paths.items()], expression)
+    paths = select(case_files(folders), expression)
+    cases = [read_case(path, name, goldens=False) for name, path in paths.items()]
     # A case that holds its own golden, as a finding does, has no file beside it.
     cases = [case for case in cases if case.golden is None]
     faults, differing = lint(cases), []

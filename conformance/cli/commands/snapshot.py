@@ -53,16 +53,15 @@ def snapshot(
     case, never replaces a snapshot.
     """
     from conformance.cli.running import open_out, run_and_report
-    from conformance.corpus.reader import read_cases, select
+    from conformance.corpus.reader import case_files, read_cases
     from conformance.jobs.publishing import publish
     from conformance.jobs.snapshots import compare_snapshots, read_stored, update_snapshots
     from conformance.jobs.suite import Plan, run_suite
     from conformance.model.run import Stage
     from conformance.report.summary import Summary
 
-    known = read_cases(folders)
-    cases = select(known, expression)
-    stored = read_stored(folder, cases, {case.id for case in known})
+    cases = read_cases(folders, expression)
+    stored = read_stored(folder, cases, set(case_files(folders)))
     flags = options.runtime_flags(target)
     plan = Plan(
         "snapshot", target, cases, workers=workers, runtime_flags=flags, resume=resume, dry_run=dry_run, recheck=False

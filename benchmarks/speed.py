@@ -1,0 +1,147 @@
+"""How close the suite runs to its limit: `make bench`. With AXON_BINARY set, on axon-lang too.
+
+docs/measurements.md has the method. Name measures as arguments to run only those.
+"""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from benchmarks.bare import Replay
+from conformance import shipped
+from conformance.adapters import Target
+from conformance.bench.bench import Bench, Setup
+from conformance.bench.doctor import examine
+from conformance.corpus.reader import read_cases
+from conformance.fuzz.explorer import Explorer, Task
+from conformance.jobs.suite import Plan, Silent, run_suite
+from conformance.model import codec
+from conformance.report.folder import OutFolder
+
+REPEATS = int(os.environ.get("REPEATS", "3"))
+PROGRAMS = 300
+
+
+class Clock(Silent):
+    """From the first result to the last, which leaves the start-up out."""
+
+    def __init__(self):
+        self.times = []
+
+    def advance(self, result):
+        self.times.append(time.perf_counter())
+
+    def per_case(self):
+        return (self.times[-1] - self.times[0]) / (len(self.times) - 1)
+
+
+def steady_cases():
+    """The corpus in the order in which it runs, without the cases whose time is a deliberate wait."""
+    cases = [case for case in read_cases() if case.clause != "mode.settled" and not case.keyless]
+    return sorted(cases, key=lambda case: not case.uses_database)
+
+
+def suite(target, cases, workers):
+    clock = Clock()
+    with tempfile.TemporaryDirectory() as folder, OutFolder(Path(folder)) as out:
+        run = run_suite(Plan("certify", target, cases, workers=workers, recheck=False), out, clock)
+    assert not run.missing, run.footer
+    return clock.per_case()
+
+
+def bare(target, cases):
+    with Bench(Setup(target)) as bench:
+        assert not any(stage.failed for stage in examine(bench, database=True))
+        return Replay(bench)(cases) / len(cases)
+
+
+def compared(name, first, second):
+    """Interleaves the two, so that a change in the machine's load falls on both."""
+    pairs = [(first(), second()) for _ in range(REPEATS)]
+    ratios = sorted(a / b for a, b in pairs)
+    a, b = (statistics.median(times) * 1000 for times in zip(*pairs, strict=True))
+    print(f"{name:<44}{a:6.1f} ms /{b:6.1f} ms = {statistics.median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})")
+
+
+def cases(target):
+    corpus = steady_cases()
+    compared("a case / its bare replay", lambda: suite(target, corpus, 1), lambda: bare(target, corpus))
+
+
+def workers(target):
+    corpus = [replace(case, id=f"{copy}/{case.id}") for copy in range(2) for case in steady_cases()]
+    compared("one worker / two workers", lambda: suite(target, corpus, 1), lambda: suite(target, corpus, 2))
+
+
+def fuzzing(target):
+    ran, rules = [], []
+
+    def campaign():
+        with Bench(Setup(target)) as bench:
+            list(examine(bench, database=True))
+            run = bench.run
+            bench.run = lambda case, **options: (ran.append(case), run(case, **options))[1]
+            explorer, began = Explorer(bench, Task(1, examples=PROGRAMS, rules=tuple(rules))), time.perf_counter()
+            ran.clear()
+            for message in explorer.messages():
+                codec.line(message)
+            rules[:] = explorer.steering.rules
+            return (time.perf_counter() - began) / len(ran)
+
+    # A first campaign finds the bugs, so that the timed ones are in the steady state.
+    campaign()
+    compared("a fuzzed program / its bare replay", campaign, lambda: bare(target, ran))
+
+
+def command(*arguments):
+    """Seconds and the largest process's peak memory in MB."""
+    with tempfile.TemporaryDirectory() as folder:
+        began = time.perf_counter()
+        line = [sys.executable, "-m", "conformance", *map(str, arguments)]
+        child = subprocess.Popen(line, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+        assert child.returncode in (0, 1), line
+        return time.perf_counter() - began, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
+
+
+def timed(name, *arguments, repeats=REPEATS):
+    seconds, memory = zip(*(command(*arguments) for _ in range(repeats)), strict=True)
+    print(f"{name:<44}{statistics.median(seconds):6.2f} s, {max(memory):.0f} MB")
+
+
+def flags(target):
+    return ["--runner", target.runner, *(["--binary", target.binary] if target.binary else [])]
+
+
+def commands(target):
+    one = next(
+        path for path in sorted(shipped.folder("cases").glob("use/*.axon")) if "axonstore" not in path.read_text()
+    )
+    timed("--help", "--help")
+    timed("check of one file", "check", *flags(target), one)
+    timed("the whole corpus, start to certificate", "certify", *flags(target))
+
+
+def scale(target):
+    with tempfile.TemporaryDirectory() as folder:
+        for copies in (1, 10):
+            for copy in range(copies):
+                shutil.copytree(shipped.folder("cases"), Path(folder, str(copy)), dirs_exist_ok=True)
+            timed(f"{copies} times the corpus", "certify", *flags(target), "--cases", folder, repeats=1)
+
+
+if __name__ == "__main__":
+    measures = {measure.__name__: measure for measure in (cases, fuzzing, workers, commands, scale)}
+    binary = os.environ.get("AXON_BINARY")
+    for target in [*([Target("axon-lang", str(Path(binary).absolute()))] if binary else []), Target()]:
+        print(f"{target.runner}, {os.cpu_count()} cores, median of {REPEATS}", flush=True)
+        for name in sys.argv[1:] or measures:
+            measures[name](target)
+            sys.stdout.flush()
