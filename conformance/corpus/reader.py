@@ -9,6 +9,7 @@ from typing import Final
 
 from conformance import shipped
 from conformance.clauses import CLAUSES
+from conformance.corpus.expression import matcher
 from conformance.corpus.facts import declared, facts_of, lexed
 from conformance.corpus.schema import FrontMatter
 from conformance.files import line_of, parse_toml, read_text
@@ -142,17 +143,11 @@ def select(paths: dict[str, Path], expression: str) -> dict[str, Path]:
     """Filter as pytest's `-k` does, on each case's id and clause, without parsing what is left out."""
     if not expression:
         return paths
-    from _pytest.mark.expression import Expression
-
-    try:
-        compiled = Expression.compile(expression)
-    except SyntaxError as error:
-        raise InputError(f"-k: column {error.offset}: {error.msg}.", "Join words with and, or, not.") from None
+    matches = matcher(expression)
 
     def chosen(case_id: str, path: Path) -> bool:
         clause = _CLAUSE.search(read_text(path))
-        words = f"{case_id} {clause[1] if clause else ''}".casefold()
-        return compiled.evaluate(lambda word, /, **_: word.casefold() in words)
+        return matches(f"{case_id} {clause[1] if clause else ''}")
 
     if not (kept := {case_id: path for case_id, path in paths.items() if chosen(case_id, path)}):
         raise InputError(

@@ -5,6 +5,7 @@ from typing import Literal
 
 from conformance.clauses import CLAUSES
 from conformance.clauses.comparison import Seen, as_golden
+from conformance.corpus.expression import matcher
 from conformance.model.errors import InputError
 from conformance.model.modes import COMPILE, CORE_MODES
 from conformance.model.verdict import Result, Verdict
@@ -66,17 +67,7 @@ def subjects(expression: str = "") -> list[Subject]:
     ]
     if not expression:
         return found
-    from _pytest.mark.expression import Expression
-
-    try:
-        compiled = Expression.compile(expression)
-    except SyntaxError as error:
-        raise InputError(f"-k: column {error.offset}: {error.msg}.", "Join words with and, or, not.") from None
-
-    def chosen(subject: Subject) -> bool:
-        text = " ".join((subject.runner, *subject.clauses[:1]))
-        return compiled.evaluate(lambda word, /, **_: word.casefold() in text)
-
-    if not (kept := list(filter(chosen, found))):
+    matches = matcher(expression)
+    if not (kept := [subject for subject in found if matches(" ".join((subject.runner, *subject.clauses[:1])))]):
         raise InputError(f'-k "{expression}" selects no mutant or variation.', "See their names with --list.")
     return kept
