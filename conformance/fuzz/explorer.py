@@ -28,6 +28,7 @@ from conformance.fuzz.traits import traits
 from conformance.fuzz.trials import Tried
 from conformance.fuzz.witness import Found, about_a_call, witness
 from conformance.jobs.observing import attempt, still_usable
+from conformance.language import tree
 from conformance.model import codec
 from conformance.model.values import Json
 from conformance.system.scratch import Scratch
@@ -112,7 +113,11 @@ class Explorer:
         task = self.task
         strategy = drafts(task.campaigns, task.without, self.bench.manifest.capabilities)
         for number in count():
-            for example in batch(strategy, f"{task.seed}/{task.worker}/{number}"):
+            drawn = batch(strategy, f"{task.seed}/{task.worker}/{number}")
+            if number == 0:
+                # The commonest bugs come up first, and cost least to reduce in the smallest programs.
+                drawn.sort(key=lambda example: sum(1 for _ in tree.walk(example.body)))
+            for example in drawn:
                 with suppress(Invalid, TimeUp):
                     yield from self.examine(example)
                 if self._done:

@@ -206,7 +206,7 @@ def navigate(draft: Draft, place: Place) -> tree.Block:
 def repeated_walk(draft: Draft, place: Place) -> tree.Block:
     walk, show_hits = navigate(draft, place)
     assert isinstance(walk, tree.Navigate)
-    return (replace(walk, query=" ".join(TITLES), budget=None), show_hits) * 2
+    return (replace(walk, query=" ".join(TITLES), seed=TITLES[0], budget=None), show_hits) * 2
 
 
 def live_graph(draft: Draft, place: Place) -> tree.Block:

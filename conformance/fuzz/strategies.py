@@ -111,10 +111,10 @@ def _features(choose: Choose, campaign: Campaign) -> frozenset[str]:
 def _example(choose: Choose, name: str, banned: frozenset[str], gated: list[str]) -> Example:
     campaign = CAMPAIGNS[name]
     draft = Draft(choose, _features(choose, campaign) - banned)
-    grower = Grower(
-        draft, 1 + draft.below(4 if name in ("compile", "gated", "failure") else 7), (*campaign.always, *campaign.often)
-    )
     focus, barrier, mutation = draft.pick(campaign.focus), "", ""
+    size = 1 + draft.below(4 if name in ("compile", "gated", "failure") else 7)
+    # That clause takes every walk of a case for the same one.
+    grower = Grower(draft, 0 if focus == "navigate.deterministic" else size, (*campaign.always, *campaign.often))
     if focus == "navigate.deterministic" and "navigate" not in banned:
         grower.plant(nodes.repeated_walk)
     elif name == "empty" and "live-graphs" not in banned:

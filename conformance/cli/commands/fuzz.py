@@ -72,6 +72,7 @@ def fuzz(
 
     seed = secrets.randbelow(2**32) if seed is None else seed
     ui.note(f"seed {seed}")
+    from conformance.cli.commands.doctor import announce_environment
     from conformance.cli.running import open_out
     from conformance.fuzz.campaign import Order, run_campaign
     from conformance.fuzz.lines import campaign_lines, write_summary
@@ -88,6 +89,7 @@ def fuzz(
     order = Order(
         target, seed, seconds, examples, campaigns, without, workers, remotes, baseline, again, flags, dry_run
     )
+    announce_environment(ui, target)
     if dry_run:
         return _dry_run(ui, order)
     with open_out(out, "fuzz") as folder:
