@@ -24,7 +24,7 @@ def _features(result: Result) -> frozenset[str]:
 
 def _telling(features: frozenset[str], members: list[Result]) -> bool:
     """That one failing program has a `use` and no passing one does is chance, not a cause."""
-    return len(members) > 1 or (len(features) == 1 and all(":" in name or name == "par" for name in features))
+    return len(members) > 1 or (len(features) < 2 and all(":" in name or name == "par" for name in features))
 
 
 def _split(failing: list[Result], passing: set[frozenset[str]]) -> list[tuple[tuple[str, ...], list[Result]]]:

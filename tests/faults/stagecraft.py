@@ -2,10 +2,12 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from tests.support import write_case
@@ -32,7 +34,9 @@ class Scene:
     def start(self, *arguments):
         command = [sys.executable, "-m", "conformance", *map(str, (*self.arguments, *arguments))]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        return subprocess.Popen(command, env=self.env, start_new_session=True, **pipes)
+        # A shell's background job inherits an ignored Ctrl-C, which a terminal's does not.
+        heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        return subprocess.Popen(command, env=self.env, start_new_session=True, preexec_fn=heed, **pipes)
 
     def pids(self, name="pids"):
         path = self.folder / name

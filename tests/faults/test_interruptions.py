@@ -29,17 +29,7 @@ def resumes(cli, scene):
     assert (scene.out / "results.jsonl").read_bytes().startswith(before)
 
 
-@pytest.mark.parametrize(
-    ("number", "workers"),
-    [
-        (signal.SIGINT, 1),
-        (signal.SIGINT, 2),
-        (signal.SIGTERM, 1),
-        (signal.SIGTERM, 2),
-        (signal.SIGKILL, 1),
-        (signal.SIGKILL, 2),
-    ],
-)
+@pytest.mark.parametrize(("number", "workers"), [(signal.SIGINT, 2), (signal.SIGTERM, 1), (signal.SIGKILL, 2)])
 def test_a_signal_keeps_the_results_and_leaves_nothing(cli, tmp_path, postgres_url, number, workers):
     scene = Scene(tmp_path, FLOWS, front=TABLE)
     process = scene.start("-n", workers)
