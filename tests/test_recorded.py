@@ -1,0 +1,80 @@
+"""Today's clauses, on what the real axon-lang 4.5.0 was seen to do."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from conformance import shipped
+from conformance.catalogue.confirmation import confirmations, read_record
+from conformance.clauses import CLAUSES, judge
+from conformance.corpus.reader import read_cases
+from conformance.report.baseline import Differences, compare, read_baseline
+from conformance.report.summary import Summary
+
+RECORD = Path(__file__).parent / "data" / "axon-lang-4.5.0" / "results.jsonl.gz"
+BASELINE = shipped.folder("runners") / "axon-lang" / "baseline-4.5.0.toml"
+
+# What 4.5.0 breaks in `json`, `sse` and its compiler. Every other clause has to pass.
+BROKEN = {
+    "sse": """mode.persona mode.anchors mode.result mode.verbs mode.budget mode.resource par.branch_key
+        provenance.lineage provenance.blame""",
+    "json": "mode.halt mode.capability failure.typed_output par.attribution",
+    "json sse": """navigate.no_source failure.named failure.identical failure.floor failure.tool failure.model
+        use.lists use.mcp use.undispatched apply.invocable apply.schema
+        values.unicode values.compare values.bindings values.stores""",
+    "compile": "compile.arguments compile.names compile.references compile.accepts compile.w004",
+}
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    return {case.id: case for case in read_cases()}
+
+
+@pytest.fixture(scope="module")
+def record():
+    return read_record(RECORD)
+
+
+@pytest.fixture(scope="module")
+def judged(corpus, record):
+    assert set(record.results) == set(corpus), "record 4.5.0 again, as docs/measurements.md says"
+    trials = {name: replace(result.trial, case=corpus[name]) for name, result in record.results.items()}
+    return replace(record, results={name: judge(trial, record.header.modes) for name, trial in trials.items()})
+
+
+def core(clauses):
+    """The clauses that do not pass, each with the modes among json, sse and compile in which it does not."""
+    found = {
+        clause: [mode for mode, status in modes.items() if status != "pass" and mode in ("json", "sse", "compile")]
+        for clause, modes in clauses.items()
+    }
+    return {clause: modes for clause, modes in found.items() if modes}
+
+
+EXPECTED = {clause: modes.split() for modes, clauses in BROKEN.items() for clause in clauses.split()}
+
+
+def test_the_true_violations_are_found_and_nothing_else_is(judged):
+    summary = Summary(judged)
+    assert set(summary.clauses) == set(CLAUSES)
+    assert core(summary.clauses) == EXPECTED
+    assert summary.status == "not-certified"
+
+
+def test_the_shipped_baseline_fits_and_gives_a_reason_for_every_group(judged):
+    baseline = read_baseline(BASELINE)
+    assert compare(baseline, judged) == Differences()
+    assert [known.clause for known in baseline.known if not known.reason] == []
+
+
+def test_every_golden_is_confirmed_or_says_what_demands_it(corpus, record):
+    standings = confirmations(corpus.values(), record)
+    assert [name for name, found in standings.items() if found.standing == "unconfirmed"] == []
+    assert [name for name, found in standings.items() if found.standing == "contested" and not corpus[name].basis] == []
+
+
+def test_the_real_binary_still_does_what_was_recorded(cli, axon_binary):
+    done = cli("certify", "--runner", "axon-lang", "--binary", axon_binary, "--baseline", BASELINE, "--json")
+    assert (done.code, core(done.json["clauses"])) == (0, EXPECTED)
