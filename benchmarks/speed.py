@@ -10,7 +10,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.bare import Replay
@@ -75,7 +74,7 @@ def cases(target):
 
 
 def workers(target):
-    corpus = [replace(case, id=f"{copy}/{case.id}") for copy in range(2) for case in steady_cases()]
+    corpus = steady_cases()
     compared("one worker / two workers", lambda: suite(target, corpus, 1), lambda: suite(target, corpus, 2))
 
 

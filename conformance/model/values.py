@@ -99,7 +99,16 @@ def reread(value: Json) -> Json:
             value = loads(value)
         except ValueError:
             break
-    return value
+    return _rounded(value)
+
+
+def _rounded(value: Json) -> Json:
+    """Most JSON readers hold an integer beyond 64 bits as a double, so such digits cannot be demanded."""
+    if isinstance(value, list):
+        return [_rounded(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    return float(value) if isinstance(value, int) and 2**63 < abs(value) < 10**308 else value
 
 
 def leaves(value: Json) -> list[str]:

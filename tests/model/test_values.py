@@ -32,3 +32,8 @@ def test_a_result_is_read_as_json_where_it_spells_json():
 def test_not_reported_stays_its_own_value_in_a_log(value):
     back = codec.decode(Reply, loads(codec.line(codec.encode(Reply("completed", value=value))))).value
     assert (back, type(back)) == (value, type(value))
+
+
+def test_a_result_keeps_every_digit_of_an_int_and_may_round_what_is_longer():
+    assert same(reread("[90071992547409939007199254740993]"), reread([9.007199254740994e31]))
+    assert not same(reread("9007199254740993"), reread(9007199254740992.0))
