@@ -83,7 +83,7 @@ def project(aspect: str, case: Case, run: Observation) -> Json:
 def matches(aspect: str, golden: Json, actual: Json, case: Case) -> bool:
     """Whether an aspect is as its golden demands."""
     if aspect != "prompts" or not isinstance(golden, list) or len(golden) != len(actual):
-        return same(golden, actual)
+        return same(reread(golden) if aspect == "result" else golden, actual)
     # Nothing forbids a runtime to wrap the text of an `ask`.
     if not case.facts.has("par"):
         return all(str(want) in str(got) for want, got in zip(golden, actual, strict=True))
