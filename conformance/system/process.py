@@ -120,5 +120,6 @@ def run(command: Sequence[str], env: Mapping[str, str], folder: Path, seconds: f
 
 
 def last_words(text: str) -> str:
-    """The end of a program's output, on one line."""
-    return " ".join(text.split())[-300:] or "nothing"
+    """A program's output on one line: its first and last words, if it is long."""
+    words = [word[:200] for word in text.split()]
+    return " ".join(words if len(words) <= 50 else [*words[:25], "...", *words[-25:]]) or "nothing"
