@@ -24,7 +24,7 @@ from conformance.model import codec
 from conformance.report.folder import OutFolder
 
 REPEATS = int(os.environ.get("REPEATS", "3"))
-PROGRAMS = 300
+PROGRAMS = 200
 
 
 class Clock(Silent):

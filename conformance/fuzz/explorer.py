@@ -41,6 +41,8 @@ GRACE: Final = 0.05
 """The share of the time by which a reduction that is under way may overrun."""
 BACKLOG: Final = 50
 """How many failures of a kind that has been met may wait for their reduction."""
+EXPLORED_PER_RERUN: Final = 5
+"""How many new programs run for each run that goes to reducing such failures."""
 HEAD_START: Final = 100
 """By how many runs the reductions of such failures may be ahead of exploring."""
 INTERMITTENT: Final = ("intermittent",)
@@ -172,7 +174,8 @@ class Explorer:
 
     def _catch_up(self) -> Iterator[Json]:
         """A failure of a kind that has been met is mostly a known bug in a new place, so exploring comes first."""
-        while self._backlog and (self._done or len(self._backlog) > BACKLOG or self._reruns < self._ran + HEAD_START):
+        allowed = self._ran // EXPLORED_PER_RERUN + HEAD_START
+        while self._backlog and (self._done or len(self._backlog) > BACKLOG or self._reruns < allowed):
             tried, symptom = self._backlog.popleft()
             if self.steering.expects(symptom, tried.traits):
                 continue
