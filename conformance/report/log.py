@@ -14,6 +14,7 @@ from conformance.clauses import CLAUSES
 from conformance.files import cannot_write
 from conformance.model import codec
 from conformance.model.errors import InputError, Unavailable
+from conformance.model.modes import COMPILE, MODES
 from conformance.model.run import Footer, Header, Run, Stage
 from conformance.model.values import Json, encodable, loads
 from conformance.model.verdict import Result
@@ -82,6 +83,9 @@ def _add(run: Run | None, record: Json) -> Run:
     result = codec.decode(Result, record)
     if unknown := {verdict.clause for verdict in result.verdicts} - set(CLAUSES):
         raise ValueError(f"this version has no clause {min(unknown)!r}; upgrade")
+    modes = {*(verdict.mode for verdict in result.verdicts), *(seen.mode for seen in result.trial.observations)}
+    if unknown := modes - {*MODES, COMPILE}:
+        raise ValueError(f"this version has no mode {min(unknown)!r}; upgrade")
     {"case": run.results, "recheck": run.rechecks}[record["type"]][result.id] = result
     # A resumed run goes on after an earlier footer, which then no longer counts.
     return replace(run, footer=None) if run.footer else run
