@@ -7,7 +7,7 @@ from conformance.adapters.envelopes import diagnostic, failed, reported
 from conformance.adapters.manifest import Fields
 from conformance.adapters.sse import Event, SseParser
 from conformance.model.observation import Reply, Token
-from conformance.model.values import Json, canonical, loads
+from conformance.model.values import Json, canonical, loads, objects
 
 MAX_EVENTS: Final = 200_000
 
@@ -27,10 +27,6 @@ _NOT_LABELS: Final = {
 
 def _object(value: Json) -> dict[str, Json]:
     return value if isinstance(value, dict) else {}
-
-
-def _objects(value: Json) -> list[dict[str, Json]]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def _labels(data: dict[str, Json]) -> dict[str, str]:
@@ -145,11 +141,11 @@ class OpenAiStream(Stream):
             super()._event(event)
 
     def _read(self, name: str, data: dict[str, Json]) -> None:
-        for choice in _objects(data.get("choices")):
+        for choice in objects(data.get("choices")):
             delta = _object(choice.get("delta"))
             self._token(delta.get("content"), data)
             self._request(
-                *(_object(call.get("function")).get("arguments") for call in _objects(delta.get("tool_calls")))
+                *(_object(call.get("function")).get("arguments") for call in objects(delta.get("tool_calls")))
             )
         self._ending(_object(data.get("axon_metadata")) or {"error": data.get("error")})
 

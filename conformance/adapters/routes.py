@@ -13,7 +13,7 @@ from conformance.adapters.executable import BACKEND
 from conformance.adapters.manifest import Manifest
 from conformance.adapters.protocol import Program
 from conformance.model.observation import Compilation, Reply
-from conformance.model.values import NOT_REPORTED, Json
+from conformance.model.values import NOT_REPORTED, Json, objects
 
 # `/v1/execute` answers as the last endpoint of its flow does, so the JSON one comes last.
 TRANSPORTS: Final = {
@@ -119,7 +119,7 @@ class Routes:
 
 def _extend(nodes: list[tuple[str, Json]], outputs: Json) -> None:
     """Add a page's outputs. A step's text may go on from the page before."""
-    items = [item for item in outputs if isinstance(item, dict)] if isinstance(outputs, list) else []
+    items = objects(outputs)
     page = [(str(item.get("step")), item.get("output")) for item in items]
     if nodes and page and nodes[-1][0] == page[0][0]:
         page[0] = (page[0][0], f"{nodes.pop()[1]}{page[0][1]}")

@@ -9,7 +9,7 @@ from conformance.bench.recording import Recording, script_for
 from conformance.clauses.comparison import names
 from conformance.model.case import Script
 from conformance.model.observation import Call
-from conformance.model.values import Json, leaves, loads
+from conformance.model.values import Json, leaves, loads, objects
 
 JSON, STREAM = "application/json", "text/event-stream"
 
@@ -30,24 +30,20 @@ def _decoded(data: bytes) -> Json:
         return data.decode("utf-8", "backslashreplace")
 
 
-def _objects(value: Json) -> list[dict[str, Json]]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
 def _content(message: dict[str, Json]) -> str:
     content = message.get("content") or ""
-    return content if isinstance(content, str) else "".join(str(part.get("text", "")) for part in _objects(content))
+    return content if isinstance(content, str) else "".join(str(part.get("text", "")) for part in objects(content))
 
 
 def _model_call(request: dict[str, Json], recording: Recording) -> Call:
-    turns = [(str(message.get("role")), _content(message)) for message in _objects(request.get("messages"))]
+    turns = [(str(message.get("role")), _content(message)) for message in objects(request.get("messages"))]
     system = "\n".join(text for role, text in turns if role in ("system", "developer"))
     history = [turn for turn in turns if turn[0] not in ("system", "developer")]
     asked = max((index for index, (role, _) in enumerate(history) if role == "user"), default=None)
     prompt = "" if asked is None else history.pop(asked)[1]
     facts = recording.case.facts
     planted = dict.fromkeys(m for marks in (*facts.personas.values(), *facts.anchors.values()) for m in marks)
-    functions = _objects([tool.get("function") for tool in _objects(request.get("tools"))])
+    functions = objects([tool.get("function") for tool in objects(request.get("tools"))])
     return Call(
         "model",
         body=prompt,

@@ -118,3 +118,8 @@ def leaves(value: Json) -> list[str]:
     if isinstance(value, list | tuple):
         return [leaf for item in value for leaf in leaves(item)]
     return [value if isinstance(value, str) else canonical(value)]
+
+
+def objects(value: Json) -> list[dict[str, Json]]:
+    """The objects in what should be a list of them."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
