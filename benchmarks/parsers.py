@@ -8,8 +8,10 @@ A parser may refuse its input with its own error. Anything else is a crash, whic
 
 import gzip
 import json
+import random
 import sys
 import tempfile
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,15 +21,25 @@ with atheris.instrument_imports(include=["conformance", "tomllib"]):
     from conformance import shipped
     from conformance.adapters.dialects import DIALECTS
     from conformance.adapters.manifest import Fields
-    from conformance.corpus.reader import parse_case
+    from conformance.clauses import judge
+    from conformance.corpus.reader import digest, parse_case
     from conformance.corpus.writer import render_case
     from conformance.language import ParseError, parse, render
     from conformance.model.errors import InputError
     from conformance.reference.filters import parse_order, parse_where
     from conformance.reference.ports import Failure
+    from conformance.report.badge import render_badge
+    from conformance.report.baseline import Baseline, render_baseline, updated
+    from conformance.report.certificate import certificate_files
+    from conformance.report.diff import compare_runs
+    from conformance.report.diff_views import markdown
+    from conformance.report.junit import render_junit
     from conformance.report.log import parse_run
+    from conformance.report.markdown import render_markdown
+    from conformance.report.page import render_page
+    from conformance.report.standing import standings
     from conformance.report.summary import Summary
-    from conformance.report.terminal import report_lines
+    from conformance.report.terminal import closing_lines, report_lines
 
 DATA = Path(__file__).parent.parent / "tests" / "data" / "axon-lang-4.5.0"
 
@@ -64,12 +76,55 @@ def front_matter(data):
 
 
 def run_log(data):
+    """A log that is not refused goes through everything that reads one."""
     try:
-        summary = Summary(parse_run(data.splitlines(keepends=True), "log"))
+        run = parse_run(data.splitlines(keepends=True), "log")
     except InputError:
         return
-    summary.data()
-    list(report_lines(summary, Path()))
+    summary = Summary(run)
+    shown = standings([summary])
+    texts = [line.text for lines in (report_lines, closing_lines) for line in lines(summary, Path())]
+    texts += [render(shown) for render in (render_badge, render_junit, render_markdown)]
+    texts += [render_baseline(updated(Baseline(), run)), markdown(compare_runs(run, run))]
+    texts += [json.dumps(summary.data(), allow_nan=False), *certificate_files(summary).values()]
+    for result in run.results.values():
+        judge(result.trial, run.header.modes)
+        texts += [digest([result.trial.case]), render_case(result.trial.case)]
+    # The page costs more than all the rest.
+    if zlib.crc32(data) % 16 == 0:
+        texts.append(render_page(shown))
+    "".join(texts).encode()
+
+
+def slots(value):
+    """Every place in a JSON value, as its container and its key."""
+    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+        yield value, key
+        yield from slots(value[key])
+
+
+def edit_json(data, limit, seed):
+    """Most edits of bytes only spoil the JSON, so three in four change one value in it."""
+    choose = random.Random(seed)
+    try:
+        records = [json.loads(line) for line in data.splitlines()]
+    except (ValueError, RecursionError):
+        records = []
+    if not records or choose.random() < 0.25:
+        return atheris.Mutate(data, limit)
+    places = list(slots(records))
+    (container, key), (other, its_key) = choose.choice(places), choose.choice(places)
+    match choose.randrange(4):
+        case 0:
+            del container[key]
+        case 1:
+            container[key] = json.loads(json.dumps(other[its_key]))
+        case 2 if isinstance(container[key], str):
+            text = container[key].encode("utf-8", "replace")
+            container[key] = atheris.Mutate(text, len(text) + 20).decode("utf-8", "surrogateescape")
+        case _:
+            container[key] = choose.choice([None, True, 0, -1, 1e308, 10**400, "", "\0", [], [[]], {}, {"": {}}])
+    return "".join(f"{json.dumps(record)}\n" for record in records).encode()[:limit]
 
 
 def programs():
@@ -82,9 +137,17 @@ def streams():
 
 
 def logs():
-    header, *results, footer = gzip.decompress((DATA / "results.jsonl.gz").read_bytes()).splitlines(keepends=True)
-    header = header[: header.index(b'"planned"')] + b'"planned":[]}\n'
-    return [header + line + footer for line in sorted(results, key=len)[:60]]
+    """For each clause, the shortest of its cases as a log of its own, in `json` and `sse`."""
+    lines = gzip.decompress((DATA / "results.jsonl.gz").read_bytes()).splitlines()
+    header, *results, footer = map(json.loads, lines)
+    shortest = {}
+    for result in sorted(results, key=lambda result: -len(str(result))):
+        trial = result["trial"]
+        trial["observations"] = trial.get("observations", [])[:2]
+        result["verdicts"] = [each for each in result["verdicts"] if each["mode"] in ("json", "sse", "compile")]
+        head = header | {"planned": [trial["case"]["id"]], "modes": ["json", "sse"]}
+        shortest[trial["case"]["clause"]] = (head, result | {"type": "case"}, footer)
+    return ["".join(f"{json.dumps(record)}\n" for record in log).encode() for log in shortest.values()]
 
 
 TARGETS = {
@@ -100,5 +163,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for number, seed in enumerate(seeds()):
             Path(folder, str(number)).write_bytes(seed)
-        atheris.Setup([sys.argv[0], folder, "-max_total_time=600", "-timeout=20", *sys.argv[2:]], target)
+        options = [sys.argv[0], folder, "-max_total_time=600", "-timeout=20", *sys.argv[2:]]
+        atheris.Setup(options, target, **({"custom_mutator": edit_json} if target is run_log else {}))
         atheris.Fuzz()

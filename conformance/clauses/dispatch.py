@@ -84,7 +84,7 @@ def mcp(seen: Seen) -> Outcome:
     served = {name: tool.slug for name, tool in seen.facts.tools.items() if tool.provider == "mcp"}
     calls = [call for call in seen.run.tool_calls if call.name in served.values()]
     for call in calls:
-        rpc = call.rpc or {}
+        rpc = call.rpc if isinstance(call.rpc, dict) else {}
         params = rpc.get("params")
         params = params if isinstance(params, dict) else {}
         # Nothing says whether the server knows the tool by its name or by its slug.

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, JsonValue, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
 from conformance.clauses import CLAUSES
 from conformance.clauses.aspects import PINNABLE
@@ -10,6 +10,7 @@ from conformance.files import Strict
 from conformance.model.columns import column
 from conformance.model.errors import suggest
 from conformance.model.modes import CAPABILITIES
+from conformance.model.values import Json, loads
 
 Row = dict[str, JsonValue]
 Text = Annotated[str, Field(min_length=1)]
@@ -27,6 +28,14 @@ def _one_of(what: str, known: "tuple[str, ...]") -> AfterValidator:
 def _column(declaration: str) -> str:
     column(declaration)
     return declaration
+
+
+def _from_json(value: Json) -> Json:
+    """JSON text stands for a table that holds a null, which TOML cannot write."""
+    try:
+        return loads(value) if isinstance(value, str) else value
+    except ValueError:
+        raise ValueError("it should be a table, or a JSON object as text") from None
 
 
 class ScriptEntry(Strict):
@@ -99,7 +108,7 @@ class FrontMatter(Strict):
     about: str = ""
     basis: str = ""
     flow: str = ""
-    args: Row = {}
+    args: Annotated[Row, BeforeValidator(_from_json)] = {}
     needs: list[Annotated[str, _one_of("capability", CAPABILITIES)]] = []
     fresh: bool = False
     keyless: bool = False

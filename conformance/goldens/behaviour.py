@@ -13,7 +13,7 @@ from typing import Final, TypeAlias
 from conformance.clauses.order import listed, sites_of
 from conformance.goldens.volatile import steady
 from conformance.language import tree
-from conformance.language.parser import parse
+from conformance.language.parser import find_flow
 from conformance.model.case import Case
 from conformance.model.facts import Facts
 from conformance.model.modes import COMPILE
@@ -130,7 +130,7 @@ def _ends_in_par(case: Case) -> bool:
     """With no `return`, a flow's value is that of the node that ended last, which in a `par` is chance."""
     if case.facts.returns or not case.facts.parsed:
         return not case.facts.returns
-    flow = parse(case.source).find(tree.Flow, case.flow)
+    flow = find_flow(case.source, case.flow)
     # These need not give a value, and would leave that of the node before them.
     quiet = (tree.If, tree.For, tree.Let)
     for node in reversed(flow.body if flow else ()):

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from conformance.language import tree
 from conformance.language.cursor import Cursor
+from conformance.language.errors import ParseError
 from conformance.language.fields import ATTRIBUTES, FORMS
 from conformance.language.lexer import Token
 
@@ -27,6 +28,14 @@ _CONSTRAINTS = ("primary_key", "auto_increment", "identity", "not_null", "unique
 
 def parse(source: str) -> tree.Program:
     return _Parser(source).program()
+
+
+def find_flow(source: str, name: str) -> tree.Flow | None:
+    """None also where the program is outside the fragment."""
+    try:
+        return parse(source).find(tree.Flow, name)
+    except ParseError:
+        return None
 
 
 class _Parser(Cursor):

@@ -11,6 +11,7 @@ from typing import Final, Self
 from pydantic import ValidationError
 
 from conformance.clauses import CLAUSES
+from conformance.clauses.aspects import PINNABLE
 from conformance.files import cannot_write
 from conformance.model import codec
 from conformance.model.errors import InputError, Unavailable
@@ -81,14 +82,22 @@ def _add(run: Run | None, record: Json) -> Run:
     if record["type"] == "footer":
         return replace(run, footer=codec.decode(Footer, record))
     result = codec.decode(Result, record)
-    if unknown := {verdict.clause for verdict in result.verdicts} - set(CLAUSES):
-        raise ValueError(f"this version has no clause {min(unknown)!r}; upgrade")
-    modes = {*(verdict.mode for verdict in result.verdicts), *(seen.mode for seen in result.trial.observations)}
-    if unknown := modes - {*MODES, COMPILE}:
-        raise ValueError(f"this version has no mode {min(unknown)!r}; upgrade")
+    _require_known(result)
     {"case": run.results, "recheck": run.rechecks}[record["type"]][result.id] = result
     # A resumed run goes on after an earlier footer, which then no longer counts.
     return replace(run, footer=None) if run.footer else run
+
+
+def _require_known(result: Result) -> None:
+    verdicts, case = result.verdicts, result.trial.case
+    names = {
+        "clause": {verdict.clause for verdict in verdicts} - set(CLAUSES),
+        "mode": {*(v.mode for v in verdicts), *(run.mode for run in result.trial.observations)} - {*MODES, COMPILE},
+        "aspect": {*(case.pins or ()), *(case.golden or ())} - set(PINNABLE),
+    }
+    for kind, unknown in names.items():
+        if unknown:
+            raise ValueError(f"this version has no {kind} {min(unknown)!r}; upgrade")
 
 
 class RunLog:
@@ -122,17 +131,7 @@ class RunLog:
         run = parse_run(lines, str(out.path / NAME)) if lines else None
         if run is None or not run.results:
             return cls.create(out, header)
-        for name in (
-            "job",
-            "suite",
-            "runner",
-            "runtime",
-            "modes",
-            "capabilities",
-            "corpus",
-            "planned",
-            "database",
-        ):
+        for name in ("job", "suite", "runner", "runtime", "modes", "capabilities", "corpus", "planned", "database"):
             if getattr(run.header, name) != getattr(header, name):
                 raise InputError(
                     f"{out.path / NAME}: is of a run that differs in its {name}.",

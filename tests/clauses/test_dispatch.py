@@ -61,6 +61,7 @@ def test_arguments_are_compared_by_json_type(arguments, status):
         ({"method": "tools/call", "params": {"v": "a"}}, "fail"),
         ({"method": "Probe", "params": {"name": "Probe", "arguments": {"v": "a"}}}, "fail"),
         (None, "fail"),
+        ("tools/call", "fail"),
     ],
 )
 def test_an_mcp_call_names_its_own_tool(rpc, status):

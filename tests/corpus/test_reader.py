@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -133,3 +134,9 @@ def test_the_corpus_keeps_its_rules_and_covers_every_clause(corpus):
 def test_every_case_survives_being_written_as_a_witness(corpus):
     for case in corpus:
         assert parse_case(render_case(case), case.id) == case
+
+
+def test_a_null_outside_the_arguments_is_left_out_of_a_witness():
+    case = parse_case(case_text(FLOW, 'model = [{ call = { topic = "a" } }]'), "c")
+    edited = replace(case, model=(replace(case.model[0], call={"topic": "a", "most": None}),))
+    assert parse_case(render_case(edited), "c") == case

@@ -151,3 +151,12 @@ def test_a_missing_golden_comes_from_the_reference(cli, tmp_path):
     write_case(tmp_path, "c", source, 'clause = "use.typed"')
     done = cli("check", "--runner", "mutant:bool-sent-as-text", "c.axon", "--json")
     assert (done.code, done.json["clauses"]["use.typed"]["json"]) == (1, "fail")
+
+
+def test_an_argument_that_holds_a_null_reaches_the_witness_and_its_replay(cli, tmp_path):
+    source = PROBE + 'flow F(p: Json) -> String { use Probe(v = "${p}") return "done" }'
+    runner = ("--runner", "mutant:sse-result-dropped")
+    done = cli("check", *runner, write(tmp_path, "f.axon", source), '--arg=p={"a": [null]}', "--out", "o", "--json")
+    witness = tmp_path / "o" / done.json["findings"][0]["witness"]
+    assert parse_case(witness.read_text(), "w").args == {"p": {"a": [None]}}
+    assert cli("check", *runner, witness).code == 1

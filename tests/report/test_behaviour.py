@@ -98,3 +98,9 @@ def test_a_refusal_is_behaviour_and_a_fault_of_ours_is_not():
     gaps = {"sse": Gap("blocked", "no database", "postgres_not_found"), "rpc": Gap("error", "our bug")}
     trial = Trial(program("x"), Compilation("refused", "no such verb"), gaps=gaps)
     assert behaviour(trial, ["json", "sse", "rpc"]) == {"json": {"outcome": "refused", "errors": "no such verb"}}
+
+
+def test_a_logged_program_that_no_longer_parses_has_an_unsettled_result():
+    case = program("x", f'{FORK} use Probe(v = "after")')
+    assert shown(case, value="ok")["result"] == "ok"
+    assert shown(replace(case, source="flow $"), value="ok")["result"] == UNSETTLED

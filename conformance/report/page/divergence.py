@@ -8,7 +8,8 @@ from typing import Final, Literal
 from conformance.clauses.aspects import matches, project
 from conformance.clauses.comparison import Seen, as_golden
 from conformance.clauses.order import sites_of
-from conformance.language import ParseError, parse, tree
+from conformance.language import tree
+from conformance.language.parser import find_flow
 from conformance.model.case import Case
 from conformance.model.facts import Facts, Site
 from conformance.model.observation import Call, Trial
@@ -38,10 +39,7 @@ class Spot:
 
 def flow_of(case: Case) -> tree.Flow | None:
     """The flow that the case runs, if the program is in the fragment."""
-    try:
-        return parse(case.source).find(tree.Flow, case.flow)
-    except ParseError:
-        return None
+    return find_flow(case.source, case.flow)
 
 
 def origin(call: Call, facts: Facts) -> Site | None:
