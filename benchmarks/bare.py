@@ -43,7 +43,7 @@ class Replay:
         return json.loads(self.post("/v1/deploy", {"source": source, "backend": "ollama"}))["success"]
 
     def play(self, case):
-        bench, fresh = self.bench, case.fresh or case.facts.has("budget", "cache")
+        bench, fresh = self.bench, case.stateful
         for mode in bench.modes:
             if mode == bench.modes[0] or fresh:
                 if not self.deploy(case, fresh):

@@ -16,9 +16,10 @@ from conformance.bench.stores import Stores
 from conformance.bench.variants import renamed, twin_of
 from conformance.clauses import CLAUSES, judge
 from conformance.model.case import Case
-from conformance.model.errors import InputError, SetupError, Unavailable
+from conformance.model.errors import ConformanceError, InputError, SetupError, Unavailable
 from conformance.model.modes import COMPILE, STREAMED
 from conformance.model.observation import Compilation, Gap, Observation, Reply, Trial
+from conformance.model.run import Stage
 from conformance.model.verdict import Result
 
 WATCH_SECONDS: Final = 0.04
@@ -66,6 +67,17 @@ class Bench:
             self.runtime.close()
         finally:
             self.stores.close()
+
+    def stopped(self, name: str, error: ConformanceError) -> Stage:
+        """The stage at which an error ended a job, with no secret in its words."""
+        stage = Stage.stopped(name, error)
+        return replace(stage, detail=self.runtime.redactor.text(stage.detail))
+
+    def local_workers(self, wanted: int) -> int:
+        if wanted > 1 and self.identity.exclusive:
+            self.notify("Using one worker, since this runtime reaches the spies only on fixed ports.")
+            return 1
+        return wanted
 
     def run(self, case: Case, *, fresh: bool = False, control: bool = False) -> Result:
         """Observe a case and judge it."""
@@ -124,7 +136,7 @@ class Bench:
                 return Gap("unsupported", "the command line takes no argument and reaches no tool")
         if mode in self.setup.deaf and case.args and case.clause != "mode.arguments":
             return Gap("blocked", "this mode drops a request's arguments")
-        if not self.identity.restartable and (_stateful(case) or case.keyless or self.runtime.reshaped(case)):
+        if not self.identity.restartable and (case.stateful or case.keyless or self.runtime.reshaped(case)):
             return Gap("blocked", "the case needs a fresh server, and we cannot restart this one")
         return None
 
@@ -169,8 +181,8 @@ class Bench:
     def _runs(self, case: Case, modes: list[str], wait: float) -> tuple[Compilation, list[Observation]]:
         runs: list[Observation] = []
         for mode in modes:
-            if not runs or _stateful(case) or not runs[-1].reply.answered:
-                deployed = self._deploy(case, fresh=_stateful(case))
+            if not runs or case.stateful or not runs[-1].reply.answered:
+                deployed = self._deploy(case, fresh=case.stateful)
                 # After a refusal the program before this one would answer.
                 if deployed.outcome != "accepted":
                     break
@@ -205,8 +217,3 @@ class Bench:
             table: [{"_confidence" if key == theirs else key: cell for key, cell in row.items()} for row in rows]
             for table, rows in self.stores.database().rows(case).items()
         }
-
-
-def _stateful(case: Case) -> bool:
-    """Whether one run leaves something on the server that the next would meet."""
-    return case.fresh or case.facts.has("budget", "cache")

@@ -79,16 +79,7 @@ class Cluster:
             for path in (folder, folder / "password") if owner else ():
                 os.chown(path, owner["user"], owner["group"])
             # A runtime connects anew for every run, and SCRAM would cost more than the run does.
-            options = [
-                "-U",
-                "axon",
-                "--auth=md5",
-                "--pwfile=password",
-                "-E",
-                "UTF8",
-                "--locale=C",
-                "--no-sync",
-            ]
+            options = ["-U", "axon", "--auth=md5", "--pwfile=password", "-E", "UTF8", "--locale=C", "--no-sync"]
             made = run([str(programs / "initdb"), "-D", "data", *options], {}, folder, 120, **owner)
             if made.code != 0:
                 raise _failed(made.stderr)

@@ -113,12 +113,12 @@ def examine(bench: Bench, *, database: bool) -> Iterator[Stage]:
         try:
             stored = Stage("database", "completed", detail=bench.stores.database().kind)
         except SetupError as error:
-            stored = Stage.stopped("database", error)
+            stored = bench.stopped("database", error)
     for name, step in (("runtime", _start), ("model", _model), ("tools", _tools)):
         try:
             step(bench)
         except SetupError as error:
-            yield _stopped(bench, name, error)
+            yield bench.stopped(name, error)
             return
         yield Stage(name, "completed")
     if stored.state == "completed":
@@ -126,15 +126,10 @@ def examine(bench: Bench, *, database: bool) -> Iterator[Stage]:
             _database(bench)
         except SetupError as error:
             bench.stores.fault = error
-            stored = Stage.stopped("database", error)
-    yield replace(stored, detail=bench.runtime.redactor.text(stored.detail))
+            stored = bench.stopped("database", error)
+    yield stored
 
 
 def _start(bench: Bench) -> None:
     opened = bench.stores.opened
     bench.runtime.prepare(canary(), opened.dsn if opened else "", fresh=False)
-
-
-def _stopped(bench: Bench, name: str, error: SetupError) -> Stage:
-    stage = Stage.stopped(name, error)
-    return replace(stage, detail=bench.runtime.redactor.text(stage.detail))

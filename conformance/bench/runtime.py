@@ -17,6 +17,8 @@ class Runtime:
         self._shapes: dict[str, object] = {}
         self._requests = 0
         self.redactor = Redactor(secrets_of(target))
+        self.deaths = 0
+        """How many cases in a row it has failed to answer."""
 
     @property
     def spies(self) -> Spies:

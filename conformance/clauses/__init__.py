@@ -19,17 +19,8 @@ from conformance.clauses.judge import judge
 
 _MODULES = (mode, gated, navigate, structural, failure, par, provenance, dispatch, compiler, values, wire)
 _FAMILIES = (
-    "mode",
-    "navigate",
-    "structural",
-    "failure",
-    "par",
-    "provenance",
-    "use",
-    "apply",
-    "compile",
-    "values",
-    "wire",
+    *("mode", "navigate", "structural", "failure", "par", "provenance"),
+    *("use", "apply", "compile", "values", "wire"),
 )
 
 CLAUSES: dict[str, Clause] = dict(

@@ -1,5 +1,7 @@
 """What the commands that run cases have in common: a folder, a run and its report."""
 
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 from conformance.cli.commands.doctor import announce_environment
@@ -7,10 +9,12 @@ from conformance.cli.declaration import Ending
 from conformance.cli.ui import Ui
 from conformance.jobs.publishing import publish
 from conformance.jobs.suite import Plan, run_suite
+from conformance.model.run import Run
 from conformance.report.baseline import compare, read_baseline
 from conformance.report.folder import OutFolder
 from conformance.report.summary import Summary
 from conformance.report.terminal import closing_lines, report_lines, stage_faults
+from conformance.system.scratch import Scratch
 
 
 def open_out(out: Path | None, job: str) -> OutFolder:
@@ -21,7 +25,7 @@ def run_and_report(ui: Ui, plan: Plan, out: Path | None, baseline: Path | None =
     known = read_baseline(baseline) if baseline else None
     announce_environment(ui, plan.target)
     if plan.dry_run:
-        return _dry_run(ui, plan)
+        return rehearse(ui, lambda folder: run_suite(plan, folder, ui))
     with open_out(out, plan.job) as folder:
         run = run_suite(plan, folder, ui)
         summary = Summary(run, compare(known, run) if known else None)
@@ -40,14 +44,10 @@ def present(ui: Ui, summary: Summary, out: Path) -> Ending:
     return Ending(summary.data(), summary.exit_code)
 
 
-def _dry_run(ui: Ui, plan: Plan) -> Ending:
-    """It leaves the folder of the last real run alone."""
-    from contextlib import closing
-
-    from conformance.system.scratch import Scratch
-
+def rehearse(ui: Ui, job: Callable[[OutFolder], Run]) -> Ending:
+    """A dry run, which leaves the folder of the last real run alone."""
     with closing(Scratch()) as scratch, OutFolder(scratch.path) as folder:
-        summary = Summary(run_suite(plan, folder, ui))
+        summary = Summary(job(folder))
     for stage in summary.stages:
-        ui.say(f"{stage.state:<12}{stage.name:<10}{stage.detail}".rstrip(), "red" if stage.failed else "")
+        ui.stage(stage)
     return Ending(summary.data(), 3 if any(stage.failed for stage in summary.stages) else 0)

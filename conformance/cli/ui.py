@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.progress import Progress
 
+    from conformance.model.run import Stage
     from conformance.model.verdict import Result
 
 
@@ -54,6 +55,10 @@ class Ui:
             self.end()
             for text, style in lines:
                 self._out.print("\\n".join(inert_lines(text)), style=style or None)
+
+    def stage(self, stage: "Stage") -> None:
+        style = "red" if stage.failed else "green" if stage.state == "completed" else ""
+        self.say(f"{stage.state:<12}{stage.name:<10}{stage.detail}".rstrip(), style)
 
     def note(self, text: str, style: str = "") -> None:
         for line in inert_lines(text):

@@ -31,17 +31,8 @@ _CAUSES: Final = {
 
 _SPOILT: Final = {
     "cut": (
-        "connect",
-        "cut",
-        "stream",
-        "transport",
-        "closed",
-        "incomplete",
-        "eof",
-        "body",
-        "network",
-        "reset",
-        "truncat",
+        *("connect", "cut", "stream", "transport", "closed", "incomplete"),
+        *("eof", "body", "network", "reset", "truncat"),
     ),
     "garble": ("json", "pars", "garbled", "frame", "decod", "malformed", "invalid", "unexpected"),
 }

@@ -113,8 +113,7 @@ class _Controller:
             raise
         except (KeyboardInterrupt, ConformanceError) as error:
             name = "explore" if any(stage.name == "known" for stage in stages) else "known"
-            stage = Stage.stopped(name, error if isinstance(error, ConformanceError) else INTERRUPTED)
-            stages.append(replace(stage, detail=self.bench.runtime.redactor.text(stage.detail)))
+            stages.append(self.bench.stopped(name, error if isinstance(error, ConformanceError) else INTERRUPTED))
         for suspect in filter(None, self._suspects.values()):
             self._keep(codec.decode(Found, suspect))
 
@@ -151,10 +150,7 @@ class _Controller:
 
     def _explore(self, without: Sequence[str]) -> None:
         order = self.order
-        workers = len(order.remotes) or order.workers
-        if workers > 1 and not order.remotes and self.bench.identity.exclusive:
-            self.progress.note("Using one worker, since this runtime reaches the spies only on fixed ports.")
-            workers = 1
+        workers = len(order.remotes) or self.bench.local_workers(order.workers)
         workers = min(workers, order.examples or workers)
         left = order.seconds and max(order.seconds - (time.monotonic() - self.began), 0)
         rules = tuple(self.harvest.known.steering.rules)

@@ -8,15 +8,8 @@ COMMON: Final = (
     *("if", "for", "par", "jumps", "return", "awkward-literals", "awkward-data", "limits", "chunks", "repeats"),
 )
 OCCASIONAL: Final = (
-    "apply",
-    "stores",
-    "retrieve",
-    "navigate",
-    "live-graphs",
-    "personas",
-    "anchors",
-    "epistemic",
-    "compare-names",
+    *("apply", "stores", "retrieve", "navigate", "live-graphs"),
+    *("personas", "anchors", "epistemic", "compare-names"),
 )
 RARE: Final = (
     *("let-output", "let-lists", "decimal-filters", "tool-calls"),

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Final
-from weakref import WeakKeyDictionary
 
 from conformance.bench.bench import Bench
 from conformance.bench.doctor import canary
@@ -18,8 +17,6 @@ from conformance.model.verdict import Result
 
 SUSPECT_AFTER: Final = 3
 GIVE_UP_AFTER: Final = 20
-
-_deaths: "WeakKeyDictionary[Bench, int]" = WeakKeyDictionary()
 
 
 def died(result: Result) -> bool:
@@ -40,7 +37,7 @@ def attempt(bench: Bench, case: Case, *, fresh: bool = False, control: bool = Fa
 
 def still_usable(bench: Bench, result: Result) -> None:
     """End the job, with one diagnosis, when the runtime no longer answers anything."""
-    count = _deaths[bench] = _deaths.get(bench, 0) + 1 if died(result) else 0
+    count = bench.runtime.deaths = bench.runtime.deaths + 1 if died(result) else 0
     # A server that we cannot restart stays dead, and the next cases would be blamed for it.
     suspect_after = SUSPECT_AFTER if bench.identity.restartable else 1
     if count >= GIVE_UP_AFTER or (count >= suspect_after and died(attempt(bench, canary()))):

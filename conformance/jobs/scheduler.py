@@ -95,10 +95,13 @@ class Controller:
         self.error = self.error or Unavailable(f"The workers failed: {last}.", hint, blocker="workers_failed")
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def default_workers(tasks: int) -> int:
     """A worker takes about a second to start, so a few cases are quicker without one."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, min(cores, 8, tasks // 40))
+    return max(1, min(cores(), 8, tasks // 40))
 
 
 def schedule(
@@ -118,20 +121,13 @@ def schedule(
     """
     if not tasks:
         return
-    if bench.identity.exclusive and workers > 1:
-        bench.notify("Using one worker, since this runtime reaches the spies only on fixed ports.")
-        workers = 1
+    workers = bench.local_workers(workers)
     specs = list(remotes) or (["popen"] * min(workers, len(tasks)) if workers > 1 else [])
     arguments = list(_ISOLATED)
     if specs:
         bench.runtime.close()
         # Short queues, so that a stop does not have to wait for work that was handed out.
-        arguments += [
-            "-pxdist.plugin",
-            "--dist=load",
-            "--maxschedchunk=2",
-            *(f"--tx={spec}" for spec in specs),
-        ]
+        arguments += ["-pxdist.plugin", "--dist=load", "--maxschedchunk=2", *(f"--tx={spec}" for spec in specs)]
     controller = Controller(bench, work, tasks, receive)
     with patch.dict(os.environ, {"PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}):
         code = pytest.main(arguments, plugins=[controller])

@@ -106,8 +106,7 @@ def run_suite(plan: Plan, out: OutFolder, progress: Progress | None = None) -> R
         except InputError:
             raise
         except ConformanceError as error:
-            stage = Stage.stopped(_next(stages), error)
-            stages.append(replace(stage, detail=bench.runtime.redactor.text(stage.detail)))
+            stages.append(bench.stopped(_next(stages), error))
         reviewed = plan.review(log.run) if plan.review else ()
         return log.finish(time.monotonic() - began, [*plan.stages, *stages, *reviewed])
 

@@ -112,3 +112,8 @@ class Case:
     @property
     def uses_database(self) -> bool:
         return bool(self.tables or self.sql)
+
+    @property
+    def stateful(self) -> bool:
+        """Whether one run leaves something on the server that the next would meet."""
+        return self.fresh or self.facts.has("budget", "cache")

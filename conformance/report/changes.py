@@ -9,6 +9,7 @@ from typing import Final, Literal, NamedTuple
 from conformance.model.modes import in_order
 from conformance.model.values import NOT_REPORTED, Json, canonical, same
 from conformance.model.verdict import Result
+from conformance.report.text import shortened
 
 Kind = Literal["regression", "uncovered", "fix", "unjudged", "behaviour"]
 
@@ -76,7 +77,8 @@ def _alike(left: list[Json], right: list[Json]) -> int:
 
 
 def shorten(text: str, limit: int = SHOWN) -> str:
-    return text if len(text) <= limit else f"{text[: limit - 3]}..."
+    """In ASCII, for a terminal."""
+    return shortened(text, limit, "...")
 
 
 def contrast(sides: dict[str, str]) -> tuple[str, ...]:

@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from conformance.clauses import CLAUSES
 from conformance.model.modes import in_order
 from conformance.model.verdict import Result, Verdict
-from conformance.report.standing import Standing, shortened
-from conformance.report.text import inert, inert_lines
+from conformance.report.standing import Standing
+from conformance.report.text import inert, inert_lines, shortened
 
 _COUNTED: Final = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 _PROGRAM: Final = 4000

@@ -6,9 +6,9 @@ from typing import Final
 from conformance.clauses import CLAUSES
 from conformance.model.verdict import Finding, Status
 from conformance.report import markup
-from conformance.report.standing import Standing, comparison, judged_clauses, shortened, status_mark
-from conformance.report.terminal import excerpt
-from conformance.report.text import count
+from conformance.report.standing import Standing, judged_clauses, status_mark
+from conformance.report.terminal import comparison, excerpt
+from conformance.report.text import count, shortened
 
 LIMIT: Final = 65_536
 _REASONS: Final = 5

@@ -9,10 +9,11 @@ from typing import Final, Literal
 
 from conformance.clauses import CLAUSES
 from conformance.model.modes import in_order
-from conformance.model.verdict import Finding, Status, Verdict
+from conformance.model.verdict import Finding, Status
 from conformance.report.summary import Summary, worst
 from conformance.report.terminal import again, stage_faults
-from conformance.report.text import count
+from conformance.report.terminal import comparison as comparison  # Programs import it from here too.
+from conformance.report.text import count, shortened
 
 Tone = Literal["good", "bad", "warn", "quiet"]
 
@@ -45,18 +46,6 @@ class Mark:
 
 def status_mark(status: str) -> Mark:
     return Mark(_TONES[status], status.replace("-", " "))
-
-
-def shortened(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"
-
-
-def comparison(verdicts: Sequence[Verdict]) -> list[tuple[str, str]]:
-    """What was expected, then what each mode did. Modes that only disagree have no expected side."""
-    actuals = dict.fromkeys(verdict.actual for verdict in verdicts)
-    wanted = dict.fromkeys(v.expected for v in verdicts if v.expected and v.expected not in actuals)
-    did = [(", ".join(v.mode for v in verdicts if v.actual == actual), actual) for actual in actuals]
-    return [*(("expected", text) for text in wanted), *did] if wanted or any(actuals) else []
 
 
 @dataclass(frozen=True)
@@ -105,8 +94,7 @@ class Standing:
 
     @property
     def programs(self) -> int:
-        footer = self.summary.run.footer
-        return footer.programs if footer and footer.programs is not None else len(self.summary.run.results)
+        return self.summary.ran
 
     @property
     def size(self) -> str:
@@ -121,9 +109,7 @@ class Standing:
 
     @property
     def kept(self) -> tuple[int, int]:
-        """How many clauses held in every mode, of how many that were judged."""
-        judged = [set(modes.values()) - {"unsupported"} for modes in self.summary.clauses.values()]
-        return judged.count({"pass"}), sum(map(bool, judged))
+        return self.summary.kept
 
     @property
     def figures(self) -> list[str]:

@@ -58,6 +58,18 @@ class Summary:
             if clause in seen
         }
 
+    @property
+    def kept(self) -> tuple[int, int]:
+        """How many clauses held in every mode, of how many that were judged."""
+        judged = [set(modes.values()) - {"unsupported"} for modes in self.clauses.values()]
+        return judged.count({"pass"}), sum(map(bool, judged))
+
+    @property
+    def ran(self) -> int:
+        """How many cases ran, or in a campaign how many programs."""
+        footer = self.run.footer
+        return footer.programs if footer and footer.programs is not None else len(self.run.results)
+
     @cached_property
     def stages(self) -> tuple[Stage, ...]:
         if self.run.footer:
@@ -136,7 +148,7 @@ class Summary:
         header, footer = self.run.header, self.run.footer
         data = {
             "status": self.status,
-            "cases": footer.programs if footer and footer.programs is not None else len(self.run.results),
+            "cases": self.ran,
             "seconds": footer.seconds if footer else None,
             "runtime": {
                 "name": header.runtime.name,

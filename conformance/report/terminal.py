@@ -2,14 +2,14 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from conformance.clauses import CLAUSES
 from conformance.model.modes import COMPILE, CORE_MODES
 from conformance.model.run import Header
-from conformance.model.verdict import Finding
+from conformance.model.verdict import Finding, Status, Verdict
 from conformance.report.baseline import Differences
 from conformance.report.summary import Summary
 from conformance.report.text import count
@@ -40,6 +40,14 @@ def excerpt(source: str) -> list[str]:
     return lines if len(lines) <= PROGRAM_LINES else [*lines[: PROGRAM_LINES - 1], "..."]
 
 
+def comparison(verdicts: Sequence[Verdict]) -> list[tuple[str, str]]:
+    """What was expected, then what each mode did. Modes that only disagree have no expected side."""
+    actuals = dict.fromkeys(verdict.actual for verdict in verdicts)
+    wanted = dict.fromkeys(v.expected for v in verdicts if v.expected and v.expected not in actuals)
+    did = [(", ".join(v.mode for v in verdicts if v.actual == actual), actual) for actual in actuals]
+    return [*(("expected", text) for text in wanted), *did] if wanted or any(actuals) else []
+
+
 def finding_lines(finding: Finding, header: Header, witness: Path) -> Iterator[Line]:
     clause = CLAUSES[finding.clause]
     word, style = {
@@ -54,11 +62,7 @@ def finding_lines(finding: Finding, header: Header, witness: Path) -> Iterator[L
     where = f" (with {', '.join(finding.features)})" if finding.features else ""
     yield Line(f"  In {finding.witness.id}: {finding.message}{where}")
     yield from (Line(f"    | {line}", "cyan") for line in excerpt(finding.witness.trial.case.source))
-    verdicts = finding.verdicts
-    if all(verdict.expected != other.actual for verdict in verdicts for other in verdicts):
-        yield Line(f"  expected  {verdicts[0].expected}")
-    for actual in dict.fromkeys(verdict.actual for verdict in verdicts):
-        yield Line(f"  {', '.join(v.mode for v in verdicts if v.actual == actual):<8}  {actual}")
+    yield from (Line(f"  {side:<8}  {text}") for side, text in comparison(finding.verdicts))
     yield Line(f"  again     {again(header, finding, witness)}", "dim")
     yield Line()
 
@@ -81,8 +85,9 @@ def _differences(differences: Differences) -> Iterator[Line]:
 
 def _unjudged(summary: Summary) -> Iterator[Line]:
     told = {stage.detail for stage in summary.stages if stage.failed}
-    for status, style in (("blocked", "yellow"), ("error", "red"), ("unsupported", "dim")):
-        for reason, cases in summary.unjudged(status).items():  # type: ignore[arg-type]
+    styles: dict[Status, str] = {"blocked": "yellow", "error": "red", "unsupported": "dim"}
+    for status, style in styles.items():
+        for reason, cases in summary.unjudged(status).items():
             first = ", ".join(cases[:3]) + (", ..." if len(cases) > 3 else "")
             why = "see below" if reason in told else reason
             yield Line(f"{status.upper()}  {count(len(cases), 'case')}: {why} ({first})", style)
@@ -108,16 +113,11 @@ def report_lines(summary: Summary, out: Path) -> Iterator[Line]:
 
 
 def closing_lines(summary: Summary, out: Path) -> Iterator[Line]:
-    header, data = summary.run.header, summary.data()
-    kept = sum(
-        set(modes.values()) <= {"pass", "unsupported"} and "pass" in modes.values()
-        for modes in summary.clauses.values()
-    )
-    judged = sum(set(modes.values()) != {"unsupported"} for modes in summary.clauses.values())
-    seconds = f" in {data['seconds']:.1f} s" if data["seconds"] is not None else ""
+    header, footer, (kept, judged) = summary.run.header, summary.run.footer, summary.kept
+    seconds = f" in {footer.seconds:.1f} s" if footer else ""
     yield from (Line(note, "yellow") for note in header.runtime.notes)
     yield Line(
-        f"{header.runtime.name} {header.runtime.version}: {count(data['cases'], 'case')}{seconds}, "
+        f"{header.runtime.name} {header.runtime.version}: {count(summary.ran, 'case')}{seconds}, "
         f"{kept} of {count(judged, 'clause')} held, {count(len(summary.findings), 'finding')}. Written to {out}"
     )
     if set(header.modes) != set(CORE_MODES):

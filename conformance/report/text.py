@@ -19,5 +19,9 @@ def inert_lines(text: str) -> list[str]:
     return [inert(line.expandtabs(4)) for line in text.split("\n")]
 
 
+def shortened(text: str, limit: int, mark: str = "…") -> str:
+    return text if len(text) <= limit else text[: limit - len(mark)] + mark
+
+
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"

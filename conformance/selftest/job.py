@@ -1,6 +1,5 @@
 """The self-test from start to end: a traced run of the reference, then a task for each subject."""
 
-import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -9,7 +8,7 @@ from typing import Protocol
 
 from conformance.bench.bench import Bench, Setup
 from conformance.files import write_text
-from conformance.jobs.scheduler import schedule
+from conformance.jobs.scheduler import cores, schedule
 from conformance.model import codec
 from conformance.model.case import Case
 from conformance.model.modes import CORE_MODES, in_order
@@ -30,8 +29,7 @@ class Progress(Protocol):
 
 def default_workers() -> int:
     """More than the cores, since a worker often waits for a barrier or a scripted delay."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(2 * cores, 16)
+    return min(2 * cores(), 16)
 
 
 def run_selftest(

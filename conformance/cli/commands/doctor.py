@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from conformance.adapters import Target
     from conformance.model.run import Stage
 
-STYLES = {"completed": "green", "unavailable": "red", "blocked": "red"}
-
 
 @command(workflow=True)
 @options.runtime_options
@@ -29,7 +27,7 @@ def doctor(ui: Ui, target: "Target", no_database: bool) -> Ending:
     stages = []
     for stage in _stages(ui, target, database=not no_database):
         stages.append(stage)
-        ui.say(f"{stage.state:<12}{stage.name:<10}{stage.detail}".rstrip(), STYLES.get(stage.state, ""))
+        ui.stage(stage)
     failed = any(stage.failed for stage in stages)
     data = {"status": "incomplete" if failed else "passed", "stages": [asdict(stage) for stage in stages]}
     return Ending(data | {"environment": needed} if needed else data, 3 if failed else 0)

@@ -11,7 +11,6 @@ from conformance.fuzz.campaigns import CAMPAIGNS, DATABASE, FEATURES
 
 if TYPE_CHECKING:
     from conformance.adapters import Target
-    from conformance.fuzz.campaign import Order
 
 DEFAULT_SECONDS = 600
 
@@ -73,7 +72,7 @@ def fuzz(
     seed = secrets.randbelow(2**32) if seed is None else seed
     ui.note(f"seed {seed}")
     from conformance.cli.commands.doctor import announce_environment
-    from conformance.cli.running import open_out
+    from conformance.cli.running import open_out, rehearse
     from conformance.fuzz.campaign import Order, run_campaign
     from conformance.fuzz.lines import campaign_lines, write_summary
     from conformance.jobs.publishing import publish
@@ -91,7 +90,7 @@ def fuzz(
     )
     announce_environment(ui, target)
     if dry_run:
-        return _dry_run(ui, order)
+        return rehearse(ui, lambda folder: run_campaign(order, folder, ui)[0])
     with open_out(out, "fuzz") as folder:
         run, harvest = run_campaign(order, folder, ui)
         summary = Summary(run)
@@ -102,19 +101,3 @@ def fuzz(
             ui.error(fault)
         ui.show(campaign_lines(summary, harvest, folder.path))
         return Ending(data, summary.exit_code)
-
-
-def _dry_run(ui: Ui, order: "Order") -> Ending:
-    """It leaves the folder of the last real run alone."""
-    from contextlib import closing
-
-    from conformance.fuzz.campaign import run_campaign
-    from conformance.report.folder import OutFolder
-    from conformance.report.summary import Summary
-    from conformance.system.scratch import Scratch
-
-    with closing(Scratch()) as scratch, OutFolder(scratch.path) as folder:
-        summary = Summary(run_campaign(order, folder, ui)[0])
-    for stage in summary.stages:
-        ui.say(f"{stage.state:<12}{stage.name:<10}{stage.detail}".rstrip(), "red" if stage.failed else "")
-    return Ending(summary.data(), 3 if any(stage.failed for stage in summary.stages) else 0)

@@ -10,7 +10,9 @@ from conformance.clauses import CLAUSES
 from conformance.model.verdict import Result, Verdict
 from conformance.report.page.divergence import Spot, flow_of, locate
 from conformance.report.page.graph import Graph, draw
-from conformance.report.standing import Mark, Standing, comparison, shortened
+from conformance.report.standing import Mark, Standing
+from conformance.report.terminal import comparison
+from conformance.report.text import shortened
 
 MAX_LINES: Final = 300
 

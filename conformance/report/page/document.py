@@ -16,9 +16,9 @@ from markupsafe import Markup
 from conformance.clauses import CLAUSES
 from conformance.model.values import canonical, encodable
 from conformance.report.page import cases, graph, timeline
-from conformance.report.standing import Mark, Standing, judged_clauses, shortened, status_mark
+from conformance.report.standing import Mark, Standing, judged_clauses, status_mark
 from conformance.report.terminal import excerpt
-from conformance.report.text import count, inert_lines
+from conformance.report.text import count, inert_lines, shortened
 
 
 def _shown(value: object) -> object:

@@ -6,8 +6,7 @@ from typing import Final
 
 from conformance.language import tree
 from conformance.language.printer import render_expression, render_statement
-from conformance.report.standing import shortened
-from conformance.report.text import inert
+from conformance.report.text import inert, shortened
 
 MAX_STATEMENTS: Final = 120
 WIDTH, HEIGHT, GAP, GUTTER, MARGIN = 204, 44, 26, 16, 14

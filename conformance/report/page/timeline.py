@@ -11,7 +11,7 @@ from conformance.model.facts import Facts
 from conformance.model.observation import Call, Observation
 from conformance.model.values import NOT_REPORTED, Json, canonical
 from conformance.report.page.divergence import origin
-from conformance.report.standing import shortened
+from conformance.report.text import shortened
 
 MAX_CALLS: Final = 40
 _SHOWN: Final = 400
