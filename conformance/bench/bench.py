@@ -21,6 +21,7 @@ from conformance.model.modes import COMPILE, STREAMED
 from conformance.model.observation import Compilation, Gap, Observation, Reply, Trial
 from conformance.model.run import Stage
 from conformance.model.verdict import Result
+from conformance.system.scratch import require_room
 
 WATCH_SECONDS: Final = 0.04
 SETTLE_SECONDS: Final = 0.25
@@ -86,11 +87,12 @@ class Bench:
     def observe(self, case: Case, *, fresh: bool = False, control: bool = False) -> Trial:
         """With `fresh`, on a new runtime and with a wait for late effects; with `control`, one mode twice.
 
-        Raises `SetupError` if the runtime cannot be started.
+        Raises `SetupError` if the runtime cannot be started, or the disk is full.
         """
         for _ in range(THROTTLE_TRIES):
             try:
                 trial = self._observe(case, fresh=fresh, control=control)
+                require_room()
                 return replace(self.runtime.redactor.record(replace(trial, case=Case("", ""))), case=case)
             except Throttled:
                 self.runtime.stop()

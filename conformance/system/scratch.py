@@ -4,9 +4,12 @@ import shutil
 import socket
 import tempfile
 from pathlib import Path
+from typing import Final
 
 from conformance.model.errors import Unavailable
 from conformance.system.janitor import entrust
+
+LEAST_ROOM: Final = 1024**2
 
 
 class Scratch:
@@ -26,6 +29,19 @@ class Scratch:
     def close(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)
         self._done()
+
+
+def require_room() -> None:
+    """Raises `Unavailable` if the disk under the temporary folders is full."""
+    folder = tempfile.gettempdir()
+    usage = shutil.disk_usage(folder)
+    # Some file systems have no size, and give zero for both.
+    if usage.total and usage.free < LEAST_ROOM:
+        raise Unavailable(
+            f"{folder}: the disk is full, so a runtime's failure to write would say nothing of the runtime.",
+            "Free some space or set TMPDIR, then use --resume.",
+            blocker="cannot_write",
+        )
 
 
 def free_port() -> int:

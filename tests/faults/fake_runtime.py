@@ -81,6 +81,9 @@ class Handler(BaseHTTPRequestHandler):
         if flow == "Crash" or (QUIRK == "rots" and Path(FOLDER, "Crash").exists()):
             note("Crash")
             os._exit(9)
+        if flow == "FillOnce" and once(flow):
+            subprocess.run(["/bin/sh", "-c", "cat /dev/zero > small/filling"], cwd=FOLDER)
+            os._exit(9)
         if flow == "Hang" or (flow == "HangOnce" and once("hanging")):
             threading.Event().wait()
         if flow == "Limited" or (flow == "LimitedOnce" and once(flow)):

@@ -79,7 +79,32 @@ def test_without_postgresql_the_store_cases_are_blocked_and_the_rest_run(cli, tm
     assert done.err.count("apt install postgresql") == 1
 
 
-def test_a_full_disk_ends_the_run_and_spoils_no_line(cli, tmp_path):
+@pytest.mark.parametrize("full", ["temporary", "out"])
+def test_a_disk_that_fills_in_mid_case_ends_the_run_and_spoils_no_result(cli, tmp_path, full):
+    scene = Scene(tmp_path, ["Fine", "FillOnce", *["Fine"] * 10])
+    (tmp_path / "small").mkdir()
+    mount = "mount -t tmpfs -o size=4m none small"
+    if subprocess.run(["sh", "-c", f"unshare --mount {mount}"], cwd=tmp_path, capture_output=True).returncode:
+        pytest.skip("needs the right to make namespaces")
+    script = {
+        "temporary": f'{mount} && TMPDIR=$PWD/small "$@"',
+        "out": f'{mount} && "$@" --out small/out; code=$?; cp -r small/out out; exit $code',
+    }
+    command = ["unshare", "--mount", "sh", "-c", script[full], "sh", sys.executable, "-m", "conformance"]
+    done = subprocess.run([*command, *scene.arguments], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (3, 1)
+    assert "Free some space" in done.stderr
+    kept = read_run(scene.out).results
+    assert 0 < len(kept) < 12
+    if full == "temporary":
+        # The runtime died of the full disk, which is no fault of its own.
+        assert list(kept) == ["00-Fine"]
+        resumes(cli, scene)
+    else:
+        assert cli(*scene.arguments, "--resume", "--json").json["cases"] == 12
+
+
+def test_a_log_that_cannot_grow_ends_the_run_and_spoils_no_line(cli, tmp_path):
     scene = Scene(tmp_path, ["Fine"] * 12)
     command = [sys.executable, "-m", "conformance", *map(str, scene.arguments)]
     done = subprocess.run(
