@@ -1,5 +1,6 @@
 """Rules that keep a corpus fair: a case has a reason to exist, and fails for that reason alone."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Final
 
@@ -42,6 +43,16 @@ def lint(cases: Sequence[Case]) -> list[str]:
                 # A server caches shapes by name, and one behind --url cannot be restarted.
                 faults.append(f'{case.id}: gives "{name}" other columns than {other} does. Rename the table.')
     return faults
+
+
+def foreign_databases(cases: Sequence[Case]) -> Iterator[str]:
+    """A warning for each case that runs with a database's address in it. The address may hold a password."""
+    for case in cases:
+        if not case.compile and re.search(r'\bconnection\s*:\s*"\s*[\w+]+://', case.source):
+            yield (
+                f"{case.id}: a store has an address of its own, and the runtime will use that database. "
+                'Write connection: "env:DSN" for ours, or use `check`, which rewrites it.'
+            )
 
 
 def _faults(case: Case) -> Iterator[str]:

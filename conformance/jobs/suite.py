@@ -11,6 +11,7 @@ from conformance import __version__
 from conformance.adapters import Target
 from conformance.bench.bench import Bench, Setup
 from conformance.bench.doctor import examine
+from conformance.corpus.lint import foreign_databases
 from conformance.corpus.reader import digest
 from conformance.jobs.observing import observe
 from conformance.model import codec
@@ -117,7 +118,7 @@ def _next(stages: list[Stage]) -> str:
 
 def _stages(plan: Plan, bench: Bench, log: RunLog, stages: list[Stage], progress: Progress) -> None:
     todo = [case for case in plan.planned if not _settled(log.run.results.get(case.id))]
-    for note in bench.identity.notes:
+    for note in (*bench.identity.notes, *foreign_databases(todo)):
         progress.note(note)
     stages.extend(examine(bench, database=any(case.uses_database for case in todo)))
     if any(stage.failed and stage.name != "database" for stage in stages):

@@ -44,3 +44,13 @@ def test_a_malformed_case_gets_one_message_and_nothing_runs(cli, tmp_path):
 
 def test_a_filter_that_selects_nothing_does_not_pass(cli):
     assert cli("certify", "-k", "no-such-case").code == 2
+
+
+def test_a_store_with_an_address_of_its_own_is_warned_of_without_the_address(cli, tmp_path):
+    for name, connection in {"theirs": "postgresql://ann:hunter2@127.0.0.1:1/shop", "ours": "env:DSN"}.items():
+        store = f'axonstore t {{ backend: postgresql connection: "{connection}" }}'
+        write_case(tmp_path / "cases", name, f"{store} flow F() {{ purge t }}")
+    done = cli("snapshot", "--cases", "cases", "--dry-run")
+    assert (done.code, done.err.count("\n")) == (0, 1)
+    assert done.err.startswith("theirs: a store has an address of its own")
+    assert "hunter2" not in done.err

@@ -25,7 +25,7 @@ RUN = run_of(passing(), failing(), failing("failure/soft", "failure.tool", "hide
 def browser():
     path = os.environ.get("AXON_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
     if not path:
-        required = os.environ.get("CI") == "true" and os.environ.get("AXON_REQUIRE_BROWSER") == "1"
+        required = os.environ.get("AXON_REQUIRE_BROWSER") == "1"
         (pytest.fail if required else pytest.skip)("put chromium on PATH, or name it in AXON_CHROMIUM, to run this")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=FLAGS)

@@ -1,4 +1,4 @@
-"""Faults of the checker. The fuzzer writes only programs that compile, so it can meet only a wrong refusal."""
+"""Faults of the checker. Only a wrong refusal shows on a well-formed program."""
 
 from collections.abc import Iterable, Iterator
 

@@ -25,7 +25,7 @@ class Mutant(Variant):
     only: str = ""
     """The one mode that has the fault; empty if all do."""
     fragment: bool = True
-    """Whether a well-formed program with no gated construct can show it in `json` and `sse`, as the fuzzer's do."""
+    """Whether a well-formed program with no gated construct can show it in `json` and `sse`."""
 
     @property
     def modes(self) -> tuple[str, ...]:
