@@ -20,6 +20,11 @@ from conformance.model.values import Json, loads
 MAX_BYTES: Final = 32 * 1024 * 1024
 KEPT_WIRE: Final = 1500
 
+# On a kept-alive connection each event of a stream waits 44 ms for our acknowledgement. Linux can be told to
+# send it at once. Elsewhere the stream gets a connection of its own, which costs axon-lang 4 ms.
+_QUICK_ACK: Final[int | None] = getattr(socket, "TCP_QUICKACK", None)
+_STREAMING: Final = {"Accept": "text/event-stream"} | ({} if _QUICK_ACK else {"Connection": "close"})
+
 _parsed = lru_cache(maxsize=32)(httpx.URL)
 
 
@@ -87,13 +92,16 @@ class Client:
     def _trace(self, event: str, info: dict[str, Any]) -> None:
         if event in ("connection.connect_tcp.complete", "connection.start_tls.complete"):
             self._sockets.add(info["return_value"].get_extra_info("socket"))
+        elif event == "http11.receive_response_headers.started" and _QUICK_ACK:
+            for connection in list(self._sockets):
+                with contextlib.suppress(OSError):
+                    connection.setsockopt(socket.IPPROTO_TCP, _QUICK_ACK, 1)
 
     def request(
         self, method: str, url: str, body: Json, seconds: float, feed: Callable[[bytes], None] | None = None
     ) -> Response:
         """Raises `Broken` or `Throttled`. `feed` gets an event stream's chunks as they come."""
-        # On a kept-alive connection each event of a stream waits 44 ms for an acknowledgement.
-        headers = self._headers | {"Connection": "close", "Accept": "text/event-stream"} if feed else self._headers
+        headers = self._headers | _STREAMING if feed else self._headers
         extensions = {"trace": self._trace, "timeout": dict.fromkeys(("connect", "read", "write", "pool"), seconds)}
         content = None if body is None else json.dumps(body).encode()
         late = Broken("timed-out", f"no end of the reply within {seconds:g} s")

@@ -40,12 +40,16 @@ class Setup:
     """Optional modes that drop a request's arguments. Only `mode.arguments` is judged on that."""
     database_fault: tuple[str, str] | None = None
     """The message and the blocker, where the store cases are known not to run."""
+    temporary_server: bool = False
+    """Whether the target's database server is another bench's temporary cluster."""
 
 
 class Bench:
     """A runtime, its spies and a database. Each starts when a case first needs it."""
 
-    def __init__(self, setup: Setup, notify: Callable[[str], None] = lambda _: None) -> None:
+    def __init__(
+        self, setup: Setup, notify: Callable[[str], None] = lambda _: None, stores: Stores | None = None
+    ) -> None:
         self.setup, self.notify = setup, notify
         self.modes = setup.target.modes
         self.manifest = load_manifest(setup.target.runner)
@@ -53,7 +57,8 @@ class Bench:
         self.adapter = load_adapter(self.manifest, driven)
         self.identity = setup.identity or self.adapter.identify()
         self.runtime = Runtime(self.adapter, self.identity, self.manifest, setup.target)
-        self.stores = Stores(self.manifest, setup.target)
+        self.stores = stores or Stores(self.manifest, setup.target)
+        self.stores.temporary = setup.temporary_server
         if setup.database_fault:
             self.stores.fault = Unavailable(setup.database_fault[0], blocker=setup.database_fault[1])
 

@@ -29,16 +29,17 @@ def _first_line(error: psycopg.Error) -> str:
 class Postgres(Database):
     kind = "postgresql"
 
-    def __init__(self, url: str, name: str = "") -> None:
-        """`name` is for a server that has to know the address in advance."""
+    def __init__(self, url: str, name: str = "", *, temporary: bool = False) -> None:
+        """`name` is for a server that has to know the address in advance. A `temporary` one takes it along."""
         super().__init__()
         name = name or f"axon_conformance_{secrets.token_hex(6)}"
         self.dsn = database_at(url, name)
         try:
             with psycopg.connect(url, autocommit=True, connect_timeout=10) as admin:
                 admin.execute(f"create database {quoted(name)} template template0 encoding 'UTF8' locale 'C'")
-            self._open.callback(entrust("database", url, name))
-            self._open.callback(self._remove, url, name)
+            if not temporary:
+                self._open.callback(entrust("database", url, name))
+                self._open.callback(self._remove, url, name)
             connection = psycopg.connect(
                 self.dsn, autocommit=True, connect_timeout=10, row_factory=dict_row, prepare_threshold=None
             )

@@ -1,6 +1,7 @@
 """Choosing a bench's database, and opening it no sooner than a case needs it."""
 
 import hashlib
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from typing import Final
 
@@ -27,7 +28,16 @@ class Stores:
         self.fault: SetupError | None = None
         self.opened: Database | None = None
         self.cluster: Cluster | None = None
+        self.temporary = False
+        """Whether that server is a cluster of ours, on which dropping a database only costs time."""
         self._open = ExitStack()
+        self._starting: Future[Cluster] | None = None
+
+    def prepare(self) -> None:
+        """Start our own cluster in the background, if it would be needed. That takes a second."""
+        if self.kind == "postgresql" and self.server_url is None and not self._target.url:
+            self._starting = self._open.enter_context(ThreadPoolExecutor(1)).submit(Cluster)
+            self._open.callback(_close_started, self._starting)
 
     def database(self) -> Database:
         """Raises the same `SetupError` every time, once one has been met."""
@@ -54,10 +64,15 @@ class Stores:
                     "Give it with --database-url.",
                     blocker="postgres_not_found",
                 )
-            self.cluster = self._open.enter_context(closing(Cluster()))
-            self.server_url = self.cluster.url
-        return Postgres(self.server_url, fixed_name(url) if url else "")
+            self.cluster = self._starting.result() if self._starting else self._open.enter_context(closing(Cluster()))
+            self.server_url, self.temporary = self.cluster.url, True
+        return Postgres(self.server_url, fixed_name(url) if url else "", temporary=self.temporary)
 
     def close(self) -> None:
         self.opened = None
         self._open.close()
+
+
+def _close_started(starting: Future[Cluster]) -> None:
+    if starting.exception() is None:
+        starting.result().close()

@@ -1,6 +1,7 @@
 """How a command is declared, and what all commands share: `--json`, errors and exit codes."""
 
 import functools
+import gc
 import json
 import signal
 from collections.abc import Callable
@@ -48,6 +49,8 @@ def command(*, workflow: bool = False) -> Callable[[Callable[..., Ending]], clic
                 ending = _guarded(ui, lambda: function(ui, **parameters))
             if as_json:
                 click.echo(json.dumps(ending.data, indent=2))
+            # The collector's last passes over a run's results would take a third of a second.
+            gc.freeze()
             raise SystemExit(ending.code)
 
         declared: Command = click.command(cls=Command)(invoke)

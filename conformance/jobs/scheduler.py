@@ -7,13 +7,14 @@ from a runtime can break the channel. Workers only observe; the controller write
 import json
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Final
 from unittest.mock import patch
 
 import pytest
 
 from conformance.bench.bench import Bench, Setup
+from conformance.jobs.rounds import Rounds
 from conformance.model import codec
 from conformance.model.errors import ConformanceError, SetupError, Unavailable
 from conformance.model.values import Json
@@ -29,11 +30,29 @@ _ISOLATED: Final = (
 )
 
 
+@dataclass(frozen=True)
+class Sequel:
+    """Tasks that may have to run once the others have ended. `choose` then gives the places of those that do."""
+
+    tasks: Sequence[Json] = ()
+    choose: Callable[[], Sequence[int]] = tuple
+
+
+NO_SEQUEL: Final = Sequel()
+
+
 class Controller:
     """The pytest plugin that hands out tasks and takes in messages."""
 
-    def __init__(self, bench: Bench, work: str, tasks: Sequence[Json], receive: Callable[[Json], None]) -> None:
-        self.bench, self.work, self.tasks, self._receive = bench, work, tasks, receive
+    def __init__(
+        self,
+        bench: Bench,
+        work: str,
+        tasks: Sequence[Json],
+        receive: Callable[[Json], None],
+        sequel: Sequel = NO_SEQUEL,
+    ) -> None:
+        self.bench, self.work, self.tasks, self._receive, self._sequel = bench, work, tasks, receive, sequel
         self.error: BaseException | None = None
         self._retried: set[str] = set()
 
@@ -42,14 +61,21 @@ class Controller:
         if not local:
             return bench.setup
         target = replace(bench.setup.target, database_url=bench.stores.server_url or bench.setup.target.database_url)
-        return Setup(target, bench.identity, bench.setup.deaf, (str(fault), fault.blocker) if fault else None)
+        known = (str(fault), fault.blocker) if fault else None
+        return Setup(target, bench.identity, bench.setup.deaf, known, bench.stores.temporary)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         spec = node.gateway.spec
         setup = self._setup(local=bool(spec.popen) and not spec.python and not spec.via)
-        job = {"setup": codec.encode(setup), "work": self.work, "tasks": self.tasks}
+        job = {"setup": codec.encode(setup), "work": self.work, "tasks": [*self.tasks, *self._sequel.tasks]}
         node.workerinput[CHANNEL] = codec.line(job | {"identity": codec.encode(self.bench.identity)})
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_make_scheduler(self, config: pytest.Config) -> Rounds:
+        first, sequel = len(self.tasks), self._sequel
+        workers, total = len(config.getoption("tx")), first + len(sequel.tasks)
+        return Rounds(workers, total, first, lambda: [first + place for place in sequel.choose()])
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_handlecrashitem(self, crashitem: str, sched: Any) -> None:
@@ -112,6 +138,7 @@ def schedule(
     *,
     workers: int = 1,
     remotes: Sequence[str] = (),
+    sequel: Sequel = NO_SEQUEL,
 ) -> None:
     """Call `work`, a generator `module:function(bench, task)`, on every task, and pass what it yields to `receive`.
 
@@ -119,18 +146,22 @@ def schedule(
     their own. The caller has to check that every task was answered. Raises `ConformanceError` when
     the job cannot go on, and `KeyboardInterrupt` when it is interrupted.
     """
-    if not tasks:
-        return
-    workers = bench.local_workers(workers)
-    specs = list(remotes) or (["popen"] * min(workers, len(tasks)) if workers > 1 else [])
-    arguments = list(_ISOLATED)
-    if specs:
+    workers = min(bench.local_workers(workers), len(tasks))
+    specs = list(remotes) or (["popen"] * workers if workers > 1 else [])
+    if specs and tasks:
         bench.runtime.close()
-        # Short queues, so that a stop does not have to wait for work that was handed out.
-        arguments += ["-pxdist.plugin", "--dist=load", "--maxschedchunk=2", *(f"--tx={spec}" for spec in specs)]
-    controller = Controller(bench, work, tasks, receive)
+        distributed = ["-pxdist.plugin", "--dist=load", *(f"--tx={spec}" for spec in specs)]
+        _session(Controller(bench, work, tasks, receive, sequel), distributed)
+    else:
+        _session(Controller(bench, work, tasks, receive), [])
+        _session(Controller(bench, work, [sequel.tasks[place] for place in sequel.choose()], receive), [])
+
+
+def _session(controller: Controller, arguments: list[str]) -> None:
+    if not controller.tasks:
+        return
     with patch.dict(os.environ, {"PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}):
-        code = pytest.main(arguments, plugins=[controller])
+        code = pytest.main([*_ISOLATED, *arguments], plugins=[controller])
     if controller.error:
         raise controller.error
     if code not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):

@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Protocol
 
 from conformance import __version__
 from conformance.adapters import Target
 from conformance.bench.bench import Bench, Setup
 from conformance.bench.doctor import examine
+from conformance.bench.stores import Stores
 from conformance.corpus.lint import foreign_databases
 from conformance.corpus.reader import digest
 from conformance.jobs.observing import observe
@@ -60,6 +62,8 @@ class Plan:
     """Those that the command went through before the run."""
     review: Callable[[Run], Sequence[Stage]] | None = None
     """The command's own last stages, which go into the log with the others."""
+    stores: Stores | None = None
+    """Given where the command has already begun to start the database."""
 
     @property
     def planned(self) -> Sequence[Case]:
@@ -91,7 +95,7 @@ def run_suite(plan: Plan, out: OutFolder, progress: Progress | None = None) -> R
     progress, began = progress or Silent(), time.monotonic()
     with ExitStack() as stack:
         try:
-            bench = stack.enter_context(Bench(Setup(plan.target, plan.identity), progress.note))
+            bench = stack.enter_context(Bench(Setup(plan.target, plan.identity), progress.note, plan.stores))
         except SetupError as error:
             if plan.resume:
                 raise
@@ -127,55 +131,81 @@ def _stages(plan: Plan, bench: Bench, log: RunLog, stages: list[Stage], progress
     if plan.dry_run:
         stages.append(Stage("cases", "ready", detail=f"{len(todo)} cases would run"))
         return
-    progress.begin("cases", len(todo))
-    _run_all(plan, bench, todo, log.add, progress, fresh=False)
-    stages.append(_cases_stage(log.run))
-    witnesses = {finding.witness.id: finding.witness.trial.case for finding in group(log.run)}
-    if not plan.recheck or not witnesses:
-        stages.append(Stage("recheck", "empty" if plan.recheck else "skipped"))
-        return
-    progress.begin("witnesses", len(witnesses))
-    _run_all(plan, bench, list(witnesses.values()), log.add_recheck, progress, fresh=True)
-    where = "a fresh runtime" if bench.identity.restartable else "the same server"
-    stages.append(Stage("recheck", "completed", detail=f"{len(witnesses)} witnesses ran again on {where}"))
+    _Runner(plan, bench, log, stages, progress).run(todo)
 
 
-def _run_all(
-    plan: Plan,
-    bench: Bench,
-    cases: list[Case],
-    keep: Callable[[Result], None],
-    progress: Progress,
-    *,
-    fresh: bool,
-) -> None:
-    by_id = {case.id: case for case in cases}
+@dataclass
+class _Runner:
+    """The cases, and then the witnesses of their findings on the same workers."""
 
-    def receive(message: Json) -> None:
+    plan: Plan
+    bench: Bench
+    log: RunLog
+    stages: list[Stage]
+    progress: Progress
+    _witnesses: list[int] | None = None
+    """Their places among the planned cases, once they are known."""
+
+    @cached_property
+    def _cases(self) -> dict[str, Case]:
+        return {case.id: case for case in _ordered(self.plan.planned)}
+
+    def run(self, todo: list[Case]) -> None:
+        plan, bench = self.plan, self.bench
+        encoded = {name: codec.encode(case) for name, case in self._cases.items()}
+        first = [encoded[case.id] for case in _ordered(todo)]
+        # pytest spends some milliseconds on every task, so a long job gets several cases to each.
+        size = max(1, min(len(first) // 64, 6))
+        tasks = [self._task(first[start : start + size], fresh=False) for start in range(0, len(first), size)]
+        rechecks = [self._task([case], fresh=True) for case in encoded.values()] if plan.recheck else []
+        self.progress.begin("cases", len(todo))
+        if len(encoded) == 1:
+            # One case needs no scheduler, and `check` answers sooner without it.
+            self._here(tasks)
+            self._here(rechecks[place] for place in self._choose_witnesses())
+        else:
+            from conformance.jobs.scheduler import Sequel, default_workers, schedule
+
+            workers = plan.workers or (1 if bench.identity.exclusive else default_workers(len(todo)))
+            work, sequel = f"{observe.__module__}:{observe.__name__}", Sequel(rechecks, self._choose_witnesses)
+            schedule(bench, work, tasks, self._receive, workers=workers, remotes=plan.remotes, sequel=sequel)
+        if self._witnesses is None:
+            # Workers died so often that no more were started.
+            self.stages.append(_cases_stage(self.log.run))
+        else:
+            self.stages.append(self._recheck_stage(len(self._witnesses)))
+
+    def _task(self, cases: list[Json], *, fresh: bool) -> Json:
+        return {"cases": cases, "control": self.plan.control, "fresh": fresh}
+
+    def _here(self, tasks: Iterable[Json]) -> None:
+        for task in tasks:
+            for message in observe(self.bench, task):
+                self._receive(message)
+
+    def _receive(self, message: Json) -> None:
         result = codec.decode(Result, message)
-        result = replace(result, trial=replace(result.trial, case=by_id[result.id]))
-        keep(result)
-        progress.advance(result)
+        result = replace(result, trial=replace(result.trial, case=self._cases[result.id]))
+        (self.log.add if self._witnesses is None else self.log.add_recheck)(result)
+        self.progress.advance(result)
 
-    # Cases with tables go together, since a worker's runtime restarts once to learn of its database.
-    encoded = [codec.encode(case) for case in _ordered(cases)]
-    # pytest spends a millisecond or two on every task, so a long job gets several cases to each.
-    size = max(1, min(len(cases) // 64, 6))
-    batches = (encoded[start : start + size] for start in range(0, len(encoded), size))
-    tasks = [{"cases": batch, "control": plan.control, "fresh": fresh} for batch in batches]
-    if len(tasks) == 1:
-        # One case needs no scheduler, and `check` answers sooner without it.
-        for message in observe(bench, tasks[0]):
-            receive(message)
-        return
-    from conformance.jobs.scheduler import default_workers, schedule
+    def _choose_witnesses(self) -> list[int]:
+        self.stages.append(_cases_stage(self.log.run))
+        names = {finding.witness.id for finding in group(self.log.run)} if self.plan.recheck else set()
+        self._witnesses = [place for place, name in enumerate(self._cases) if name in names]
+        if names:
+            self.progress.begin("witnesses", len(names))
+        return self._witnesses
 
-    workers = plan.workers or (1 if bench.identity.exclusive else default_workers(len(plan.planned)))
-    work = f"{observe.__module__}:{observe.__name__}"
-    schedule(bench, work, tasks, receive, workers=1 if fresh and len(tasks) < 12 else workers, remotes=plan.remotes)
+    def _recheck_stage(self, witnesses: int) -> Stage:
+        if not witnesses:
+            return Stage("recheck", "empty" if self.plan.recheck else "skipped")
+        where = "a fresh runtime" if self.bench.identity.restartable else "the same server"
+        return Stage("recheck", "completed", detail=f"{witnesses} witnesses ran again on {where}")
 
 
 def _ordered(cases: Iterable[Case]) -> list[Case]:
+    """Cases with tables go together, since a worker's runtime restarts once to learn of its database."""
     return sorted(cases, key=lambda case: (case.keyless, not case.uses_database))
 
 

@@ -1,5 +1,6 @@
 """The worker's side of a job: the one module that pytest collects, with a test for each task."""
 
+import gc
 import json
 import pkgutil
 from collections.abc import Callable, Iterator
@@ -50,14 +51,18 @@ WORKER = pytest.StashKey[Worker]()
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    worker = metafunc.config.stash[WORKER] = Worker(metafunc.config)
-    metafunc.parametrize("task", range(len(worker.tasks)))
+    if metafunc.function is test_task:
+        worker = metafunc.config.stash[WORKER] = Worker(metafunc.config)
+        metafunc.parametrize("task", range(len(worker.tasks)))
 
 
 @pytest.fixture(scope="session")
 def worker(pytestconfig: pytest.Config) -> Iterator[Worker]:
     with pytestconfig.stash[WORKER].open:
         yield pytestconfig.stash[WORKER]
+    if pytestconfig.stash[WORKER].remote:
+        # This process is about to end, and the controller would wait for its last collections.
+        gc.freeze()
 
 
 def test_task(task: int, worker: Worker, request: pytest.FixtureRequest) -> None:
@@ -78,3 +83,7 @@ def test_task(task: int, worker: Worker, request: pytest.FixtureRequest) -> None
         send(fault=str(error), blocker=error.blocker, unavailable=isinstance(error, Unavailable))
     except Exception as error:
         send(fault=f"axon-conformance itself failed: {error!a}.", blocker="internal_error", unavailable=False)
+
+
+def test_idle(worker: Worker) -> None:
+    """What a worker is given to do next while it waits for a task. The bench stays open."""

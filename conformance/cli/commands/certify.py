@@ -36,28 +36,39 @@ def certify(
     dry_run: bool,
 ) -> Ending:
     """Run the corpus on a runtime and say whether it keeps the laws."""
-    from conformance.cli.running import run_and_report
-    from conformance.corpus.reader import read_cases, require_goldens
-    from conformance.jobs.suite import Plan
+    from contextlib import closing
 
-    cases = read_cases(folders, expression)
-    require_goldens(cases)
+    from conformance.adapters.manifest import load_manifest
+    from conformance.bench.stores import Stores
+
     flags = options.runtime_flags(target)
     selection = [
         *(word for folder in folders for word in ("--cases", str(folder))),
         *(("-k", expression) if expression else ()),
     ]
-    plan = Plan(
-        "certify",
-        target,
-        cases,
-        whole=not selection,
-        shard=shard,
-        workers=workers,
-        remotes=remotes,
-        command=("certify", *flags, *options.mode_flags(target), *selection),
-        runtime_flags=flags,
-        resume=resume,
-        dry_run=dry_run,
-    )
-    return run_and_report(ui, plan, out, baseline)
+    with closing(Stores(load_manifest(target.runner), target)) as stores:
+        if not selection:
+            # The whole corpus has tables, so their server can start while we import and read.
+            stores.prepare()
+
+        from conformance.cli.running import run_and_report
+        from conformance.corpus.reader import read_cases, require_goldens
+        from conformance.jobs.suite import Plan
+
+        cases = read_cases(folders, expression)
+        require_goldens(cases)
+        plan = Plan(
+            "certify",
+            target,
+            cases,
+            whole=not selection,
+            shard=shard,
+            workers=workers,
+            remotes=remotes,
+            command=("certify", *flags, *options.mode_flags(target), *selection),
+            runtime_flags=flags,
+            resume=resume,
+            dry_run=dry_run,
+            stores=stores,
+        )
+        return run_and_report(ui, plan, out, baseline)
