@@ -26,6 +26,14 @@ from conformance.report.folder import OutFolder
 REPEATS = int(os.environ.get("REPEATS", "3"))
 PROGRAMS = 200
 
+# A child starts with its parent's peak memory as its own, so a small process stands between us and the command.
+METER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+print(code, time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
 
 class Clock(Silent):
     """From the first result to the last, which leaves the start-up out."""
@@ -99,15 +107,12 @@ def fuzzing(target):
 
 
 def command(*arguments):
-    """Seconds and the largest process's peak memory in MB."""
+    """Seconds, and the peak memory in MB of its largest process."""
     with tempfile.TemporaryDirectory() as folder:
-        began = time.perf_counter()
-        line = [sys.executable, "-m", "conformance", *map(str, arguments)]
-        child = subprocess.Popen(line, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(status)
-        assert child.returncode in (0, 1), line
-        return time.perf_counter() - began, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
+        line = [sys.executable, "-S", "-c", METER, sys.executable, "-m", "conformance", *map(str, arguments)]
+        code, seconds, kilobytes = subprocess.check_output(line, cwd=folder).split()
+    assert int(code) in (0, 1), arguments
+    return float(seconds), int(kilobytes) / 1024
 
 
 def timed(name, *arguments, repeats=REPEATS):

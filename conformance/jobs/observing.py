@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Final
 
 from conformance.bench.bench import Bench
-from conformance.bench.doctor import canary
 from conformance.clauses import judge
 from conformance.model import codec
 from conformance.model.case import Case
@@ -40,7 +39,12 @@ def still_usable(bench: Bench, result: Result) -> None:
     count = bench.runtime.deaths = bench.runtime.deaths + 1 if died(result) else 0
     # A server that we cannot restart stays dead, and the next cases would be blamed for it.
     suspect_after = SUSPECT_AFTER if bench.identity.restartable else 1
-    if count >= GIVE_UP_AFTER or (count >= suspect_after and died(attempt(bench, canary()))):
+    if count < suspect_after:
+        return
+    # It brings the parser, which a worker otherwise starts without.
+    from conformance.bench.doctor import canary
+
+    if count >= GIVE_UP_AFTER or died(attempt(bench, canary())):
         last = next(verdict for verdict in result.failures if verdict.clause == "wire.survives")
         raise Unavailable(
             f"The runtime failed to answer {count} case{'s' * (count > 1)} in a row; "

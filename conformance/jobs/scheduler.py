@@ -8,6 +8,7 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Final
 from unittest.mock import patch
 
@@ -20,12 +21,15 @@ from conformance.model.errors import ConformanceError, SetupError, Unavailable
 from conformance.model.values import Json
 
 CHANNEL: Final = "axon-conformance"
+TASKS: Final = "axon-conformance tasks"
 
 # Nothing of the user's own pytest set-up may reach the run.
 _ISOLATED: Final = (
     *("--disable-plugin-autoload", "--noconftest", "-c", os.devnull, "--rootdir", os.sep),
     *("--assert=plain", "--import-mode=importlib", "-s"),
     *(f"-pno:{name}" for name in ("cacheprovider", "tmpdir", "terminal", "faulthandler", "logging", "junitxml")),
+    # These only cost time: the first collects garbage five times over at the end.
+    *(f"-pno:{name}" for name in ("unraisableexception", "threadexception", "unittest", "doctest")),
     *("--pyargs", "conformance.jobs.worker"),
 )
 
@@ -68,8 +72,13 @@ class Controller:
     def pytest_configure_node(self, node: Any) -> None:
         spec = node.gateway.spec
         setup = self._setup(local=bool(spec.popen) and not spec.python and not spec.via)
-        job = {"setup": codec.encode(setup), "work": self.work, "tasks": [*self.tasks, *self._sequel.tasks]}
-        node.workerinput[CHANNEL] = codec.line(job | {"identity": codec.encode(self.bench.identity)})
+        job = {"setup": codec.encode(setup), "work": self.work, "identity": codec.encode(self.bench.identity)}
+        node.workerinput |= {CHANNEL: codec.line(job), TASKS: self._all_tasks}
+
+    @cached_property
+    def _all_tasks(self) -> str:
+        """One copy for all workers, since it holds every case twice."""
+        return codec.line([*self.tasks, *self._sequel.tasks])
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_make_scheduler(self, config: pytest.Config) -> Rounds:
@@ -126,8 +135,8 @@ def cores() -> int:
 
 
 def default_workers(tasks: int) -> int:
-    """A worker takes about a second to start, so a few cases are quicker without one."""
-    return max(1, min(cores(), 8, tasks // 40))
+    """One more than the cores, since some cases wait. A worker takes a second to start, so a few cases get none."""
+    return max(1, min(cores() + 1, 8, tasks // 40))
 
 
 def schedule(

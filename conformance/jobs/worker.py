@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 from conformance.bench.bench import Bench, Setup
-from conformance.jobs.scheduler import CHANNEL, Controller
+from conformance.jobs.scheduler import CHANNEL, TASKS, Controller
 from conformance.model import codec
 from conformance.model.errors import ConformanceError, SetupError, Unavailable
 from conformance.model.run import Identity
@@ -25,7 +25,8 @@ class Worker:
         self._bench: Bench | None = None
         self.remote = hasattr(config, "workerinput")
         if self.remote:
-            self._job = json.loads(vars(config)["workerinput"][CHANNEL])
+            sent = vars(config)["workerinput"]
+            self._job = json.loads(sent[CHANNEL]) | {"tasks": json.loads(sent[TASKS])}
         else:
             controller = next(p for p in config.pluginmanager.get_plugins() if isinstance(p, Controller))
             self._job, self._bench = {"work": controller.work, "tasks": controller.tasks}, controller.bench

@@ -150,3 +150,9 @@ def test_resume_refuses_another_run(cli, tmp_path):
     done = cli(*scene.arguments, "--resume", "--mode", "json")
     assert done.code == 2
     assert "differs in its modes" in done.err
+
+
+def test_a_cluster_that_was_started_ahead_and_never_used_is_removed(cli, tmp_path, postgres_url):
+    scene = Scene(tmp_path, [])
+    done = cli("certify", "--runner", "axon-lang", "--binary", "absent", env=scene.env)
+    assert (done.code, scene.leftovers()) == (3, [])

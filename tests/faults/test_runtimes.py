@@ -49,6 +49,7 @@ def test_floods_surrogates_and_one_429_do_no_harm_on_two_workers(cli, tmp_path):
     done = cli(*scene.arguments, "-n", 2, "--json", env=scene.env)
     assert (done.code, done.json["cases"]) == (1, 5)
     assert [finding["cases"] for finding in done.json["findings"]] == [["03-Crash"]]
+    assert list(read_run(scene.out).rechecks) == ["03-Crash"]
     assert read_run(scene.out).results["01-Surrogate"].trial.observations[0].reply.value == "\\ud800"
     until(lambda: not scene.leftovers())
 
