@@ -23,7 +23,6 @@ KEPT_WIRE: Final = 1500
 # On a kept-alive connection each event of a stream waits 44 ms for our acknowledgement. Linux can be told to
 # send it at once. Elsewhere the stream gets a connection of its own, which costs axon-lang 4 ms.
 _QUICK_ACK: Final[int | None] = getattr(socket, "TCP_QUICKACK", None)
-_STREAMING: Final = {"Accept": "text/event-stream"} | ({} if _QUICK_ACK else {"Connection": "close"})
 
 _parsed = lru_cache(maxsize=32)(httpx.URL)
 
@@ -70,6 +69,7 @@ class Client:
         # Loading the root certificates takes 45 ms, which plain HTTP can do without.
         self._http = httpx.HTTPTransport(trust_env=False, verify=tls)
         self._sockets: weakref.WeakSet[socket.socket] = weakref.WeakSet()
+        self._streaming = {"Accept": "text/event-stream", "Connection": "close"}
         self._deadline: float | None = None
         self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
@@ -101,7 +101,7 @@ class Client:
         self, method: str, url: str, body: Json, seconds: float, feed: Callable[[bytes], None] | None = None
     ) -> Response:
         """Raises `Broken` or `Throttled`. `feed` gets an event stream's chunks as they come."""
-        headers = self._headers | _STREAMING if feed else self._headers
+        headers = self._headers | self._streaming if feed else self._headers
         extensions = {"trace": self._trace, "timeout": dict.fromkeys(("connect", "read", "write", "pool"), seconds)}
         content = None if body is None else json.dumps(body).encode()
         late = Broken("timed-out", f"no end of the reply within {seconds:g} s")
@@ -111,6 +111,9 @@ class Client:
             request = httpx.Request(method, _parsed(url), content=content, headers=headers, extensions=extensions)
             with contextlib.closing(self._http.handle_request(request)) as response:
                 streamed = response.headers.get("content-type", "").lower().startswith("text/event-stream")
+                if streamed and _QUICK_ACK and response.headers.get("transfer-encoding") == "chunked":
+                    # This server's streams have an end of their own. Another's may end only with the connection.
+                    self._streaming.pop("Connection", None)
                 for chunk in response.iter_raw():
                     data += chunk
                     if len(data) > MAX_BYTES:
