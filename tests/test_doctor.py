@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from conformance import shipped
@@ -62,3 +64,20 @@ def test_the_guide_has_every_key_mode_and_capability_of_a_runner():
     for name, field in Manifest.model_fields.items():
         names += [f"{name}.{key}" for key in getattr(field.default, "__dict__", ())] or [name]
     assert [name for name in names if f"`{name}`" not in guide] == ["folder"]
+
+
+def test_an_installed_package_can_offer_an_adapter_by_name(cli, tmp_path):
+    (tmp_path / "theirs.py").write_text(
+        "from conformance.adapters import Identity\n"
+        "from conformance.adapters.http import HttpAdapter\n"
+        "class Adapter(HttpAdapter):\n"
+        "    def identify(self): return Identity('theirs', '7')\n"
+    )
+    installed = tmp_path / "theirs-7.dist-info"
+    installed.mkdir()
+    (installed / "METADATA").write_text("Metadata-Version: 2.1\nName: theirs\nVersion: 7\n")
+    (installed / "entry_points.txt").write_text("[axon_conformance.adapters]\ntheirs = theirs:Adapter\n")
+    (tmp_path / "runtime.py").write_text(MISWIRED.format(edit=""))
+    (tmp_path / "runner.toml").write_text(f'adapter = "theirs"{RUNNER}')
+    done = cli("doctor", "--runner", tmp_path, "--json", env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    assert (done.code, done.json["stages"][0]["detail"]) == (0, "theirs 7")

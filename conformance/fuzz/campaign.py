@@ -58,7 +58,7 @@ class Order:
 
 @dataclass
 class Harvest:
-    """What a campaign learnt that its log does not hold."""
+    """What a campaign learnt beside its findings."""
 
     known: Known
     coverage: Coverage = field(default_factory=Coverage)
@@ -90,7 +90,7 @@ def run_campaign(order: Order, out: OutFolder, progress: Progress) -> tuple[Run,
         log = stack.enter_context(RunLog.create(out, header, keep=earlier.kept_files(out)))
         if bench:
             _Controller(order, bench, out, log, harvest, progress, began).run(stages)
-        return log.finish(time.monotonic() - began, stages, harvest.coverage["run"]), harvest
+        return log.finish(time.monotonic() - began, stages, harvest.coverage["run"], harvest.data()), harvest
 
 
 @dataclass

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from conformance.model.errors import ConformanceError, Unavailable
+from conformance.model.values import Json
 from conformance.model.verdict import Result
 
 StageState = Literal["completed", "empty", "ready", "skipped", "unavailable", "blocked"]
@@ -80,6 +81,8 @@ class Footer:
     """How many programs ran, where not each of them is logged."""
     digest: str = ""
     """SHA-256 of all the lines before it."""
+    campaign: dict[str, Json] = field(default_factory=dict)
+    """What a campaign exercised, and what became of its known findings."""
 
 
 @dataclass(frozen=True)

@@ -169,8 +169,12 @@ class RunLog:
         self._append("recheck", result)
         self.run.rechecks[result.id] = result
 
-    def finish(self, seconds: float, stages: Sequence[Stage], programs: int | None = None) -> Run:
-        footer = Footer(round(self._earlier + seconds, 2), tuple(stages), programs, self._hash.hexdigest())
+    def finish(
+        self, seconds: float, stages: Sequence[Stage], programs: int | None = None, campaign: Json = None
+    ) -> Run:
+        footer = Footer(
+            round(self._earlier + seconds, 2), tuple(stages), programs, self._hash.hexdigest(), campaign or {}
+        )
         try:
             self._append("footer", footer)
         except Unavailable as error:

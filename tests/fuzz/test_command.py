@@ -9,6 +9,7 @@ import pytest
 
 from conformance.fuzz.explorer import batch
 from conformance.fuzz.strategies import drafts
+from conformance.report.log import read_run
 from tests.support import run_cli
 
 BUGGY = ("--runner", "mutant:bool-sent-as-text")
@@ -30,6 +31,7 @@ def test_a_seeded_campaign_finds_nothing_in_the_reference(cli, tmp_path):
     assert coverage["programs"]["compiled"] == coverage["programs"]["well-typed"]
     assert all(coverage[group] for group in ("constructs", "nestings", "faults", "relations", "clauses"))
     assert json.loads((tmp_path / "out/fuzz/summary.json").read_text()) == done.json
+    assert read_run(tmp_path / "out/fuzz").footer.campaign["coverage"] == coverage
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
 
 
