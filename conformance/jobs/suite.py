@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Protocol
@@ -145,6 +145,7 @@ class _Runner:
     progress: Progress
     _witnesses: list[int] | None = None
     """Their places among the planned cases, once they are known."""
+    _rechecked: set[str] = field(default_factory=set)
 
     @cached_property
     def _cases(self) -> dict[str, Case]:
@@ -186,7 +187,11 @@ class _Runner:
     def _receive(self, message: Json) -> None:
         result = codec.decode(Result, message)
         result = replace(result, trial=replace(result.trial, case=self._cases[result.id]))
-        (self.log.add if self._witnesses is None else self.log.add_recheck)(result)
+        if self._witnesses is None:
+            self.log.add(result)
+        else:
+            self.log.add_recheck(result)
+            self._rechecked.add(result.id)
         self.progress.advance(result)
 
     def _choose_witnesses(self) -> list[int]:
@@ -200,6 +205,9 @@ class _Runner:
     def _recheck_stage(self, witnesses: int) -> Stage:
         if not witnesses:
             return Stage("recheck", "empty" if self.plan.recheck else "skipped")
+        if lost := witnesses - len(self._rechecked):
+            detail = f"{lost} witnesses did not run again. Finish with --resume."
+            return Stage("recheck", "unavailable", ("results_missing",), detail)
         where = "a fresh runtime" if self.bench.identity.restartable else "the same server"
         return Stage("recheck", "completed", detail=f"{witnesses} witnesses ran again on {where}")
 

@@ -84,6 +84,11 @@ class Handler(BaseHTTPRequestHandler):
         if flow == "FillOnce" and once(flow):
             subprocess.run(["/bin/sh", "-c", "cat /dev/zero > small/filling"], cwd=FOLDER)
             os._exit(9)
+        if flow == "KillsWorkerLater":
+            # It fails the first time, and from its recheck on takes the worker with it.
+            if not streamed and not once(flow):
+                os.kill(os.getppid(), signal.SIGKILL)
+            os._exit(9)
         if flow == "Hang" or (flow == "HangOnce" and once("hanging")):
             threading.Event().wait()
         if flow == "Limited" or (flow == "LimitedOnce" and once(flow)):

@@ -54,6 +54,14 @@ def test_a_killed_worker_is_replaced_and_its_case_run_again(tmp_path):
     until(lambda: not scene.leftovers())
 
 
+def test_a_witness_that_never_runs_again_leaves_the_run_incomplete(cli, tmp_path):
+    scene = Scene(tmp_path, ["Fine", "KillsWorkerLater"])
+    done = cli(*scene.arguments, "-n", 2, "--json", env=scene.env)
+    last = done.json["stages"][-1]
+    assert (done.code, done.json["cases"], last["name"], last["blockers"]) == (3, 2, "recheck", ["results_missing"])
+    until(lambda: not scene.leftovers())
+
+
 def test_a_lost_database_blocks_the_store_cases_until_resumed(cli, tmp_path, postgres_url):
     scene = Scene(tmp_path, FLOWS, front=TABLE)
     process = scene.start()
