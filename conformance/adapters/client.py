@@ -70,6 +70,7 @@ class Client:
         self._http = httpx.HTTPTransport(trust_env=False, verify=tls)
         self._sockets: weakref.WeakSet[socket.socket] = weakref.WeakSet()
         self._streaming = {"Accept": "text/event-stream", "Connection": "close"}
+        self._after_stream = False
         self._deadline: float | None = None
         self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
@@ -101,6 +102,24 @@ class Client:
         self, method: str, url: str, body: Json, seconds: float, feed: Callable[[bytes], None] | None = None
     ) -> Response:
         """Raises `Broken` or `Throttled`. `feed` gets an event stream's chunks as they come."""
+        # A server may hang up after a stream without saying so, which is no crash. A deployment can be
+        # sent again if that happens. A run cannot, so it gets a new connection.
+        doubtful = self._after_stream
+        self._after_stream = feed is not None and "Connection" not in self._streaming
+        if doubtful and not url.endswith("/deploy"):
+            self._http.close()
+            doubtful = False
+        try:
+            return self._exchange(method, url, body, seconds, feed)
+        except Broken as error:
+            if doubtful and error.outcome == "crashed":
+                with contextlib.suppress(Broken):
+                    return self._exchange(method, url, body, seconds, feed)
+            raise
+
+    def _exchange(
+        self, method: str, url: str, body: Json, seconds: float, feed: Callable[[bytes], None] | None
+    ) -> Response:
         headers = self._headers | self._streaming if feed else self._headers
         extensions = {"trace": self._trace, "timeout": dict.fromkeys(("connect", "read", "write", "pool"), seconds)}
         content = None if body is None else json.dumps(body).encode()
