@@ -9,6 +9,7 @@ from typing import Final, Literal, NamedTuple
 from conformance.files import Strict, parse_toml, read_text
 from conformance.model.modes import COMPILE
 from conformance.model.run import Run
+from conformance.model.values import Json, canonical, reread
 from conformance.report.findings import group
 
 HEADING: Final = """\
@@ -91,12 +92,18 @@ def _covers(run: Run, key: Key) -> bool:
     return not (gap and (gap.blocker or gap.status == "error"))
 
 
+def _settled(observed: str | None, mode: str) -> Json:
+    """`axon run` starts independent nodes at once, so the order in which it went wrong is chance."""
+    listed = reread(observed) if mode == "cli" else None
+    return sorted(map(canonical, listed)) if isinstance(listed, list) else observed
+
+
 def compare(baseline: Baseline, run: Run) -> Differences:
     known, observed = baseline.entries(), _observed(run)
     differences = Differences()
     for key in sorted(observed.keys() | {key for key in known if _covers(run, key)}):
         was, now = known.get(key), observed.get(key)
-        if was != now:
+        if _settled(was, key.mode) != _settled(now, key.mode):
             kind = differences.new if was is None else differences.stale if now is None else differences.changed
             kind.append(Difference(*key, was, now))
     return differences

@@ -29,6 +29,15 @@ def test_failing_differently_and_not_failing_both_show():
     assert kinds(run) == {"changed": [("a", "mode.effects", "sse")], "stale": [("b", "mode.effects", "sse")]}
 
 
+def test_order_counts_in_every_mode_but_cli():
+    def run(actual):
+        return run_of(result("a", fails(actual=actual), fails(mode="cli", actual=actual)), modes=("sse", "cli"))
+
+    known = explained(run('["x", "y"]'))
+    assert [entry.mode for entry in compare(known, run('["y", "x"]')).changed] == ["sse"]
+    assert [entry.mode for entry in compare(known, run('["y", "y"]')).changed] == ["cli", "sse"]
+
+
 def test_an_entry_is_stale_only_where_the_run_looked():
     assert kinds(run_of(result("a", fails()), whole=False)) == {}
     assert kinds(run_of(result("a"), result("b"), modes=("json",))) == {}
