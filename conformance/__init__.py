@@ -1,3 +1,3 @@
 """Conformance suite and fuzzer for runtimes of the AXON language."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

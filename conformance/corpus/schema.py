@@ -8,8 +8,9 @@ from conformance.clauses import CLAUSES
 from conformance.clauses.aspects import PINNABLE
 from conformance.files import Strict
 from conformance.model.columns import column
+from conformance.model.editions import FIRST_EDITION, NEWEST_EDITION
 from conformance.model.errors import suggest
-from conformance.model.modes import CAPABILITIES
+from conformance.model.modes import CAPABILITIES, COMPILE, MODES
 from conformance.model.values import Json, loads
 
 Row = dict[str, JsonValue]
@@ -95,6 +96,17 @@ class CompileEntry(Strict):
 class TwinEntry(Strict):
     replace: Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
     rows: dict[str, list[Row]] = {}
+    model: list[ModelEntry] | None = None
+    alike: list[Annotated[str, _one_of("aspect", PINNABLE)]] = []
+    relation: str = ""
+
+
+class SignatureEntry(Strict):
+    clause: Annotated[str, _one_of("clause", tuple(CLAUSES))]
+    kind: Text
+    modes: list[Annotated[str, _one_of("mode", (*MODES, COMPILE))]] = []
+    trigger: list[Text] | None = None
+    reduced: bool = False
 
 
 class FactsEntry(Strict):
@@ -104,6 +116,7 @@ class FactsEntry(Strict):
 
 class FrontMatter(Strict):
     format: Literal[1] = 1
+    edition: Annotated[int, Field(ge=FIRST_EDITION, le=NEWEST_EDITION)] = FIRST_EDITION
     clause: Annotated[str, _one_of("clause", tuple(CLAUSES))] = ""
     about: str = ""
     basis: str = ""
@@ -124,5 +137,7 @@ class FrontMatter(Strict):
     compile: CompileEntry | None = None
     twin: TwinEntry | None = None
     facts: FactsEntry | None = None
+    signature: SignatureEntry | None = None
+    found_on: str = ""
     golden: str | None = None
     """A golden as JSON text, for a case that has to stand alone."""

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from conformance.model.editions import FIRST_EDITION
 from conformance.model.facts import Facts
+from conformance.model.signature import Signature
 from conformance.model.values import Json
 
 
@@ -73,6 +75,12 @@ class Twin:
 
     replace: tuple[str, str] | None = None
     rows: dict[str, tuple[dict[str, Json], ...]] = field(default_factory=dict)
+    model: tuple[Script, ...] | None = None
+    """Scripts for the model, in place of the case's own."""
+    alike: tuple[str, ...] = ()
+    """The aspects that the edit must not change."""
+    relation: str = ""
+    """The name of the edit, where the fuzzer made it."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +116,12 @@ class Case:
     """The aspects that the golden holds, where they are not the clause's usual ones."""
     golden: dict[str, Json] | None = None
     facts: Facts = field(default_factory=Facts)
+    edition: int = FIRST_EDITION
+    """The first edition that has this case."""
+    signature: Signature | None = None
+    """The bug that this case was saved to show."""
+    found_on: str = ""
+    """The runner on which that bug was seen. Only that runner can show it to be fixed."""
 
     @property
     def uses_database(self) -> bool:

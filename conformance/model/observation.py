@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from conformance.model.case import Case
+from conformance.model.editions import FIRST_EDITION
 from conformance.model.values import NOT_REPORTED, Json
 
 Outcome = Literal["completed", "failed", "crashed", "timed-out", "garbled"]
@@ -128,3 +129,5 @@ class Trial:
     twin_observations: tuple[Observation, ...] = ()
     control: Observation | None = None
     """One mode run a second time. What differs from its first run is noise, not a violation."""
+    edition: int = FIRST_EDITION
+    """The edition whose clauses judge it."""

@@ -40,6 +40,8 @@ class Identity:
     """Set where the runtime only ever calls the model on this loopback port."""
     tools_port: int | None = None
     restartable: bool = True
+    manifest: dict[str, Json] = field(default_factory=dict)
+    """What the runner's manifest says, with no secret and no path of this machine in it."""
 
     @property
     def exclusive(self) -> bool:

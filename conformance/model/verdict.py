@@ -19,12 +19,14 @@ class Verdict:
     mode: str
     status: Status
     message: str = ""
-    """The kind of fault, the same for every case that shows it."""
+    """The fault in words, or why the clause could not look."""
     expected: str = ""
     actual: str = ""
     """Stable from run to run, since baselines are keyed on it."""
     aspect: str = ""
     """What differed, where the message alone does not tell one bug from another."""
+    kind: str = ""
+    """For a failure, the name under which its clause declares the fault."""
 
 
 @dataclass(frozen=True)
