@@ -10,7 +10,7 @@ certify: $(VENV)/.installed
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
-selftest: $(VENV)/.installed
+selftest: $(VENV)/.installed-dev
 	$(BIN)/axon-conformance selftest $(ARGS)
 
 lint: $(VENV)/.installed-dev
