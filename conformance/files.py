@@ -1,10 +1,16 @@
 """Reading the files that people write, and writing ours so that none is ever half there."""
 
 import codecs
+import errno
 import os
 import re
+import shutil
+import signal
+import threading
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Final, TypeVar
 
@@ -43,16 +49,125 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Replace a file in one step."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    """Replace a file in one step. A link is written through, and the file keeps its mode."""
+    change_files({path: text})
+
+
+def change_files(changes: Mapping[Path, str | None]) -> None:
+    """Write several files, and remove those given None: all of them, or none.
+
+    Every new text is first written beside its file, and every old file gets a second name. Only then are
+    the drafts renamed, and a failure puts the old files back. Ctrl-C and the like wait until the end.
+    """
+    with _interrupts_held(), ExitStack() as leftovers, ExitStack() as undo:
+        prepared = []
+        for path, text in changes.items():
+            with _writing(path):
+                prepared.append(_prepare(path, text, leftovers))
+        for change in prepared:
+            with _writing(change.given):
+                change.apply()
+            undo.callback(change.revert)
+        undo.pop_all()
+
+
+@dataclass(frozen=True)
+class _Change:
+    given: Path
+    file: Path
+    draft: Path | None
+    """None to remove the file."""
+    backup: Path | None
+    """None if there was no file."""
+
+    def apply(self) -> None:
+        _put(self.draft, self.file)
+
+    def revert(self) -> None:
+        with _writing(self.given):
+            _put(self.backup, self.file)
+
+
+def _put(source: Path | None, file: Path) -> None:
+    if source is None:
+        file.unlink(missing_ok=True)
+    else:
+        source.replace(file)
+
+
+def _prepare(path: Path, text: str | None, leftovers: ExitStack) -> _Change:
+    """Do all that needs room on the disk, and change nothing yet."""
+    if text is None:
+        return _Change(path, path, None, _back_up(path, leftovers))
+    file = Path(os.path.realpath(path))
+    if os.path.lexists(file) and not file.is_file():
+        raise OSError(errno.EINVAL, "It is not a regular file")
+    for folder in reversed(file.parents):
+        if not folder.is_dir():
+            folder.mkdir(exist_ok=True)
+            leftovers.callback(_remove_if_empty, folder)
+    backup = _back_up(file, leftovers)
+    draft = _spare_name(file, leftovers)
+    with draft.open("xb") as opened:
+        if backup:
+            shutil.copymode(file, draft)
+        opened.write(text.encode("utf-8", "backslashreplace"))
+    return _Change(path, file, draft, backup)
+
+
+def _back_up(file: Path, leftovers: ExitStack) -> Path | None:
+    if not os.path.lexists(file):
+        return None
+    backup = _spare_name(file, leftovers)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(text.encode("utf-8", "backslashreplace"))
-        draft.replace(path)
+        os.link(file, backup, follow_symlinks=False)
+    except OSError:
+        # Some file systems have no hard links.
+        shutil.copy2(file, backup, follow_symlinks=False)
+    return backup
+
+
+def _spare_name(file: Path, leftovers: ExitStack) -> Path:
+    spare = file.with_name(f".{os.urandom(8).hex()}.part")
+    leftovers.callback(_remove_spare, spare)
+    return spare
+
+
+def _remove_spare(spare: Path) -> None:
+    with suppress(OSError):
+        spare.unlink()
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
-        if draft.is_file():
-            draft.unlink()
         raise cannot_write(path, error) from None
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Put off the signals that end us. A signal mask would not do, since it binds one thread alone."""
+    if threading.current_thread() is not threading.main_thread():
+        # Python lets no other thread set a handler, and interrupts no other.
+        yield
+        return
+    held: list[int] = []
+    try:
+        with ExitStack() as handlers:
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                before = signal.signal(number, lambda received, _: held.append(received))
+                handlers.callback(signal.signal, number, before)
+            yield
+    finally:
+        if held:
+            signal.raise_signal(held[0])
 
 
 def cannot_write(path: Path, error: OSError) -> Unavailable:
