@@ -5,10 +5,11 @@ import re
 from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
-from conformance.bench.recording import Recording, script_for
+from conformance.bench.recording import Recording
 from conformance.clauses.comparison import names
 from conformance.model.case import Script
 from conformance.model.observation import Call
+from conformance.model.scripts import script_for
 from conformance.model.values import Json, leaves, loads, objects
 
 JSON, STREAM = "application/json", "text/event-stream"

@@ -14,10 +14,11 @@ from conformance.bench.redaction import steady
 from conformance.bench.runtime import Runtime
 from conformance.bench.stores import Stores
 from conformance.bench.variants import renamed, twin_of
-from conformance.clauses import CLAUSES, judge
+from conformance.clauses import judge, own_clause
 from conformance.model.case import Case
+from conformance.model.editions import NEWEST_EDITION
 from conformance.model.errors import ConformanceError, InputError, SetupError, Unavailable
-from conformance.model.modes import COMPILE, STREAMED
+from conformance.model.modes import COMPILE, MODES, Mode
 from conformance.model.observation import Compilation, Gap, Observation, Reply, Trial
 from conformance.model.run import Stage
 from conformance.model.verdict import Result
@@ -37,11 +38,25 @@ class Setup:
     identity: Identity | None = None
     """Given where it is known already, since hashing a binary takes time."""
     deaf: tuple[str, ...] = ()
-    """Optional modes that drop a request's arguments. Only `mode.arguments` is judged on that."""
+    """Optional modes that drop a request's arguments. They run only the cases that are about that."""
     database_fault: tuple[str, str] | None = None
     """The message and the blocker, where the store cases are known not to run."""
     temporary_server: bool = False
     """Whether the target's database server is another bench's temporary cluster."""
+    edition: int = NEWEST_EDITION
+    """The edition whose clauses judge what the bench observes."""
+
+
+def _can_run(mode: Mode, case: Case) -> bool:
+    """Whether a mode has all that a case takes, and shows enough for the case's clause."""
+    if case.args and not mode.takes_arguments:
+        return False
+    if case.facts.tools and not mode.runs_tools:
+        return False
+    # Of a program that we cannot read, we do not know whether it has a tool.
+    if not mode.served and (case.output or not case.facts.parsed):
+        return False
+    return own_clause(case).judges_mode(mode)
 
 
 class Bench:
@@ -114,7 +129,7 @@ class Bench:
         wanted = (COMPILE,) if case.compile else self.modes
         gaps = {mode: gap for mode in wanted if (gap := self._gap(case, mode))}
         modes = [mode for mode in wanted if mode not in gaps]
-        trial = Trial(case, gaps=gaps)
+        trial = Trial(case, gaps=gaps, edition=self.setup.edition)
         try:
             if modes and case.uses_database:
                 self.stores.database()
@@ -127,9 +142,9 @@ class Bench:
                 raise
             self.stores.fault = error
             lost = Gap("blocked", str(error), error.blocker)
-            return Trial(case, gaps=gaps | dict.fromkeys(modes, lost))
+            return replace(trial, gaps=gaps | dict.fromkeys(modes, lost))
         except InputError as error:
-            return Trial(case, gaps=gaps | dict.fromkeys(modes, Gap("error", str(error))))
+            return replace(trial, gaps=gaps | dict.fromkeys(modes, Gap("error", str(error))))
         return trial
 
     def _gap(self, case: Case, mode: str) -> Gap | None:
@@ -137,11 +152,9 @@ class Bench:
             return Gap("unsupported", f"the runner does not declare the capability {missing[0]}")
         if mode != COMPILE and mode not in self.manifest.modes:
             return Gap("unsupported", "the runner does not declare this mode")
-        if mode == "cli":
-            own = CLAUSES.get(case.clause)
-            if case.args or case.facts.tools or case.output or not case.facts.parsed or (own and not own.cli):
-                return Gap("unsupported", "the command line takes no argument and reaches no tool")
-        if mode in self.setup.deaf and case.args and case.clause != "mode.arguments":
+        if mode != COMPILE and not _can_run(MODES[mode], case):
+            return Gap("unsupported", "the command line takes no argument and reaches no tool")
+        if mode in self.setup.deaf and case.args and not own_clause(case).bench.modes_that_drop_arguments:
             return Gap("blocked", "this mode drops a request's arguments")
         if not self.identity.restartable and (case.stateful or case.keyless or self.runtime.reshaped(case)):
             return Gap("blocked", "the case needs a fresh server, and we cannot restart this one")
@@ -173,7 +186,10 @@ class Bench:
 
     def _play(self, trial: Trial, modes: list[str], *, watch: bool, control: bool) -> Trial:
         case = renamed(trial.case, self.manifest.fields.confidence)
-        wait = SETTLE_SECONDS if case.clause == "mode.settled" else WATCH_SECONDS if watch else 0
+        needs = own_clause(case).bench
+        wait = WATCH_SECONDS if watch else 0
+        if needs.late_effects:
+            wait = SETTLE_SECONDS
         deployed, runs = self._runs(case, [*modes, modes[0]] if control else modes, wait)
         trial = replace(trial, deployed=deployed, observations=tuple(runs[: len(modes)]))
         if len(runs) > len(modes):
@@ -181,8 +197,9 @@ class Bench:
         twin = twin_of(case)
         if twin and deployed.outcome == "refused":
             return replace(trial, twin_compiled=self._deploy(twin))
-        if twin and case.clause == "navigate.empty":
-            return replace(trial, twin_observations=tuple(self._runs(twin, modes, 0)[1]))
+        if twin and case.twin and (needs.twin_runs or case.twin.alike):
+            twin_compiled, twin_runs = self._runs(twin, modes, 0)
+            return replace(trial, twin_compiled=twin_compiled, twin_observations=tuple(twin_runs))
         return trial
 
     def _runs(self, case: Case, modes: list[str], wait: float) -> tuple[Compilation, list[Observation]]:
@@ -199,7 +216,7 @@ class Bench:
         return deployed, runs
 
     def _run(self, case: Case, mode: str, wait: float) -> Observation:
-        recording = Recording(case, streamed=mode in STREAMED, patience=self.manifest.limits.barrier_seconds)
+        recording = Recording(case, streamed=MODES[mode].streams, patience=self.manifest.limits.barrier_seconds)
         self.runtime.spies.recording = recording
         self.runtime.count_request()
         reply = self.adapter.run(self._program(case), mode, recording.heard)

@@ -10,7 +10,7 @@ from conformance.bench.bench import Bench
 from conformance.corpus.reader import parse_case
 from conformance.model.case import Case
 from conformance.model.errors import SetupError, Unavailable
-from conformance.model.modes import CORE_MODES
+from conformance.model.modes import MODES
 from conformance.model.observation import Observation
 from conformance.model.run import Stage
 
@@ -71,7 +71,8 @@ def _model(bench: Bench) -> None:
     if host := next((call.name for run in runs for call in run.model_calls if call.name), ""):
         raise SetupError(f"The runtime calls {host} and not our spy model.", _advice(bench), blocker="model_not_wired")
     # One server has one wiring, so a mode that alone skips the model is for the clauses to judge.
-    for group in ([run for run in runs if run.mode == "cli"], [run for run in runs if run.mode != "cli"]):
+    for served in (False, True):
+        group = [run for run in runs if MODES[run.mode].served == served]
         if group and not any(run.model_calls for run in group):
             raise SetupError(
                 f"A model step never reached our spy model, so no verdict could be trusted.{_said(tuple(group))}",
@@ -90,7 +91,7 @@ def _tools(bench: Bench) -> None:
             blocker="tools_not_wired",
         )
     deaf = (run.mode for run in runs if run.tool_calls and "canary" not in str(run.tool_calls[0].body))
-    bench.setup = replace(bench.setup, deaf=tuple(mode for mode in deaf if mode not in CORE_MODES))
+    bench.setup = replace(bench.setup, deaf=tuple(mode for mode in deaf if not MODES[mode].core))
 
 
 def _database(bench: Bench) -> None:

@@ -1,31 +1,14 @@
 """The record of one run, which the spies write and wait on."""
 
-import hashlib
 import threading
 import time
 from dataclasses import replace
 
 from conformance.model.case import Case, Script
 from conformance.model.observation import Call
-from conformance.model.values import canonical, leaves
+from conformance.model.scripts import request_text, script_for
 
-
-def _text(call: Call) -> str:
-    return "\n".join(leaves(call.body))
-
-
-def script_for(case: Case, call: Call) -> Script:
-    """The script that answers a call. With none, the reply is derived from the request."""
-    text = _text(call)
-    scripts = case.model if call.kind == "model" else case.tools
-    script = next((s for s in scripts if s.tool in ("", call.name) and s.when in text), Script())
-    if script.tokens is not None:
-        return replace(script, reply="".join(script.tokens))
-    if script.reply is not None:
-        return script
-    mark = hashlib.sha256(canonical(call.body).encode()).hexdigest()[:6]
-    word = "fault" if script.fails else "answer" if call.kind == "model" else "result"
-    return replace(script, reply=f"{word} h{mark}")
+__all__ = ["Recording", "script_for"]
 
 
 class Recording:
@@ -67,7 +50,7 @@ class Recording:
     def _due(self, script: Script, index: int) -> bool:
         if wanted := script.until_call:
             others = (call for number, call in enumerate(self._calls) if number != index)
-            return any(wanted in _text(call) for call in others)
+            return any(wanted in request_text(call) for call in others)
         return (script.until_token or "") in "".join(self._heard)
 
     def replied(self) -> None:

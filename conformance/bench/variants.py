@@ -3,16 +3,22 @@
 import re
 from dataclasses import replace
 
-from conformance.model.case import Case, Table, Twin
+from conformance.model.case import Case, Table
 from conformance.model.values import Json
 
 
 def twin_of(case: Case) -> Case | None:
-    if case.twin is None:
+    """The case after its twin's edit."""
+    twin = case.twin
+    if twin is None:
         return None
-    source = case.source.replace(*case.twin.replace) if case.twin.replace else case.source
-    tables = {name: replace(table, rows=case.twin.rows.get(name, table.rows)) for name, table in case.tables.items()}
-    return replace(case, source=source, tables=tables, twin=None)
+    edited = replace(case, twin=None)
+    if twin.replace:
+        edited = replace(edited, source=case.source.replace(*twin.replace))
+    if twin.model is not None:
+        edited = replace(edited, model=twin.model)
+    tables = {name: replace(table, rows=twin.rows.get(name, table.rows)) for name, table in case.tables.items()}
+    return replace(edited, tables=tables)
 
 
 def renamed(case: Case, confidence: str) -> Case:
@@ -20,11 +26,17 @@ def renamed(case: Case, confidence: str) -> Case:
     if confidence == "_confidence":
         return case
 
-    def keys(row: dict[str, Json]) -> dict[str, Json]:
+    def in_text(text: str) -> str:
+        return re.sub(r"\b_confidence\b", confidence, text)
+
+    def in_keys(row: dict[str, Json]) -> dict[str, Json]:
         return {confidence if key == "_confidence" else key: value for key, value in row.items()}
 
-    tables = {name: Table(keys(t.columns), tuple(map(keys, t.rows))) for name, t in case.tables.items()}
-    twin = case.twin and Twin(
-        case.twin.replace, {name: tuple(map(keys, rows)) for name, rows in case.twin.rows.items()}
-    )
-    return replace(case, source=re.sub(r"\b_confidence\b", confidence, case.source), tables=tables, twin=twin)
+    twin = case.twin
+    if twin:
+        twin = replace(twin, rows={name: tuple(map(in_keys, rows)) for name, rows in twin.rows.items()})
+    if twin and twin.replace:
+        old, new = twin.replace
+        twin = replace(twin, replace=(in_text(old), in_text(new)))
+    tables = {name: Table(in_keys(t.columns), tuple(map(in_keys, t.rows))) for name, t in case.tables.items()}
+    return replace(case, source=in_text(case.source), tables=tables, twin=twin)

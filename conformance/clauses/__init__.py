@@ -1,9 +1,9 @@
 """The clauses: pure functions from what was observed to verdicts. Importing this package declares them."""
 
 from conformance.clauses import (
+    apply,
     compiler,
     declaration,
-    dispatch,
     failure,
     gated,
     mode,
@@ -11,24 +11,27 @@ from conformance.clauses import (
     par,
     provenance,
     structural,
+    use,
     values,
     wire,
 )
 from conformance.clauses.declaration import Clause
-from conformance.clauses.judge import judge
+from conformance.clauses.judge import judge, own_clause
 
-_MODULES = (mode, gated, navigate, structural, failure, par, provenance, dispatch, compiler, values, wire)
+_MODULES = (mode, gated, navigate, structural, failure, par, provenance, use, apply, compiler, values, wire)
 _FAMILIES = (
     *("mode", "navigate", "structural", "failure", "par", "provenance"),
     *("use", "apply", "compile", "values", "wire"),
 )
 
-CLAUSES: dict[str, Clause] = dict(
-    sorted(
-        declaration.DECLARED.items(),
-        key=lambda item: (_FAMILIES.index(item[0].partition(".")[0]), bool(item[1].capability)),
-    )
-)
+
+def _place(clause: Clause) -> tuple[int, bool]:
+    """By family, and within one the clauses that need a capability last."""
+    family = clause.id.partition(".")[0]
+    return _FAMILIES.index(family), bool(clause.capability)
+
+
+CLAUSES: dict[str, Clause] = {clause.id: clause for clause in sorted(declaration.DECLARED.values(), key=_place)}
 """Every clause by id, in the order in which reports list them."""
 
-__all__ = ["CLAUSES", "Clause", "judge"]
+__all__ = ["CLAUSES", "Clause", "judge", "own_clause"]

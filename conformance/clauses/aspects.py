@@ -72,6 +72,14 @@ ASPECTS: Final[dict[str, Callable[[Case, Observation], Json]]] = {
     "envelopes": lambda _, run: run.reply.envelopes,
 }
 
+NOUNS: Final = {
+    "tools": "tool requests",
+    "turns": "model turns",
+    "prompts": "model prompts",
+    "hits": "walk",
+}
+"""What messages call an aspect, where its name would not do."""
+
 PINNABLE: Final = ("outcome", "tools", "prompts", "rows", "result", "personas", "hits")
 """The aspects that the laws or the manual fix. The others may only be compared between modes."""
 

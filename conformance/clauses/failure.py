@@ -1,81 +1,89 @@
 """An abort is reported, with its node and its cause, alike in every mode."""
 
-from conformance.clauses.comparison import Seen, agree, clip, names, show
-from conformance.clauses.declaration import (
-    HELD,
-    MODE_LAW,
-    NOT_APPLICABLE,
-    Outcome,
-    blocked,
-    clause,
-    golden_clause,
-    violation,
-)
+from typing import Final
+
+from conformance.clauses.applicability import OWN_CASES, Applicability
+from conformance.clauses.comparison import agree, clip, names, show
+from conformance.clauses.declaration import MODE_LAW, clause, golden_clause
+from conformance.clauses.mode_run import ModeRun
+from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Blocked, Outcome, Violation
 from conformance.model.case import Abort
 from conformance.model.values import NOT_REPORTED, same
 
-FAILURE = MODE_LAW.corollary(4)
+FAILURE: Final = MODE_LAW.corollary(4)
+
+PLANTED_ABORTS: Final = Applicability("cases that plant an abort", lambda run: run.case.abort is not None)
+TYPED_ENDPOINTS: Final = Applicability("cases whose endpoint has an output type", lambda run: bool(run.case.output))
+
+_CAUSE_FAULTS: Final = {
+    "abort-hidden": "an abort looks like a success, with no diagnostic",
+    "no-diagnostic": "an abort has no diagnostic",
+    "cause-missing": "the diagnostic lacks the cause",
+}
 
 
-def _carries_cause(seen: Seen, abort: Abort) -> Outcome:
+def _carries_cause(run: ModeRun, abort: Abort) -> Outcome:
     expected = f"a failure that mentions {' or '.join(abort.cause)}"
-    diagnostic = seen.reply.diagnostic
-    if seen.completed:
-        message = "an abort looks like a success, with no diagnostic"
-        return violation(message, expected=expected, actual="completed", aspect="outcome")
+    diagnostic = run.reply.diagnostic
+    if run.completed:
+        return Violation("abort-hidden", expected=expected, actual="completed", aspect="outcome")
     if not diagnostic.strip():
-        return violation("an abort has no diagnostic", expected=expected, actual="no diagnostic")
+        return Violation("no-diagnostic", expected=expected, actual="no diagnostic")
     if not any(cause.casefold() in diagnostic.casefold() for cause in abort.cause):
-        return violation(
-            "the diagnostic lacks the cause", expected=expected, actual=clip(diagnostic), aspect="diagnostic"
-        )
+        return Violation("cause-missing", expected=expected, actual=clip(diagnostic), aspect="diagnostic")
     return HELD
 
 
-@clause("failure.reported", "must", FAILURE, cli=True)
-def reported(seen: Seen) -> Outcome:
+@clause(
+    "failure.reported", "must", FAILURE, kinds=_CAUSE_FAULTS, yields_to=("failure.typed_output",), command_line=True
+)
+def reported(run: ModeRun) -> Outcome:
     """The caller learns that a flow aborted, and why."""
-    if seen.case.output:
-        return NOT_APPLICABLE
-    if seen.case.abort:
-        return _carries_cause(seen, seen.case.abort)
-    if not seen.completed and not seen.reply.diagnostic.strip():
-        return violation("an abort has no diagnostic", expected="the cause", actual="no diagnostic")
+    if run.case.abort:
+        return _carries_cause(run, run.case.abort)
+    if not run.completed and not run.reply.diagnostic.strip():
+        return Violation("no-diagnostic", expected="the cause", actual="no diagnostic")
     return NOT_APPLICABLE
 
 
-def _unreadable(seen: Seen, name: str) -> Outcome | None:
-    """What to say when there is no diagnostic to read. That fault is `failure.reported`'s."""
-    if seen.reply.diagnostic.strip() and not seen.case.output:
-        return None
-    return blocked("there is no diagnostic to read") if seen.case.clause == name else NOT_APPLICABLE
+def _has_diagnostic(run: ModeRun) -> bool:
+    """An output type may put its own complaint in the diagnostic's place, which is `failure.typed_output`'s fault."""
+    return bool(run.reply.diagnostic.strip()) and not run.case.output
 
 
-@clause("failure.named", "must", FAILURE)
-def named(seen: Seen) -> Outcome:
+def _nothing_to_read(run: ModeRun) -> Outcome:
+    """That a diagnostic is missing is for `failure.reported` to say."""
+    return Blocked("there is no diagnostic to read") if run.is_own_case else NOT_APPLICABLE
+
+
+@clause(
+    "failure.named",
+    "must",
+    FAILURE,
+    kinds={"node-unnamed": "the diagnostic does not name the node"},
+    applies=PLANTED_ABORTS,
+)
+def named(run: ModeRun) -> Outcome:
     """The diagnostic names the node that failed; a write is named as `persist into '<store>'`."""
-    abort = seen.case.abort
-    if abort is None:
-        return NOT_APPLICABLE
-    if outcome := _unreadable(seen, "failure.named"):
-        return outcome
+    assert run.case.abort is not None
+    if not _has_diagnostic(run):
+        return _nothing_to_read(run)
+    node = run.case.abort.node
+    diagnostic = run.reply.diagnostic
     # A `mutate` or `purge` that is labelled as a `persist` points at a node that is not there.
-    no_persist = seen.facts.parsed and not seen.facts.has("persist")
-    mislabelled = f"persist into '{abort.node}'" in seen.reply.diagnostic and no_persist
-    if names(seen.reply.diagnostic, abort.node) and not mislabelled:
-        return HELD
-    return violation(
-        "the diagnostic does not name the node",
-        expected=abort.node,
-        actual=clip(seen.reply.diagnostic),
-        aspect="diagnostic",
-    )
+    has_no_persist = run.facts.parsed and not run.facts.has("persist")
+    mislabelled = has_no_persist and f"persist into '{node}'" in diagnostic
+    if mislabelled or not names(diagnostic, node):
+        return Violation("node-unnamed", expected=node, actual=clip(diagnostic), aspect="diagnostic")
+    return HELD
 
 
-@clause("failure.identical", "must", FAILURE)
-def identical(seen: Seen) -> Outcome:
+@clause("failure.identical", "must", FAILURE, compares_modes=True, plain=True)
+def identical(run: ModeRun) -> Outcome:
     """The diagnostic is the same text in every mode."""
-    return _unreadable(seen, "failure.identical") or agree(seen, "diagnostic")
+    if not _has_diagnostic(run):
+        return _nothing_to_read(run)
+    return agree(run, "diagnostic")
 
 
 golden_clause(
@@ -91,52 +99,65 @@ golden_clause(
     FAILURE.with_page("axonstore.md"),
     "A write below the store's `confidence_floor` changes no row.",
     pins=("rows",),
-    cli=True,
+    command_line=True,
 )
 
 
-@clause("failure.typed_output", "must", FAILURE)
-def typed_output(seen: Seen) -> Outcome:
+@clause("failure.typed_output", "must", FAILURE, kinds=_CAUSE_FAULTS, applies=TYPED_ENDPOINTS)
+def typed_output(run: ModeRun) -> Outcome:
     """An output type on the endpoint does not hide the cause of an abort."""
-    if not (seen.case.output and seen.case.abort):
+    if run.case.abort is None:
         return NOT_APPLICABLE
-    return _carries_cause(seen, seen.case.abort)
+    return _carries_cause(run, run.case.abort)
 
 
-def _surfaces(seen: Seen, what: str) -> Outcome:
-    if not seen.completed or (seen.reply.blame is not NOT_REPORTED and seen.reply.blame):
-        return HELD
-    return violation(f"a failed {what} looks like a success", expected="an abort or blame", actual="completed")
+def _aborts_or_blames(run: ModeRun) -> Outcome:
+    blames = run.reply.blame is not NOT_REPORTED and bool(run.reply.blame)
+    if run.completed and not blames:
+        return Violation("failure-hidden", expected="an abort or blame", actual="completed")
+    return HELD
 
 
-@clause("failure.tool", "should", FAILURE)
-def tool(seen: Seen) -> Outcome:
+@clause("failure.tool", "should", FAILURE, kinds={"failure-hidden": "a failed tool call looks like a success"})
+def tool(run: ModeRun) -> Outcome:
     """A tool call that fails shows as an abort or as blame, and is not passed on as a plain value."""
     # When it was the model that asked for the tool, telling the model is an honest way to go on.
-    delegated = [call.asked for call in seen.run.model_calls if call.asked is not None]
-    failed = (call for call in seen.run.tool_calls if call.failed)
-    if all(any(same(call.body, asked) for asked in delegated) for call in failed):
-        return NOT_APPLICABLE
-    return _surfaces(seen, "tool call")
+    delegated = [call.asked for call in run.model_calls if call.asked is not None]
+    for call in run.tool_calls:
+        if call.failed and not any(same(call.body, arguments) for arguments in delegated):
+            return _aborts_or_blames(run)
+    return NOT_APPLICABLE
 
 
-@clause("failure.model", "should", FAILURE)
-def model(seen: Seen) -> Outcome:
+@clause(
+    "failure.model",
+    "should",
+    FAILURE,
+    kinds={"failure-hidden": "a failed model call looks like a success"},
+    applies=Applicability("cases that plant no abort", lambda run: run.case.abort is None),
+)
+def model(run: ModeRun) -> Outcome:
     """A model call that fails, even inside an HTTP 200 stream, shows as an abort or as blame.
 
     Where a case plants the failure as an abort, `failure.reported` demands more and judges alone.
     """
     # A named model call was refused by the proxy trap, not failed by a script.
-    if seen.case.abort or not any(call.failed and not call.name for call in seen.run.model_calls):
-        return NOT_APPLICABLE
-    return _surfaces(seen, "model call")
+    if any(call.failed and not call.name for call in run.model_calls):
+        return _aborts_or_blames(run)
+    return NOT_APPLICABLE
 
 
-@clause("failure.soft", "must", FAILURE, universal=False)
-def soft(seen: Seen) -> Outcome:
+@clause(
+    "failure.soft",
+    "must",
+    FAILURE,
+    kinds={"breach-aborts": "a tolerated breach is reported as an abort"},
+    applies=OWN_CASES,
+)
+def soft(run: ModeRun) -> Outcome:
     """An anchor breach that the flow tolerates leaves the error slot empty."""
-    if seen.completed:
-        return HELD if seen.run.model_calls else blocked("the model was never asked, so nothing was breached")
-    return violation(
-        "a tolerated breach is reported as an abort", expected="completed", actual=show(seen.reply.diagnostic)
-    )
+    if not run.completed:
+        return Violation("breach-aborts", expected="completed", actual=show(run.reply.diagnostic))
+    if not run.model_calls:
+        return Blocked("the model was never asked, so nothing was breached")
+    return HELD

@@ -1,83 +1,127 @@
-"""From a trial to its verdicts, one per clause and mode."""
+"""From a trial to its verdicts, one for each clause and mode.
+
+A case names its own clause, which also holds it to its golden. Every other clause of the trial's
+edition judges the runs that it applies to.
+"""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Final
 
-from conformance.clauses.comparison import Seen, as_golden, clip, worst
-from conformance.clauses.declaration import DECLARED, HELD, Clause, Outcome, blocked, violation
-from conformance.model.modes import COMPILE
-from conformance.model.observation import Observation, Trial
+from conformance.clauses.comparison import as_golden, clip
+from conformance.clauses.declaration import DECLARED, Clause
+from conformance.clauses.mode_run import ModeRun
+from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Blocked, Held, Outcome, Violation, worst
+from conformance.model.case import Case
+from conformance.model.modes import COMPILE, MODES
+from conformance.model.observation import Compilation, Trial
 from conformance.model.verdict import Result, Verdict
 
-SURVIVES = "wire.survives"
-_ON_PLAIN_PROGRAMS = ("mode.", "failure.identical", SURVIVES, "wire.terminator")
+SURVIVES: Final = "wire.survives"
+
+
+def own_clause(case: Case) -> Clause:
+    """A program that names no clause has one promise to keep: that it runs."""
+    return DECLARED.get(case.clause) or DECLARED[SURVIVES]
 
 
 def judge(trial: Trial, modes: Sequence[str]) -> Result:
-    verdicts = (
-        Verdict(clause, mode, outcome.status, outcome.message, outcome.expected, outcome.actual, outcome.aspect)
-        for clause, mode, outcome in _outcomes(trial, modes)
-        if outcome.status is not None
-    )
+    own = own_clause(trial.case)
+    if own.edition > trial.edition:
+        own = DECLARED[SURVIVES]
+    verdicts = list(_judge_compiler(trial, own))
+    runs = {run.mode.name: run for run in ModeRun.each(trial)}
+    for mode in modes:
+        if mode in runs:
+            verdicts += _judge_run(runs[mode], own)
+        elif not own.compiler and own.judges_mode(MODES[mode]):
+            verdicts += _judge_unobserved(trial, mode, own)
+    # Verdicts that need all the others, as on aspects of the golden that no clause pins, belong here.
     return Result(trial, tuple(verdicts))
 
 
-def _outcomes(trial: Trial, modes: Sequence[str]) -> Iterator[tuple[str, str, Outcome]]:
-    # A program that names no clause has one promise to keep: that it runs.
-    own = DECLARED.get(trial.case.clause) or DECLARED[SURVIVES]
-    compilations = [c for c in (trial.deployed, trial.checked, trial.twin_compiled) if c is not None]
-    crash = next((c for c in compilations if c.outcome == "crashed"), None)
+def verdicts_of(clause: Clause, mode: str, outcome: Outcome) -> list[Verdict]:
+    """The verdict that an outcome amounts to, or none if there was nothing to look at."""
+    match outcome:
+        case Held():
+            return [Verdict(clause.id, mode, "pass")]
+        case Blocked(reason, actual):
+            return [Verdict(clause.id, mode, "blocked", reason, actual=actual)]
+        case Violation(kind, expected=expected, actual=actual, aspect=aspect):
+            return [Verdict(clause.id, mode, "fail", clause.message(outcome), expected, actual, aspect, kind)]
+    return []
+
+
+def _compiler_crash(trial: Trial) -> Compilation | None:
+    for compilation in (trial.deployed, trial.checked, trial.twin_compiled):
+        if compilation and compilation.outcome == "crashed":
+            return compilation
+    return None
+
+
+def _judge_compiler(trial: Trial, own: Clause) -> Iterator[Verdict]:
+    crash = _compiler_crash(trial)
     if crash:
-        yield (
-            SURVIVES,
-            COMPILE,
-            violation("the compiler crashed", expected="an answer", actual=clip(crash.errors)),
-        )
-    if own.compiler:
-        gap = trial.gaps.get(COMPILE)
-        if gap:
-            yield own.id, COMPILE, Outcome(gap.status, gap.reason)
-        else:
-            yield own.id, COMPILE, blocked("the compiler crashed") if crash else own.check(trial)
-    runs = {view.run.mode: view for view in Seen.each(trial)}
-    for mode in modes:
-        if mode in runs:
-            for name, outcome in _judge_run(runs[mode], own):
-                yield name, mode, outcome
-        elif not own.compiler and (mode != "cli" or own.cli):
-            yield own.id, mode, _unobserved(trial, mode, own)
+        violation = Violation("compiler-crashed", expected="an answer", actual=clip(crash.errors))
+        yield from verdicts_of(DECLARED[SURVIVES], COMPILE, violation)
+    if not own.compiler:
+        return
+    if gap := trial.gaps.get(COMPILE):
+        yield Verdict(own.id, COMPILE, gap.status, gap.reason)
+    elif crash:
+        yield from verdicts_of(own, COMPILE, Blocked("the compiler crashed"))
+    else:
+        yield from verdicts_of(own, COMPILE, own.check(trial))
 
 
-def _unobserved(trial: Trial, mode: str, own: Clause) -> Outcome:
+def _judge_unobserved(trial: Trial, mode: str, own: Clause) -> list[Verdict]:
+    """Say why a mode has no run."""
     if gap := trial.gaps.get(mode):
-        return Outcome(gap.status, gap.reason)
+        return [Verdict(own.id, mode, gap.status, gap.reason)]
     if trial.deployed is None or trial.deployed.outcome == "accepted":
-        return Outcome("error", "the mode was never run")
+        return [Verdict(own.id, mode, "error", "the mode was never run")]
     if trial.deployed.outcome == "crashed":
-        return blocked("the compiler crashed")
-    if own.may_refuse:
-        # The refusal has to be for the case's own reason: its twin must compile.
-        control = trial.twin_compiled
-        if control is None or control.outcome == "accepted":
-            return HELD
-    return Outcome("blocked", "the program did not compile", actual=clip(trial.deployed.errors))
+        return verdicts_of(own, mode, Blocked("the compiler crashed"))
+    # A refusal has to be for the case's own reason, so the twin must compile.
+    twin_compiles = trial.twin_compiled is None or trial.twin_compiled.outcome == "accepted"
+    if own.may_refuse and twin_compiles:
+        return verdicts_of(own, mode, HELD)
+    return verdicts_of(own, mode, Blocked("the program did not compile", clip(trial.deployed.errors)))
 
 
-def _judges_silence(clause: Clause, run: Observation) -> bool:
-    """A stream that merely lacks its end is the terminator's to report; any other silence is survival's."""
-    unclosed = run.reply.outcome == "garbled" and run.reply.framing
-    return clause.id == ("wire.terminator" if unclosed else SURVIVES)
-
-
-def _judge_run(seen: Seen, own: Clause) -> Iterator[tuple[str, Outcome]]:
-    trial, run = seen.trial, seen.run
+def _judge_run(run: ModeRun, own: Clause) -> Iterator[Verdict]:
     for clause in DECLARED.values():
-        if clause.compiler or (run.mode == "cli" and not clause.cli):
+        if clause.compiler or clause.edition > run.trial.edition or not clause.judges_mode(run.mode):
             continue
-        if not run.reply.answered and not _judges_silence(clause, run):
-            if clause is own:
-                yield clause.id, blocked("the runtime gave no answer")
-        elif clause is own:
-            pinned = [as_golden(seen, aspect) for aspect in clause.pins_of(trial.case) if not clause.arbitrates]
-            yield clause.id, worst(clause.check(seen), *pinned)
-        elif clause.universal and (not trial.case.plain or clause.id.startswith(_ON_PLAIN_PROGRAMS)):
-            yield clause.id, clause.check(seen)
+        if clause is own:
+            yield from verdicts_of(clause, run.mode.name, _judge_own_case(clause, run))
+        elif clause.plain or not run.case.plain:
+            yield from verdicts_of(clause, run.mode.name, _check(clause, run, is_own_case=False))
+
+
+def _judge_own_case(clause: Clause, run: ModeRun) -> Outcome:
+    checked = _check(clause, run, is_own_case=True)
+    if not run.reply.answered and checked == NOT_APPLICABLE:
+        return Blocked("the runtime gave no answer")
+    if clause.arbitrates:
+        return checked
+    pinned = [as_golden(run, aspect) for aspect in clause.pins_of(run.case)]
+    return worst(checked, *pinned)
+
+
+def _check(clause: Clause, run: ModeRun, *, is_own_case: bool) -> Outcome:
+    if not (run.reply.answered or clause.unanswered):
+        return NOT_APPLICABLE
+    if any(_answers_for(DECLARED[narrower], run) for narrower in clause.yields_to):
+        return NOT_APPLICABLE
+    if is_own_case:
+        run = replace(run, is_own_case=True)
+    if not clause.applies.covers(run):
+        return NOT_APPLICABLE
+    return clause.check(run)
+
+
+def _answers_for(clause: Clause, run: ModeRun) -> bool:
+    if clause.edition > run.trial.edition:
+        return False
+    return clause is own_clause(run.case) or clause.applies.covers(run)

@@ -1,95 +1,149 @@
 """`navigate` walks a graph: it invents nothing, and the model has no part in it."""
 
-from conformance.clauses.comparison import Seen, agree, clip, show, worst
-from conformance.clauses.declaration import (
-    HELD,
-    MODE_LAW,
-    NOT_APPLICABLE,
-    Outcome,
-    blocked,
-    clause,
-    golden_clause,
-    manual,
-    violation,
-)
+from collections.abc import Callable
+from typing import Final
+
+from conformance.clauses.applicability import OWN_CASES, Applicability, programs_with
+from conformance.clauses.comparison import agree, clip, show
+from conformance.clauses.declaration import MODE_LAW, BenchNeeds, clause, golden_clause, manual
 from conformance.clauses.hits import hits, probed
-from conformance.clauses.structural import without_model
+from conformance.clauses.mode_run import ModeRun
+from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Blocked, Outcome, Violation, worst
+from conformance.clauses.structural import MODEL_CALLED, without_model
 from conformance.model.case import Walk
 from conformance.model.values import Json, same
 
+WALKS: Final = Applicability("cases with `walks`", lambda run: bool(run.case.walks))
+WALKS_OF_DOCUMENTS: Final = Applicability(
+    "cases with a walk over documents", lambda run: any(walk.within for walk in run.case.walks)
+)
+WALKS_OF_NOTHING: Final = Applicability(
+    "cases with a walk over an empty corpus", lambda run: any(not walk.within for walk in run.case.walks)
+)
+SOURCELESS: Final = Applicability(
+    "flows that navigate a corpus with no graph, and have no other cause to call the model",
+    lambda run: run.facts.parsed and run.facts.has("navigate:flat") and not run.facts.has("step", "use:undispatched"),
+)
 
-@clause("navigate.no_model", "must", MODE_LAW, pins=("outcome", "prompts"), cli=True)
-def no_model(seen: Seen) -> Outcome:
+_NARROWER: Final = ("navigate.scoped", "navigate.no_source")
+
+_UNBOUND: Final = {"result-unbound": "the walk's result never reaches the next node"}
+_NOT_EMPTY: Final = {"not-empty": "an empty corpus yields something"}
+_UNGROUNDED: Final = {
+    "invented": "yields what is not in its graph",
+    "no-hits": "a corpus with documents yields nothing",
+    "wrong-start": "does not start at the seed",
+    "over-budget": "goes over its budget",
+    "document-missed": "misses a document",
+}
+
+
+@clause(
+    "navigate.no_model",
+    "must",
+    MODE_LAW,
+    kinds=MODEL_CALLED,
+    applies=programs_with("navigate:graph"),
+    pins=("outcome", "prompts"),
+    command_line=True,
+)
+def no_model(run: ModeRun) -> Outcome:
     """A walk over a graph makes no model call."""
-    return without_model(seen) if seen.facts.has("navigate:graph") else NOT_APPLICABLE
+    return without_model(run)
 
 
-def _fault(walk: Walk, value: Json) -> Outcome:
-    found = hits(value, walk.within)
-    actual = show(value)
-    if not walk.within:
-        return violation("an empty corpus yields something", expected="nothing", actual=actual) if found else HELD
-    if any(hit not in walk.within for hit in found):
-        return violation("yields what is not in its graph", expected=f"only {show(walk.within)}", actual=actual)
-    if not found:
-        return violation("a corpus with documents yields nothing", expected="at least the seed", actual=actual)
-    if walk.seed and found[0] != walk.seed:
-        return violation("does not start at the seed", expected=f"{walk.seed} first", actual=actual)
-    if walk.budget is not None and len(found) > walk.budget:
-        return violation("goes over its budget", expected=f"at most {walk.budget} documents", actual=actual)
-    if any(title not in found for title in walk.includes):
-        return violation("misses a document", expected=f"at least {show(walk.includes)}", actual=actual)
+def _is_empty(walk: Walk, value: Json) -> Outcome:
+    if walk.within:
+        return NOT_APPLICABLE
+    if hits(value, ()):
+        return Violation("not-empty", expected="nothing", actual=show(value))
     return HELD
 
 
-def _walks(seen: Seen, name: str, *, empty: bool | None) -> Outcome:
-    """Judge the case's walks over empty corpora, over others, or with None all of them."""
-    walks = seen.case.walks
-    wanted = [index for index, walk in enumerate(walks) if empty in (None, not walk.within)]
-    own = seen.case.clause == name
-    if not wanted or (not own and seen.case.clause in ("navigate.scoped", "navigate.no_source")):
+def _is_grounded(walk: Walk, value: Json) -> Outcome:
+    if not walk.within:
         return NOT_APPLICABLE
-    values = probed(seen.run, walks)
+    found = hits(value, walk.within)
+    actual = show(value)
+    if any(hit not in walk.within for hit in found):
+        return Violation("invented", expected=f"only {show(walk.within)}", actual=actual)
+    if not found:
+        return Violation("no-hits", expected="at least the seed", actual=actual)
+    if walk.seed and found[0] != walk.seed:
+        return Violation("wrong-start", expected=f"{walk.seed} first", actual=actual)
+    if walk.budget is not None and len(found) > walk.budget:
+        return Violation("over-budget", expected=f"at most {walk.budget} documents", actual=actual)
+    if any(title not in found for title in walk.includes):
+        return Violation("document-missed", expected=f"at least {show(walk.includes)}", actual=actual)
+    return HELD
+
+
+def _judge_walks(run: ModeRun, judge_walk: Callable[[Walk, Json], Outcome]) -> Outcome:
+    values = probed(run.observation, run.case.walks)
     if values is not None:
-        return worst(*(_fault(walks[index], values[index]) for index in wanted))
-    if not own:
-        return NOT_APPLICABLE
-    actual = clip(seen.reply.diagnostic) or show(seen.aspect("tools"))
-    return violation("the walk's result never reaches the next node", expected="one probe call a walk", actual=actual)
+        return worst(*map(judge_walk, run.case.walks, values))
+    if run.is_own_case:
+        actual = clip(run.reply.diagnostic) or show(run.aspect("tools"))
+        return Violation("result-unbound", expected="one probe call a walk", actual=actual)
+    return NOT_APPLICABLE
 
 
-@clause("navigate.grounded", "must", MODE_LAW.with_page("corpus.md"))
-def grounded(seen: Seen) -> Outcome:
+@clause(
+    "navigate.grounded",
+    "must",
+    MODE_LAW.with_page("corpus.md"),
+    kinds=_UNGROUNDED | _UNBOUND,
+    applies=WALKS_OF_DOCUMENTS,
+    yields_to=_NARROWER,
+)
+def grounded(run: ModeRun) -> Outcome:
     """A walk starts at its seed, keeps to its budget and yields only documents of the corpus."""
-    return _walks(seen, "navigate.grounded", empty=False)
+    return _judge_walks(run, _is_grounded)
 
 
-@clause("navigate.empty", "must", MODE_LAW)
-def empty(seen: Seen) -> Outcome:
+def _yields_where_empty_was_due(twin: ModeRun) -> bool:
+    walks = twin.case.walks
+    values = probed(twin.observation, walks) or []
+    return any(hits(value, ()) for value, walk in zip(values, walks, strict=False) if not walk.within)
+
+
+@clause(
+    "navigate.empty",
+    "must",
+    MODE_LAW,
+    kinds=_NOT_EMPTY | _UNBOUND | MODEL_CALLED,
+    applies=WALKS_OF_NOTHING,
+    yields_to=_NARROWER,
+    bench=BenchNeeds(twin_runs=True),
+)
+def empty(run: ModeRun) -> Outcome:
     """A corpus with no rows yields nothing.
 
     A runtime that never binds the result would pass that too, so the twin, with rows, must yield hits.
     """
-    outcome = _walks(seen, "navigate.empty", empty=True)
+    outcome = _judge_walks(run, _is_empty)
     if outcome == NOT_APPLICABLE:
         return outcome
-    outcome = worst(without_model(seen), outcome)
-    twin = next((run for run in seen.trial.twin_observations if run.mode == seen.run.mode), None)
+    outcome = worst(without_model(run), outcome)
     if outcome != HELD:
         return outcome
-    if twin is None:
-        return blocked("the twin with rows did not run") if seen.case.twin else NOT_APPLICABLE
-    values = probed(twin, seen.case.walks) or []
-    pairs = zip(values, seen.case.walks, strict=False)
-    if any(hits(value, ()) for value, walk in pairs if not walk.within):
-        return HELD
-    return blocked("the twin with rows yields nothing either, so emptiness shows nothing")
+    if run.twin is None:
+        return Blocked("the twin with rows did not run") if run.case.twin else NOT_APPLICABLE
+    if not _yields_where_empty_was_due(run.twin):
+        return Blocked("the twin with rows yields nothing either, so emptiness shows nothing")
+    return HELD
 
 
-@clause("navigate.scoped", "must", MODE_LAW.with_page("corpus.md"), universal=False)
-def scoped(seen: Seen) -> Outcome:
+@clause(
+    "navigate.scoped",
+    "must",
+    MODE_LAW.with_page("corpus.md"),
+    kinds=_UNGROUNDED | _NOT_EMPTY | _UNBOUND,
+    applies=OWN_CASES,
+)
+def scoped(run: ModeRun) -> Outcome:
     """A walk over a store sees the rows of this moment, and only those that its `where:` admits."""
-    return _walks(seen, "navigate.scoped", empty=None)
+    return worst(_judge_walks(run, _is_grounded), _judge_walks(run, _is_empty))
 
 
 golden_clause(
@@ -101,35 +155,45 @@ golden_clause(
 )
 
 
-@clause("navigate.deterministic", "must", MODE_LAW)
-def deterministic(seen: Seen) -> Outcome:
+@clause(
+    "navigate.deterministic",
+    "must",
+    MODE_LAW,
+    kinds={"walk-varies": "one walk gives two results"},
+    applies=WALKS,
+    compares_modes=True,
+)
+def deterministic(run: ModeRun) -> Outcome:
     """One graph and one query give one walk, on every run and in every mode.
 
     The cases that name this clause repeat a single walk.
     """
-    values = probed(seen.run, seen.case.walks)
-    if not values or seen.facts.has("navigate:flat"):
+    walks = run.case.walks
+    values = probed(run.observation, walks)
+    if not values or run.facts.has("navigate:flat"):
         return NOT_APPLICABLE
-    if seen.case.clause == "navigate.deterministic":
-        for value in values[1:]:
-            if not same(value, values[0]):
-                return violation("one walk gives two results", expected=show(values[0]), actual="another result")
+    if run.is_own_case and not all(same(value, values[0]) for value in values):
+        return Violation("walk-varies", expected=show(values[0]), actual="another result")
     # A mode in which the model answered has its own finding, and is no measure for the others.
-    peers = [run for run in seen.peers if len(run.model_calls) <= len(seen.run.model_calls)]
-    return agree(seen, "hits", [run for run in peers if probed(run, seen.case.walks)])
+    peers = [peer for peer in run.peers if len(peer.model_calls) <= len(run.model_calls)]
+    return agree(run, "hits", [peer for peer in peers if probed(peer.observation, walks)])
 
 
-@clause("navigate.no_source", "must", MODE_LAW.with_page("navigate.md admits the gap"), may_refuse=True, cli=True)
-def no_source(seen: Seen) -> Outcome:
+@clause(
+    "navigate.no_source",
+    "must",
+    MODE_LAW.with_page("navigate.md admits the gap"),
+    kinds={"model-answers": "the model answers for the walk", "invented": "yields what is not in the corpus"},
+    applies=SOURCELESS,
+    may_refuse=True,
+    command_line=True,
+)
+def no_source(run: ModeRun) -> Outcome:
     """With no graph to walk, `navigate` is empty or fails; the model never answers in its place."""
-    facts = seen.facts
-    if not facts.has("navigate:flat") or not facts.parsed or facts.has("step", "use:undispatched"):
-        return NOT_APPLICABLE
-    if seen.run.model_calls:
-        return violation("the model answers for the walk", expected="no model call", actual="a model call")
-    walks = seen.case.walks
-    pairs = zip(probed(seen.run, walks) or [], walks, strict=False)
-    for value, walk in pairs:
+    if run.model_calls:
+        return Violation("model-answers", expected="no model call", actual="a model call")
+    walks = run.case.walks
+    for value, walk in zip(probed(run.observation, walks) or [], walks, strict=False):
         if any(hit not in walk.within for hit in hits(value, walk.within)):
-            return violation("yields what is not in the corpus", expected="nothing invented", actual=show(value))
+            return Violation("invented", expected="nothing invented", actual=show(value))
     return HELD

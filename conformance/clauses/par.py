@@ -2,106 +2,129 @@
 
 import os.path
 from collections import defaultdict
+from dataclasses import dataclass
 from itertools import combinations, permutations
-from typing import Literal
+from typing import Final
 
-from conformance.clauses.comparison import Seen, show
-from conformance.clauses.declaration import (
-    HELD,
-    MODE_LAW,
-    NOT_APPLICABLE,
-    Outcome,
-    blocked,
-    clause,
-    golden_clause,
-    manual,
-    violation,
-)
+from conformance.clauses.applicability import OWN_CASES, programs_with
+from conformance.clauses.barriers import barriers_released
+from conformance.clauses.comparison import show
+from conformance.clauses.declaration import MODE_LAW, clause, golden_clause, manual
+from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.order import site_of
+from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Outcome, Violation
 from conformance.model.facts import Site
 from conformance.model.observation import Call, Token
-from conformance.model.values import leaves, reread, same
+from conformance.model.values import reread, same
 
-PAR = MODE_LAW.corollary(2)
+PAR: Final = MODE_LAW.corollary(2)
 
 
-def cut_short(seen: Seen) -> bool:
+@dataclass(frozen=True)
+class PlacedCall:
+    """A call with the one place in the program that it can have come from."""
+
+    call: Call
+    site: Site
+
+
+def _placed_calls(run: ModeRun) -> list[PlacedCall]:
+    placed = []
+    for call in run.calls:
+        site = site_of(call, run.facts)
+        if site and not call.late:
+            placed.append(PlacedCall(call, site))
+    return placed
+
+
+def cut_short(run: ModeRun) -> bool:
     """Whether a branch may have aborted or returned. Nothing says how far its siblings get then."""
-    return seen.facts.has("par") and (not seen.completed or seen.facts.has("par>return"))
+    return run.facts.has("par") and (not run.completed or run.facts.has("par>return"))
 
 
-def barriers(seen: Seen, name: str, kind: Literal["call", "token"], message: str) -> Outcome:
-    """Whether every request that a spy held was released by the event that it waited for."""
-    held = [call for call in seen.run.calls if call.barrier == kind]
-    if held and all(call.released for call in held):
-        return HELD
-    if held and _awaited_were_made(seen):
-        return violation(message, expected="the held request is released", actual="it waited in vain")
-    # A node that never ran is another clause's finding, and says nothing of timing.
-    return blocked("a request of the barrier was never made") if seen.case.clause == name else NOT_APPLICABLE
-
-
-def _awaited_were_made(seen: Seen) -> bool:
-    asked = [leaf for call in seen.run.calls for leaf in leaves(call.body)]
-    said = [call.answer for call in seen.run.model_calls]
-    return all(
-        any(awaited in text for text in texts)
-        for script in (*seen.case.model, *seen.case.tools)
-        for awaited, texts in ((script.until_call, asked), (script.until_token, said))
-        if awaited
-    )
-
-
-@clause("par.concurrent", "must", PAR)
-def concurrent(seen: Seen) -> Outcome:
+@clause("par.concurrent", "must", PAR, kinds={"serial": "the branches run one after another"}, slow=True)
+def concurrent(run: ModeRun) -> Outcome:
     """Branches overlap: a request that is held until its sibling's arrives is released."""
-    return barriers(seen, "par.concurrent", "call", "the branches run one after another")
+    return barriers_released(run, "call", fault="serial")
 
 
-def _placed(seen: Seen) -> list[tuple[Call, Site]]:
-    calls = (call for call in seen.run.calls if not call.late)
-    return [(call, site) for call in calls if (site := site_of(call, seen.facts))]
+def _follows_join(later: PlacedCall, branch: PlacedCall, sites: tuple[Site, ...]) -> bool:
+    """Whether one call comes after the end of a `par` that holds the other."""
+    outside_the_par = not set(branch.site.lanes) <= set(later.site.lanes)
+    if not outside_the_par or branch.site.concurrent(later.site):
+        return False
+    if set(later.site.loops) & set(branch.site.loops):
+        # In a loop, what follows the join is told by time and not by its place in the text.
+        return later.call.started > branch.call.started
+    return sites.index(later.site) > sites.index(branch.site)
 
 
-@clause("par.join", "must", MODE_LAW.with_page("par.md"), pins=("outcome", "tools", "prompts", "rows"))
-def join(seen: Seen) -> Outcome:
+@clause(
+    "par.join",
+    "must",
+    MODE_LAW.with_page("par.md"),
+    kinds={"not-joined": "the next node starts before the branches have ended"},
+    applies=programs_with("par"),
+    pins=("outcome", "tools", "prompts", "rows"),
+)
+def join(run: ModeRun) -> Outcome:
     """Each branch runs once, and all have ended before the next node starts."""
-    if not seen.facts.has("par") or seen.facts.has("anchor:checked", "navigate:flat"):
+    # Model calls of the runtime's own making cannot be placed.
+    if run.facts.has("anchor:checked", "navigate:flat"):
         return NOT_APPLICABLE
-    outcome = NOT_APPLICABLE
-    sites = seen.facts.sites
-    placed = sorted(_placed(seen), key=lambda pair: sites.index(pair[1]))
-    for (inside, branch), (after, site) in permutations(placed, 2):
-        if set(branch.lanes) <= set(site.lanes) or branch.concurrent(site):
+    sites = run.facts.sites
+    in_text_order = sorted(_placed_calls(run), key=lambda placed: sites.index(placed.site))
+    outcome: Outcome = NOT_APPLICABLE
+    for branch, later in permutations(in_text_order, 2):
+        if not _follows_join(later, branch, sites):
             continue
-        if set(site.loops) & set(branch.loops):
-            # In a loop, what follows the join is told by time and not by its place in the text.
-            follows = after.started > inside.started
-        else:
-            follows = sites.index(site) > sites.index(branch)
-        if follows and after.started < inside.ended:
-            return violation(
-                "the next node starts before the branches have ended",
-                expected=f"{site.name} after {branch.name} has ended",
-                actual="before",
-            )
-        if follows:
-            outcome = HELD
+        if later.call.started < branch.call.ended:
+            expected = f"{later.site.name} after {branch.site.name} has ended"
+            return Violation("not-joined", expected=expected, actual="before")
+        outcome = HELD
     return outcome
 
 
-@clause("par.multiplexed", "must", PAR)
-def multiplexed(seen: Seen) -> Outcome:
+@clause(
+    "par.multiplexed",
+    "must",
+    PAR,
+    kinds={"serialised": "a branch's tokens wait for an earlier branch"},
+    applies=programs_with("par").when_streamed(),
+    slow=True,
+)
+def multiplexed(run: ModeRun) -> Outcome:
     """One branch's tokens reach the client while an earlier branch is still waiting."""
-    if not (seen.streamed and seen.facts.has("par")):
-        return NOT_APPLICABLE
-    return barriers(seen, "par.multiplexed", "token", "a branch's tokens wait for an earlier branch")
+    return barriers_released(run, "token", fault="serialised")
 
 
-def _origin(token: Token, said: list[tuple[Call, Site]], sites: tuple[Site, ...]) -> Site | None:
-    named = [site for site in sites if site.kind == "model" and site.name == token.step]
-    found = named or list({site for call, site in said if token.text.strip() and token.text in call.answer})
-    return found[0] if len(found) == 1 else None
+def _step_of(token: Token, model_calls: list[PlacedCall], sites: tuple[Site, ...]) -> Site | None:
+    """The one step that a token can have come from: by its name, or else by who said its text."""
+    candidates = [site for site in sites if site.kind == "model" and site.name == token.step]
+    if not candidates and token.text.strip():
+        candidates = list({placed.site for placed in model_calls if token.text in placed.call.answer})
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def _tokens_by_branch(run: ModeRun) -> dict[Site, list[Token]]:
+    model_calls = [placed for placed in _placed_calls(run) if placed.call.kind == "model"]
+    branches: dict[Site, list[Token]] = defaultdict(list)
+    for token in run.reply.tokens:
+        site = _step_of(token, model_calls, run.facts.sites)
+        # A key may change from one turn of a loop to the next.
+        if site and site.lanes and not site.loops:
+            branches[Site("model", "", lanes=site.lanes)].append(token)
+    return branches
+
+
+def _sets_apart(mine: set[str], theirs: set[str], *, is_path: bool) -> bool:
+    """Whether one branch's values of a field tell it from another branch."""
+    if mine & theirs:
+        return False
+    if len(mine) == 1:
+        return True
+    prefix = os.path.commonprefix(sorted(mine))  # noqa: RUF071 (these are not file paths)
+    return is_path and not any(value.startswith(prefix) for value in theirs)
 
 
 def _is_key(label: str, branches: dict[Site, list[Token]]) -> bool:
@@ -109,73 +132,72 @@ def _is_key(label: str, branches: dict[Site, list[Token]]) -> bool:
 
     A path such as `par[0].step[1]` counts, by the prefix that its branch's events share.
     """
-    values: dict[Site, set[str]] = {}
-    for site, tokens in branches.items():
-        values[site] = {token.labels.get(label, "") for token in tokens}
-        if "" in values[site]:
+    values: dict[Site, set[str]] = defaultdict(set)
+    is_path = True
+    for branch, tokens in branches.items():
+        for token in tokens:
+            value = token.labels.get(label)
+            if not value:
+                return False
+            values[branch].add(value)
+            # Step names and counters share a prefix only by chance.
+            if value == token.step or value.isdigit():
+                is_path = False
+    for one, other in permutations(values, 2):
+        if one.concurrent(other) and not _sets_apart(values[one], values[other], is_path=is_path):
             return False
-    path = not any(
-        token.labels[label] == token.step or token.labels[label].isdigit()
-        for tokens in branches.values()
-        for token in tokens
-    )
-    for one, other in combinations(values, 2):
-        if one.concurrent(other):
-            for mine, theirs in ((values[one], values[other]), (values[other], values[one])):
-                prefix = os.path.commonprefix(sorted(mine))  # noqa: RUF071 (these are not file paths)
-                if len(mine) > 1 and (not path or any(value.startswith(prefix) for value in theirs)):
-                    return False
-                if mine & theirs:
-                    return False
     return True
 
 
-@clause("par.branch_key", "must", PAR)
-def branch_key(seen: Seen) -> Outcome:
+@clause(
+    "par.branch_key",
+    "must",
+    PAR,
+    kinds={"no-key": "no field of the events says which branch they came from"},
+    applies=programs_with("par>step").when_streamed(),
+)
+def branch_key(run: ModeRun) -> Outcome:
     """Every streamed event of a branch carries a key that says which branch it came from."""
-    if not (seen.streamed and seen.facts.has("par>step")):
-        return NOT_APPLICABLE
-    said = [(call, site) for call, site in _placed(seen) if call.kind == "model"]
-    branches: dict[Site, list[Token]] = defaultdict(list)
-    for token in seen.reply.tokens:
-        site = _origin(token, said, seen.facts.sites)
-        # A key may change from one turn of a loop to the next.
-        if site and site.lanes and not site.loops:
-            branches[Site("model", "", lanes=site.lanes)].append(token)
+    branches = _tokens_by_branch(run)
     if not any(one.concurrent(other) for one, other in combinations(branches, 2)):
         return NOT_APPLICABLE
-    labels = {label for tokens in branches.values() for token in tokens for label in token.labels}
+    labels: set[str] = set()
+    for tokens in branches.values():
+        labels.update(*(token.labels for token in tokens))
     if any(_is_key(label, branches) for label in labels):
         return HELD
-    return violation(
-        "no field of the events says which branch they came from",
-        expected="a field with one value for each branch",
-        actual=f"fields {show(sorted(labels))}",
+    return Violation(
+        "no-key", expected="a field with one value for each branch", actual=f"fields {show(sorted(labels))}"
     )
 
 
-@clause("par.attribution", "must", MODE_LAW, universal=False)
-def attribution(seen: Seen) -> Outcome:
+def _is_filed(placed: PlacedCall, run: ModeRun) -> bool:
+    answer = reread(placed.call.answer)
+    return any(name == placed.site.name and same(reread(value), answer) for name, value in run.reply.nodes)
+
+
+@clause(
+    "par.attribution",
+    "must",
+    MODE_LAW,
+    kinds={"misfiled": "a branch's result is lost or filed under another branch"},
+    applies=OWN_CASES,
+)
+def attribution(run: ModeRun) -> Outcome:
     """A reply that lists results by node files each branch's result under that branch.
 
     Only cases that force an order with barriers are judged, so that the verdict repeats.
     """
-    placed = [(call, site) for call, site in _placed(seen) if site.lanes]
-    names = {name for name, _ in seen.reply.nodes}
+    in_branches = [placed for placed in _placed_calls(run) if placed.site.lanes]
+    listed_names = dict(run.reply.nodes)
     # A reply may list steps and leave out tools, but not one step without its siblings.
-    kinds = {site.kind for _, site in placed if site.name in names}
-    due = [(call, site) for call, site in placed if site.kind in kinds]
+    listed_kinds = {placed.site.kind for placed in in_branches if placed.site.name in listed_names}
+    due = [placed for placed in in_branches if placed.site.kind in listed_kinds]
     if not due:
         return NOT_APPLICABLE
-    filed = [(name, reread(value)) for name, value in seen.reply.nodes]
-    for call, site in due:
-        if not any(name == site.name and same(value, reread(call.answer)) for name, value in filed):
-            return violation(
-                "a branch's result is lost or filed under another branch",
-                expected="each result under the node that gave it",
-                actual="misfiled",
-            )
-    return HELD
+    if all(_is_filed(placed, run) for placed in due):
+        return HELD
+    return Violation("misfiled", expected="each result under the node that gave it", actual="misfiled")
 
 
 golden_clause(

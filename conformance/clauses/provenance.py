@@ -1,48 +1,75 @@
 """Lineage, blame and the epistemic envelope reach the client, and are equal, in every mode."""
 
-from conformance.clauses.comparison import Seen, agree, show
-from conformance.clauses.declaration import MODE_LAW, NOT_APPLICABLE, Outcome, clause, violation
-from conformance.clauses.gated import has_gated_clause
+from typing import Final
+
+from conformance.clauses.comparison import agree, show
+from conformance.clauses.declaration import MODE_LAW, clause
+from conformance.clauses.gated import GATED_CLAUSES
+from conformance.clauses.mode_run import ModeRun
+from conformance.clauses.outcomes import NOT_APPLICABLE, Outcome, Violation
 from conformance.clauses.par import cut_short
 from conformance.clauses.structural import sound_peers
-from conformance.model.values import NOT_REPORTED, Json
+from conformance.model.values import NOT_REPORTED
 
-PROVENANCE = MODE_LAW.corollary(3)
+PROVENANCE: Final = MODE_LAW.corollary(3)
 
 
-def _present(value: Json) -> bool:
+def _delivers(run: ModeRun, aspect: str) -> bool:
+    value = run.aspect(aspect)
     return value is not NOT_REPORTED and bool(value)
 
 
-def _delivered(seen: Seen, aspect: str, what: str, *, due: bool) -> Outcome:
-    """`due` says that there is something to deliver even if no mode does: absent in all is not equal."""
-    if has_gated_clause(seen.facts):
-        return NOT_APPLICABLE
-    alike = [run for run in sound_peers(seen) if run.reply.outcome == seen.reply.outcome]
-    peers = [run for run in alike if _present(seen.aspect(aspect, run))]
-    mine = seen.aspect(aspect)
-    if _present(mine):
-        return NOT_APPLICABLE if cut_short(seen) else agree(seen, aspect, peers)
+def _delivered_alike(run: ModeRun, aspect: str, what: str) -> Outcome:
+    ended_alike = [peer for peer in sound_peers(run) if peer.reply.outcome == run.reply.outcome]
+    delivering = [peer for peer in ended_alike if _delivers(peer, aspect)]
+    if _delivers(run, aspect):
+        return NOT_APPLICABLE if cut_short(run) else agree(run, aspect, delivering)
     # Of an abort, the law demands only the node and the cause.
-    if not seen.completed or not (due or peers):
+    if not run.completed:
         return NOT_APPLICABLE
-    expected = show(seen.aspect(aspect, peers[0])) if peers else what
-    return violation(f"{what} never reaches the client", expected=expected, actual=show(mine))
+    actual = show(run.aspect(aspect))
+    if delivering:
+        return Violation("not-delivered", expected=show(delivering[0].aspect(aspect)), actual=actual)
+    # The clause's own cases have something to deliver even if no mode does: absent in all is not equal.
+    if run.is_own_case:
+        return Violation("not-delivered", expected=what, actual=actual)
+    return NOT_APPLICABLE
 
 
-@clause("provenance.lineage", "must", PROVENANCE)
-def lineage(seen: Seen) -> Outcome:
+@clause(
+    "provenance.lineage",
+    "must",
+    PROVENANCE,
+    kinds={"not-delivered": "the lineage never reaches the client"},
+    yields_to=GATED_CLAUSES,
+    compares_modes=True,
+)
+def lineage(run: ModeRun) -> Outcome:
     """Every mode delivers the same audit lineage."""
-    return _delivered(seen, "lineage", "the lineage", due=seen.case.clause == "provenance.lineage")
+    return _delivered_alike(run, "lineage", "the lineage")
 
 
-@clause("provenance.blame", "must", PROVENANCE)
-def blame(seen: Seen) -> Outcome:
+@clause(
+    "provenance.blame",
+    "must",
+    PROVENANCE,
+    kinds={"not-delivered": "the blame never reaches the client"},
+    yields_to=GATED_CLAUSES,
+    compares_modes=True,
+)
+def blame(run: ModeRun) -> Outcome:
     """Every mode delivers the same blame for an anchor breach that the flow tolerates."""
-    return _delivered(seen, "blame", "the blame", due=seen.case.clause == "provenance.blame")
+    return _delivered_alike(run, "blame", "the blame")
 
 
-@clause("provenance.envelope", "must", PROVENANCE)
-def envelope(seen: Seen) -> Outcome:
+@clause(
+    "provenance.envelope",
+    "must",
+    PROVENANCE,
+    kinds={"not-delivered": "the epistemic envelope never reaches the client"},
+    yields_to=GATED_CLAUSES,
+    compares_modes=True,
+)
+def envelope(run: ModeRun) -> Outcome:
     """Every mode delivers the same epistemic envelope."""
-    return _delivered(seen, "envelopes", "the epistemic envelope", due=seen.case.clause == "provenance.envelope")
+    return _delivered_alike(run, "envelopes", "the epistemic envelope")

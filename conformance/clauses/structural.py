@@ -1,37 +1,62 @@
 """The model has no part in a flow of structural nodes."""
 
-from conformance.clauses.comparison import Seen, clip
-from conformance.clauses.declaration import HELD, MODE_LAW, NOT_APPLICABLE, Outcome, clause, violation
-from conformance.model.observation import Observation
+from typing import Final
+
+from conformance.clauses.applicability import OWN_CASES, Applicability
+from conformance.clauses.comparison import clip
+from conformance.clauses.declaration import MODE_LAW, clause
+from conformance.clauses.mode_run import ModeRun
+from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Outcome, Violation
+
+STRUCTURAL_FLOWS: Final = Applicability("flows with no cognitive node", lambda run: run.facts.cognitive is False)
+
+MODEL_CALLED: Final = {"model-called": "calls the model"}
+"""The kind of fault that `without_model` finds."""
 
 
-def sound_peers(seen: Seen) -> list[Observation]:
+def sound_peers(run: ModeRun) -> list[ModeRun]:
     """The runs to compare with. One in which the model answered for a structural node is no measure."""
-    if seen.facts.cognitive is not False or seen.run.model_calls:
-        return seen.peers
-    return [run for run in seen.peers if not run.model_calls]
+    if STRUCTURAL_FLOWS.covers(run) and not run.model_calls:
+        return [peer for peer in run.peers if not peer.model_calls]
+    return run.peers
 
 
-def without_model(seen: Seen) -> Outcome:
-    if seen.facts.cognitive is not False:
+def without_model(run: ModeRun) -> Outcome:
+    if not STRUCTURAL_FLOWS.covers(run):
         return NOT_APPLICABLE
-    calls = seen.run.model_calls
-    if not calls:
+    if not run.model_calls:
         return HELD
-    where = f" to {calls[0].name}" if calls[0].name else ""
     # The prompt is the runtime's own prose and may hold anything, so the count stands for it.
-    return violation("calls the model", expected="no model call", actual=f"{len(calls)} model call(s){where}")
+    actual = f"{len(run.model_calls)} model call(s)"
+    if host := run.model_calls[0].name:
+        actual += f" to {host}"
+    return Violation("model-called", expected="no model call", actual=actual)
 
 
-@clause("structural.no_model", "must", MODE_LAW.corollary(1), pins=("outcome",), cli=True)
-def no_model(seen: Seen) -> Outcome:
+@clause(
+    "structural.no_model",
+    "must",
+    MODE_LAW.corollary(1),
+    kinds=MODEL_CALLED,
+    applies=STRUCTURAL_FLOWS,
+    pins=("outcome",),
+    command_line=True,
+)
+def no_model(run: ModeRun) -> Outcome:
     """A flow with no cognitive node never calls the model."""
-    return without_model(seen)
+    return without_model(run)
 
 
-@clause("structural.no_backend", "must", MODE_LAW.corollary(1), pins=("tools", "rows"), universal=False)
-def no_backend(seen: Seen) -> Outcome:
+@clause(
+    "structural.no_backend",
+    "must",
+    MODE_LAW.corollary(1),
+    kinds={"key-needed": "does not run without a model key"},
+    applies=OWN_CASES,
+    pins=("tools", "rows"),
+)
+def no_backend(run: ModeRun) -> Outcome:
     """A flow with no cognitive node runs on a server that has no model key."""
-    if seen.completed:
-        return HELD
-    return violation("does not run without a model key", expected="completed", actual=clip(seen.reply.diagnostic))
+    if not run.completed:
+        return Violation("key-needed", expected="completed", actual=clip(run.reply.diagnostic))
+    return HELD

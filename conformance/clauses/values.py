@@ -38,7 +38,7 @@ golden_clause(
     manual("axonstore.md"),
     "A store verb reads or changes just the rows that it names, with the values given, or else aborts.",
     pins=EVERYTHING,
-    cli=True,
+    command_line=True,
 )
 golden_clause(
     "values.memory",

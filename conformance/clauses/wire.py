@@ -1,41 +1,69 @@
 """The runtime answers, frames its stream properly, and streams as it goes."""
 
-from conformance.clauses.comparison import Seen, clip
-from conformance.clauses.declaration import HELD, MODE_LAW, NOT_APPLICABLE, Outcome, clause, violation
-from conformance.clauses.par import barriers
-
-FAULTS = {
-    "crashed": "the runtime dies or drops the connection",
-    "timed-out": "the runtime does not finish in time",
-    "garbled": "the reply cannot be read",
-}
+from conformance.clauses.applicability import EVERY_CASE, Applicability
+from conformance.clauses.barriers import barriers_released
+from conformance.clauses.comparison import clip
+from conformance.clauses.declaration import MODE_LAW, clause
+from conformance.clauses.mode_run import ModeRun
+from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Outcome, Violation
 
 
-@clause("wire.survives", "must", MODE_LAW, cli=True)
-def survives(seen: Seen) -> Outcome:
+def _merely_unclosed(run: ModeRun) -> bool:
+    """A stream that only lacks its end is the terminator's to report; any other silence is survival's."""
+    return run.reply.outcome == "garbled" and bool(run.reply.framing)
+
+
+@clause(
+    "wire.survives",
+    "must",
+    MODE_LAW,
+    kinds={
+        "crashed": "the runtime dies or drops the connection",
+        "timed-out": "the runtime does not finish in time",
+        "garbled": "the reply cannot be read",
+        "compiler-crashed": "the compiler crashed",
+    },
+    plain=True,
+    command_line=True,
+    unanswered=True,
+    slow=True,
+)
+def survives(run: ModeRun) -> Outcome:
     """The runtime answers a valid program in time and is alive afterwards."""
-    if seen.reply.answered:
+    if run.reply.answered:
         return HELD
-    return violation(FAULTS[seen.reply.outcome], expected="an answer", actual=clip(seen.reply.diagnostic))
+    if _merely_unclosed(run):
+        return NOT_APPLICABLE
+    return Violation(run.reply.outcome, expected="an answer", actual=clip(run.reply.diagnostic))
 
 
-@clause("wire.terminator", "must", MODE_LAW.with_page("the SSE standard, axonendpoint.md"))
-def terminator(seen: Seen) -> Outcome:
+@clause(
+    "wire.terminator",
+    "must",
+    MODE_LAW.with_page("the SSE standard, axonendpoint.md"),
+    kinds={"badly-framed": "the stream is badly framed or closed"},
+    applies=EVERY_CASE.when_streamed(),
+    plain=True,
+    unanswered=True,
+)
+def terminator(run: ModeRun) -> Outcome:
     """A stream is well-framed SSE, and closes with one terminal event."""
-    if not seen.streamed:
+    if not (run.reply.answered or _merely_unclosed(run)):
         return NOT_APPLICABLE
-    if not seen.reply.framing:
-        return HELD
-    return violation(
-        "the stream is badly framed or closed",
-        expected="one terminal event, last",
-        actual=clip("; ".join(seen.reply.framing)),
-    )
+    if run.reply.framing:
+        faults = "; ".join(run.reply.framing)
+        return Violation("badly-framed", expected="one terminal event, last", actual=clip(faults))
+    return HELD
 
 
-@clause("wire.live", "must", MODE_LAW)
-def live(seen: Seen) -> Outcome:
+@clause(
+    "wire.live",
+    "must",
+    MODE_LAW,
+    kinds={"held-back": "tokens are held back until the flow has finished"},
+    applies=Applicability("programs without `par`", lambda run: not run.facts.has("par")).when_streamed(),
+    slow=True,
+)
+def live(run: ModeRun) -> Outcome:
     """Tokens reach a streaming client before the flow has finished."""
-    if not seen.streamed or seen.facts.has("par"):
-        return NOT_APPLICABLE
-    return barriers(seen, "wire.live", "token", "tokens are held back until the flow has finished")
+    return barriers_released(run, "token", fault="held-back")

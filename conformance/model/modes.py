@@ -1,22 +1,44 @@
-"""The ways in which a client can ask a runtime for a flow's output."""
+"""The ways in which a client can ask a runtime for a flow's output.
 
+Logs and observations name a mode by a string. What follows from that name is declared here, once.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Final
 
-CORE_MODES: Final = ("json", "sse")
-"""The modes that a certificate is about. Every other mode is certified apart."""
 
-MODES: Final = {
-    "json": "a declared endpoint with one buffered reply",
-    "sse": "a declared endpoint that streams in the axon dialect",
-    "openai": "a declared endpoint that streams in the openai dialect",
-    "anthropic": "a declared endpoint that streams in the anthropic dialect",
-    "rpc": "POST /v1/execute",
-    "rpcsse": "POST /v1/execute/sse",
-    "poll": "POST /v1/execute/stream, then polling",
-    "cli": "axon run, for programs with no tool and no argument",
+@dataclass(frozen=True)
+class Mode:
+    name: str
+    description: str
+    core: bool = False
+    """Whether a certificate is about it. Every other mode is certified apart."""
+    streams: bool = False
+    """Whether its reply is an event stream, which the client reads while the flow runs."""
+    polls: bool = False
+    """Whether the client fetches the tokens afterwards, and rebuilds each step's text from them."""
+    served: bool = True
+    """Whether a server runs the flow. A command shows little beyond its effects, and has a wiring of its own."""
+    takes_arguments: bool = True
+    runs_tools: bool = True
+
+
+MODES: Final[dict[str, Mode]] = {
+    mode.name: mode
+    for mode in (
+        Mode("json", "a declared endpoint with one buffered reply", core=True),
+        Mode("sse", "a declared endpoint that streams in the axon dialect", core=True, streams=True),
+        Mode("openai", "a declared endpoint that streams in the openai dialect", streams=True),
+        Mode("anthropic", "a declared endpoint that streams in the anthropic dialect", streams=True),
+        Mode("rpc", "POST /v1/execute"),
+        Mode("rpcsse", "POST /v1/execute/sse", streams=True),
+        Mode("poll", "POST /v1/execute/stream, then polling", polls=True),
+        Mode("cli", "axon run", served=False, takes_arguments=False, runs_tools=False),
+    )
 }
 
-STREAMED: Final = frozenset({"sse", "openai", "anthropic", "rpcsse"})
+CORE_MODES: Final = tuple(mode.name for mode in MODES.values() if mode.core)
 
 COMPILE: Final = "compile"
 """Stands where a mode would in a verdict on the compiler."""
@@ -37,5 +59,5 @@ CAPABILITIES: Final = (
 """Constructs outside the laws' own list, which a runner may leave out."""
 
 
-def in_order(modes: "set[str] | list[str] | tuple[str, ...]") -> tuple[str, ...]:
+def in_order(modes: Collection[str]) -> tuple[str, ...]:
     return tuple(mode for mode in (*MODES, COMPILE) if mode in modes)

@@ -73,3 +73,11 @@ def test_the_floors_column_can_have_another_name():
 def test_clock_readings_and_trace_ids_do_not_make_diagnostics_differ():
     text = "1798207539222 2026-01-02T03:04:05.6Z 123e4567-e89b-12d3-a456-426614174000 503 9223372036854775807"
     assert steady(text) == "<time> <time> <id> 503 9223372036854775807"
+
+
+def test_a_twin_that_has_to_be_alike_runs_in_every_mode_with_its_own_scripts(bench):
+    front = """model = [{ reply = "one" }]
+twin = { replace = ["first", "second"], model = [{ reply = "two" }], alike = ["outcome"] }"""
+    trial = bench.observe(parse_case(case_text('flow F() -> String { step S { ask: "first" } }', front), "c"))
+    asked = [(run.mode, call.body, call.answer) for run in trial.twin_observations for call in run.calls]
+    assert asked == [("json", "second", "two"), ("sse", "second", "two")]

@@ -1,0 +1,106 @@
+"""One mode's run of a case, as a clause sees it."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from conformance.clauses.aspects import project
+from conformance.model.case import Case
+from conformance.model.facts import Facts
+from conformance.model.modes import MODES, Mode
+from conformance.model.observation import Call, Observation, Reply, Trial
+from conformance.model.values import NOT_REPORTED, Json, same
+
+
+@dataclass(frozen=True, eq=False)
+class ModeRun:
+    trial: Trial
+    observation: Observation
+    is_own_case: bool = False
+    """Whether the case names the clause that is looking."""
+    _projections: dict[tuple[str, int], Json] = field(default_factory=dict)
+    """Shared by the runs of a trial, so that each aspect of each is worked out once."""
+
+    @classmethod
+    def each(cls, trial: Trial) -> list["ModeRun"]:
+        projections: dict[tuple[str, int], Json] = {}
+        return [cls(trial, observation, _projections=projections) for observation in trial.observations]
+
+    @property
+    def case(self) -> Case:
+        return self.trial.case
+
+    @property
+    def facts(self) -> Facts:
+        return self.trial.case.facts
+
+    @property
+    def mode(self) -> Mode:
+        return MODES[self.observation.mode]
+
+    @property
+    def reply(self) -> Reply:
+        return self.observation.reply
+
+    @property
+    def completed(self) -> bool:
+        return self.reply.outcome == "completed"
+
+    @property
+    def calls(self) -> tuple[Call, ...]:
+        """Every request to a spy, also those that came after the reply had ended."""
+        return self.observation.calls
+
+    @cached_property
+    def model_calls(self) -> list[Call]:
+        return self.observation.model_calls
+
+    @cached_property
+    def tool_calls(self) -> list[Call]:
+        return self.observation.tool_calls
+
+    @property
+    def run(self) -> Observation:
+        """The former name of `observation`."""
+        return self.observation
+
+    @cached_property
+    def peers(self) -> list["ModeRun"]:
+        """The runs to compare with. An optional mode never counts against `json` or `sse`."""
+        runs = [self._beside(observation) for observation in self.trial.observations]
+        standard = [run for run in runs if run.mode.core] or [run for run in runs if run.mode.served]
+        return [run for run in standard if run.observation is not self.observation and run.reply.answered]
+
+    @property
+    def twin(self) -> "ModeRun | None":
+        """The run of the case's twin in this mode."""
+        for observation in self.trial.twin_observations:
+            if observation.mode == self.observation.mode:
+                return self._beside(observation)
+        return None
+
+    def aspect(self, name: str, of: "ModeRun | None" = None) -> Json:
+        observation = (of or self).observation
+        key = (name, id(observation))
+        if key not in self._projections:
+            self._projections[key] = project(name, self.case, observation)
+        return self._projections[key]
+
+    def noisy(self, name: str) -> bool:
+        """Whether an aspect differs between two runs of one mode."""
+        control = self.trial.control
+        if control is None:
+            return False
+        again = self._beside(control).aspect(name)
+        for observation in self.trial.observations:
+            if observation.mode == control.mode:
+                return not _equal(self._beside(observation).aspect(name), again)
+        return False
+
+    def _beside(self, observation: Observation) -> "ModeRun":
+        return replace(self, observation=observation)
+
+
+def _equal(left: Json, right: Json) -> bool:
+    if left is NOT_REPORTED or right is NOT_REPORTED:
+        return left is right
+    return same(left, right)
