@@ -91,8 +91,13 @@ class OpenAiDialect(Dialect):
         return [self.chunk({"tool_calls": [call]}, self.branch(event))]
 
     def closing(self, summary: Json) -> list[str]:
-        metadata = self.frame(None, {"axon_metadata": self.metadata(summary)})
-        return [self.chunk({}, {}, "stop"), metadata, "data: [DONE]\n\n"]
+        metadata = self.metadata(summary)
+        done = "data: [DONE]\n\n"
+        if "error" not in metadata:
+            return [self.chunk({}, {"axon_metadata": metadata}, "stop"), done]
+        # OpenAI's SDK knows a failure by this frame alone, and reads nothing after it.
+        error = {"message": metadata["error"], "type": "server_error", "param": None, "code": None}
+        return [self.chunk({}, {"axon_metadata": metadata}), self.frame(None, {"error": error}), done]
 
 
 class AnthropicDialect(Dialect):
@@ -133,10 +138,11 @@ class AnthropicDialect(Dialect):
         return frames + self.stop_block()
 
     def closing(self, summary: Json) -> list[str]:
+        metadata = self.metadata(summary)
+        frames = [*self.stop_block(), self.typed("axon.metadata", axon_metadata=metadata)]
+        if "error" in metadata:
+            # As in Anthropic's API, this ends the stream in place of `message_stop`.
+            return [*frames, self.typed("error", error={"type": "api_error", "message": metadata["error"]})]
         usage = {"output_tokens": summary.get("tokens_output", 0)}
-        return [
-            *self.stop_block(),
-            self.typed("message_delta", delta={"stop_reason": "end_turn"}, usage=usage),
-            self.typed("axon.metadata", axon_metadata=self.metadata(summary)),
-            self.typed("message_stop"),
-        ]
+        ending = self.typed("message_delta", delta={"stop_reason": "end_turn", "stop_sequence": None}, usage=usage)
+        return [*frames, ending, self.typed("message_stop")]

@@ -8,7 +8,9 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import anthropic
 import httpx
+import openai
 import pytest
 
 from conformance.reference.interpreter import Interpreter
@@ -174,6 +176,50 @@ def test_branches_overlap_and_carry_one_key_each(client, mode):
     deploy(client, 'par { if true { step A { ask: "meet" } step B { ask: "b" } } step C { ask: "meet" } }')
     keys = [event["branch_path"] for event in events(client.post(f"/{mode}").text) if "branch_path" in event]
     assert sorted(keys) == ["par[0].branch[0]"] * 4 + ["par[0].branch[1]"] * 2
+
+
+def read_with_openai(client):
+    """The text and the tool calls, as the SDK puts them together."""
+    http = openai.DefaultHttpxClient(trust_env=False, verify=False, event_hooks={"request": [to_path("/openai")]})
+    with openai.OpenAI(base_url=str(client.base_url), api_key="none", http_client=http) as sdk:
+        # This is how nearly every client reads a chunk.
+        assert all(
+            chunk.choices[0].delta for chunk in sdk.chat.completions.create(model="any", messages=[], stream=True)
+        )
+        with sdk.chat.completions.stream(model="any", messages=[]) as stream:
+            message = stream.get_final_completion().choices[0].message
+    return message.content, [json.loads(call.function.arguments) for call in message.tool_calls or ()]
+
+
+def read_with_anthropic(client):
+    http = anthropic.DefaultHttpxClient(trust_env=False, verify=False, event_hooks={"request": [to_path("/anthropic")]})
+    with (
+        anthropic.Anthropic(base_url=str(client.base_url), api_key="none", http_client=http) as sdk,
+        sdk.messages.stream(model="any", messages=[], max_tokens=1) as stream,
+    ):
+        blocks = stream.get_final_message().content
+    text = "".join(block.text for block in blocks if block.type == "text")
+    return text, [block.input for block in blocks if block.type == "tool_use"]
+
+
+def to_path(path):
+    def redirect(request):
+        request.url = request.url.copy_with(path=path)
+
+    return redirect
+
+
+@pytest.mark.parametrize("read", [read_with_openai, read_with_anthropic])
+def test_the_vendors_sdks_read_text_and_tool_calls(client, read):
+    deploy(client, 'step A { ask: "a" } step B { apply: Probe ask: "call" }')
+    assert read(client) == (" ñ\na ñ\ngot x", [{"v": "x"}])
+
+
+@pytest.mark.parametrize(("read", "sdk"), [(read_with_openai, openai), (read_with_anthropic, anthropic)])
+def test_the_vendors_sdks_raise_on_an_abort(client, read, sdk):
+    deploy(client, 'step A { ask: "a" } step B { ask: "fail" }')
+    with pytest.raises(sdk.APIError, match=r"step .{1,2}B.*planted"):
+        read(client)
 
 
 def test_tokens_arrive_while_the_flow_is_held(client, world):
