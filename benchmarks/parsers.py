@@ -19,7 +19,7 @@ import atheris
 
 with atheris.instrument_imports(include=["conformance", "tomllib"]):
     from conformance import shipped
-    from conformance.adapters.dialects import DIALECTS
+    from conformance.adapters.dialects import AnthropicStream, AxonStream, OpenAiStream
     from conformance.adapters.manifest import Fields
     from conformance.clauses import judge
     from conformance.corpus.reader import digest, parse_case
@@ -59,7 +59,7 @@ def filters(data):
 
 
 def sse(data):
-    for dialect in set(DIALECTS.values()):
+    for dialect in (AxonStream, OpenAiStream, AnthropicStream):
         whole, split = dialect(Fields(), len), dialect(Fields(), len)
         whole.feed(data)
         for start in range(0, len(data), 7):

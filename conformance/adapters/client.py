@@ -4,21 +4,23 @@ import contextlib
 import json
 import socket
 import threading
-import time
 import weakref
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from functools import lru_cache
-from typing import Any, Final, Literal
+from typing import Any, Final
 
 import httpx
 
 from conformance.adapters.protocol import Throttled
+from conformance.adapters.responses import Body, Broken, Response
 from conformance.model.errors import SetupError
-from conformance.model.values import Json, loads
+from conformance.model.values import Json
+from conformance.system.clock import TICK_SECONDS, Deadline
 
-MAX_BYTES: Final = 32 * 1024 * 1024
-KEPT_WIRE: Final = 1500
+MAX_REDIRECTS: Final = 5
 
 # On a kept-alive connection each event of a stream waits 44 ms for our acknowledgement. Linux can be told to
 # send it at once. Elsewhere the stream gets a connection of its own, which costs axon-lang 4 ms.
@@ -26,61 +28,136 @@ _QUICK_ACK: Final[int | None] = getattr(socket, "TCP_QUICKACK", None)
 
 _parsed = lru_cache(maxsize=32)(httpx.URL)
 
-
-class Broken(Exception):
-    """An exchange that gave no whole reply."""
-
-    def __init__(self, outcome: Literal["crashed", "timed-out", "garbled"], cause: str) -> None:
-        super().__init__(cause)
-        self.outcome = outcome
+Feed = Callable[[bytes], None]
 
 
 @dataclass(frozen=True)
-class Response:
-    status: int
-    streamed: bool
-    body: bytes
+class _Request:
+    method: str
+    url: httpx.URL
+    content: bytes | None
+    token: str | None
+    feed: Feed | None
+    redirected_abroad: bool = False
+    """Whether a redirect has led to another origin."""
 
-    def json(self) -> Json:
-        try:
-            return loads(self.body)
-        except ValueError as error:
-            cause = "it is not UTF-8" if isinstance(error, UnicodeError) else str(error).partition(": line")[0]
-            raise Broken("garbled", f"HTTP {self.status} with a body that is not JSON: {cause}") from None
 
-    @property
-    def wire(self) -> str:
-        body = self.body
-        if len(body) > 2 * KEPT_WIRE:
-            body = b"%b\n... %d bytes ...\n%b" % (
-                body[:KEPT_WIRE],
-                len(body) - 2 * KEPT_WIRE,
-                body[-KEPT_WIRE:],
-            )
-        return f"HTTP {self.status}\n{body.decode('utf-8', 'backslashreplace')}"
+def unauthorised(status: int) -> SetupError:
+    return SetupError(
+        f"The server refuses us with HTTP {status}.", "Give its token with --auth-token.", blocker="unauthorised"
+    )
 
 
 class Client:
-    """One request at a time. httpx times each read alone, so a watchdog enforces the total."""
+    """One request at a time. httpx times each read alone, and on the wrong clock, so a watchdog keeps the time."""
 
-    def __init__(self, token: str | None, *, tls: bool = False) -> None:
-        self._headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
-        # The bare transport, since we want no cookies, redirects or proxies and each costs time.
-        # Loading the root certificates takes 45 ms, which plain HTTP can do without.
-        self._http = httpx.HTTPTransport(trust_env=False, verify=tls)
+    def __init__(self, token: str | None) -> None:
+        self._token = token
+        self._transports: dict[str, httpx.HTTPTransport] = {}
         self._sockets: weakref.WeakSet[socket.socket] = weakref.WeakSet()
-        self._streaming = {"Accept": "text/event-stream", "Connection": "close"}
+        self._streams_end_themselves = False
         self._after_stream = False
-        self._deadline: float | None = None
+        self._deadline: Deadline | None = None
         self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
 
     def close(self) -> None:
         self._closed.set()
-        self._http.close()
+        self._hang_up()
+
+    def request(
+        self, method: str, url: str, body: Json, seconds: float, feed: Feed | None = None, *, repeatable: bool = False
+    ) -> Response:
+        """Raises `Broken`, `Throttled` or `SetupError`. `feed` gets an event stream's chunks as they come.
+
+        A `repeatable` request does no harm if it arrives twice.
+        """
+        content = None if body is None else json.dumps(body).encode()
+        request = _Request(method, _parsed(url), content, self._token, feed)
+        # A server may hang up after a stream without saying so, which is no crash. A repeatable request can
+        # be sent again if that happens. Any other gets a new connection.
+        may_be_hung_up = self._after_stream
+        self._after_stream = feed is not None and self._streams_end_themselves
+        if may_be_hung_up and not repeatable:
+            self._hang_up()
+        try:
+            return self._in_time(request, seconds)
+        except Broken as error:
+            if may_be_hung_up and repeatable and error.outcome == "crashed":
+                with contextlib.suppress(Broken):
+                    return self._in_time(request, seconds)
+            raise
+
+    def _in_time(self, request: _Request, seconds: float) -> Response:
+        self._deadline = deadline = Deadline(seconds)
+        try:
+            response = self._follow(request, deadline)
+            # A body that ends with its connection looks whole when the watchdog has cut it.
+            if not deadline.passed:
+                return response
+        except (httpx.HTTPError, Broken) as error:
+            if not deadline.passed:
+                raise _as_broken(error) from None
+        finally:
+            self._deadline = None
+        raise Broken("timed-out", f"no end of the reply within {seconds:g} s")
+
+    def _follow(self, request: _Request, deadline: Deadline) -> Response:
+        for _ in range(MAX_REDIRECTS + 1):
+            with contextlib.closing(self._send(request, deadline)) as response:
+                if not response.has_redirect_location:
+                    _refuse_what_is_no_answer(request, response)
+                    return self._read(response, request.feed)
+                request = _redirected(request, response)
+        raise Broken("garbled", f"more than {MAX_REDIRECTS} redirects")
+
+    def _send(self, request: _Request, deadline: Deadline) -> httpx.Response:
+        # Compression would let a proxy hold tokens back. One that compresses anyway is understood.
+        headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
+        if request.token:
+            headers["Authorization"] = f"Bearer {request.token}"
+        if request.feed:
+            headers["Accept"] = "text/event-stream"
+        if request.feed and not self._streams_end_themselves:
+            headers["Connection"] = "close"
+        while left := deadline.left:
+            # The watchdog has no socket to shut until there is a connection.
+            extensions = {"trace": self._trace, "timeout": {"connect": left}}
+            sent = httpx.Request(
+                request.method, request.url, content=request.content, headers=headers, extensions=extensions
+            )
+            # If time is left after this time-out, we were stopped meanwhile. Nothing has been sent yet.
+            with contextlib.suppress(httpx.ConnectTimeout):
+                return self._transport(request.url.scheme).handle_request(sent)
+        raise httpx.ConnectTimeout("no connection")
+
+    def _read(self, response: httpx.Response, feed: Feed | None) -> Response:
+        streamed = response.headers.get("content-type", "").lower().startswith("text/event-stream")
+        if streamed and _QUICK_ACK and response.headers.get("transfer-encoding") == "chunked":
+            # Another server's streams may end only with the connection.
+            self._streams_end_themselves = True
+        body = Body(response.headers.get("content-encoding", ""))
+        for chunk in response.iter_raw():
+            decoded = body.add(chunk)
+            if feed and streamed:
+                feed(decoded)
+            if self._overdue():
+                break
+        return Response(response.status_code, streamed, body.whole())
+
+    def _transport(self, scheme: str) -> httpx.HTTPTransport:
+        """The bare transport, since we want no cookies or proxies, and each costs time."""
+        if scheme not in self._transports:
+            # Loading the root certificates takes 45 ms, which plain HTTP can do without.
+            self._transports[scheme] = httpx.HTTPTransport(trust_env=False, verify=scheme == "https")
+        return self._transports[scheme]
+
+    def _hang_up(self) -> None:
+        for transport in self._transports.values():
+            transport.close()
 
     def _watch(self) -> None:
-        while not self._closed.wait(0.1):
+        while not self._closed.wait(TICK_SECONDS):
             if self._overdue():
                 for connection in list(self._sockets):
                     with contextlib.suppress(OSError):
@@ -88,7 +165,7 @@ class Client:
 
     def _overdue(self) -> bool:
         deadline = self._deadline
-        return deadline is not None and time.monotonic() >= deadline
+        return deadline is not None and deadline.passed
 
     def _trace(self, event: str, info: dict[str, Any]) -> None:
         if event in ("connection.connect_tcp.complete", "connection.start_tls.complete"):
@@ -98,67 +175,65 @@ class Client:
                 with contextlib.suppress(OSError):
                     connection.setsockopt(socket.IPPROTO_TCP, _QUICK_ACK, 1)
 
-    def request(
-        self, method: str, url: str, body: Json, seconds: float, feed: Callable[[bytes], None] | None = None
-    ) -> Response:
-        """Raises `Broken` or `Throttled`. `feed` gets an event stream's chunks as they come."""
-        # A server may hang up after a stream without saying so, which is no crash. A deployment can be
-        # sent again if that happens. A run cannot, so it gets a new connection.
-        doubtful = self._after_stream
-        self._after_stream = feed is not None and "Connection" not in self._streaming
-        if doubtful and not url.endswith("/deploy"):
-            self._http.close()
-            doubtful = False
-        try:
-            return self._exchange(method, url, body, seconds, feed)
-        except Broken as error:
-            if doubtful and error.outcome == "crashed":
-                with contextlib.suppress(Broken):
-                    return self._exchange(method, url, body, seconds, feed)
-            raise
 
-    def _exchange(
-        self, method: str, url: str, body: Json, seconds: float, feed: Callable[[bytes], None] | None
-    ) -> Response:
-        headers = self._headers | self._streaming if feed else self._headers
-        extensions = {"trace": self._trace, "timeout": dict.fromkeys(("connect", "read", "write", "pool"), seconds)}
-        content = None if body is None else json.dumps(body).encode()
-        late = Broken("timed-out", f"no end of the reply within {seconds:g} s")
-        data = bytearray()
-        self._deadline = time.monotonic() + seconds
-        try:
-            request = httpx.Request(method, _parsed(url), content=content, headers=headers, extensions=extensions)
-            with contextlib.closing(self._http.handle_request(request)) as response:
-                streamed = response.headers.get("content-type", "").lower().startswith("text/event-stream")
-                if streamed and _QUICK_ACK and response.headers.get("transfer-encoding") == "chunked":
-                    # This server's streams have an end of their own. Another's may end only with the connection.
-                    self._streaming.pop("Connection", None)
-                for chunk in response.iter_raw():
-                    data += chunk
-                    if len(data) > MAX_BYTES:
-                        raise OverflowError(f"the reply is longer than {MAX_BYTES // 1024**2} MiB")
-                    if feed and streamed:
-                        feed(chunk)
-                    if self._overdue():
-                        raise late
-            if self._overdue():
-                raise late
-        except OverflowError as error:
-            raise Broken("timed-out", str(error)) from None
-        except httpx.HTTPError as error:
-            if self._overdue() or isinstance(error, httpx.TimeoutException):
-                raise late from None
-            refused = isinstance(error, httpx.ConnectError)
-            raise Broken("crashed", "nothing listens" if refused else "the connection broke") from None
-        finally:
-            self._deadline = None
-        if response.status_code == 429:
-            raise Throttled
-        # A wrong token gets 403. So does a run that lacks a capability, which is an answer.
-        if response.status_code == 401 or (response.status_code == 403 and url.endswith(("/version", "/deploy"))):
-            raise SetupError(
-                f"The server refuses us with HTTP {response.status_code}.",
-                "Give its token with --auth-token.",
-                blocker="unauthorised",
-            )
-        return Response(response.status_code, streamed, bytes(data))
+def _as_broken(error: httpx.HTTPError | Broken) -> Broken:
+    if isinstance(error, Broken):
+        return error
+    if isinstance(error, httpx.ConnectError):
+        return Broken("crashed", "nothing listens")
+    return Broken("crashed", "the connection broke")
+
+
+def _refuse_what_is_no_answer(request: _Request, response: httpx.Response) -> None:
+    if response.status_code == 429:
+        raise Throttled(seconds=_retry_after(response.headers))
+    if response.status_code in (401, 403) and request.redirected_abroad:
+        raise _not_followed(request.url, "which wants a token, and ours goes to no other address")
+    if response.status_code == 401:
+        raise unauthorised(response.status_code)
+
+
+def _retry_after(headers: httpx.Headers) -> float | None:
+    """The header holds whole seconds or a date (RFC 9110, 10.2.3). None if it holds neither."""
+    value = headers.get("retry-after", "").strip()
+    if value.isascii() and value.isdigit():
+        return float(value)
+    try:
+        # The server's clock may differ from ours.
+        sent = _http_date(headers["date"]) if "date" in headers else datetime.now(UTC)
+        return (_http_date(value) - sent).total_seconds()
+    except (ValueError, OverflowError):
+        return None
+
+
+def _http_date(text: str) -> datetime:
+    return parsedate_to_datetime(text).replace(tzinfo=UTC)
+
+
+def _redirected(request: _Request, response: httpx.Response) -> _Request:
+    """The same request at the new address, if that is still on the host that the user named."""
+    try:
+        url = request.url.join(response.headers["location"])
+    except (httpx.InvalidURL, ValueError):
+        raise Broken("garbled", f"HTTP {response.status_code} with a location that is no address") from None
+    if url.raw_host != request.url.raw_host:
+        raise _not_followed(url, "a host that you did not name")
+    if url.scheme not in (request.url.scheme, "https"):
+        raise _not_followed(url, "which is not encrypted")
+    if response.status_code not in (307, 308) and request.method != "GET":
+        raise _not_followed(url, f"with HTTP {response.status_code}, which would turn a {request.method} into a GET")
+    if _origin(url) == _origin(request.url):
+        return replace(request, url=url)
+    return replace(request, url=url, token=None, redirected_abroad=True)
+
+
+def _origin(url: httpx.URL) -> str:
+    return f"{url.scheme}://{url.netloc.decode('ascii')}"
+
+
+def _not_followed(url: httpx.URL, reason: str) -> SetupError:
+    return SetupError(
+        f"The server redirects us to {_origin(url)[:200]}, {reason}.",
+        "If that is the server to test, give its final address with --url.",
+        blocker="redirected",
+    )

@@ -5,8 +5,10 @@ from typing import Any, Final
 
 from conformance.adapters.envelopes import diagnostic, failed, reported
 from conformance.adapters.manifest import Fields
+from conformance.adapters.responses import Broken, why_not_json
 from conformance.adapters.sse import Event, SseParser
-from conformance.model.observation import Reply, Token
+from conformance.adapters.tool_requests import ToolRequests
+from conformance.model.observation import Outcome, Reply, Token
 from conformance.model.values import Json, canonical, loads, objects
 
 MAX_EVENTS: Final = 200_000
@@ -32,7 +34,7 @@ def _object(value: Json) -> dict[str, Json]:
 def _labels(data: dict[str, Json]) -> dict[str, str]:
     labels = {}
     for name, value in data.items():
-        if name in _NOT_LABELS or name in ("choices", "delta") or value is None:
+        if name in _NOT_LABELS or name in ("choices", "delta", "content_block") or value is None:
             continue
         if isinstance(value, dict):
             labels.update({f"{name}.{key}": text for key, text in _labels(value).items()})
@@ -49,7 +51,7 @@ class Stream:
         self._parser = SseParser()
         self._events = 0
         self._tokens: list[Token] = []
-        self._requests: list[str] = []
+        self._requests = ToolRequests()
         self._faults: dict[str, None] = {}
         self._reported: dict[str, Any] = {}
         self._terminals = 0
@@ -57,11 +59,11 @@ class Stream:
         self._diagnostic = ""
 
     def feed(self, chunk: bytes) -> None:
-        """Raises `OverflowError` once the stream has too many events."""
+        """Raises `Broken` once the stream has too many events."""
         for event in self._parser.feed(chunk):
             self._events += 1
             if self._events > MAX_EVENTS:
-                raise OverflowError(f"the stream has more than {MAX_EVENTS} events")
+                raise Broken("timed-out", f"the stream has more than {MAX_EVENTS} events")
             self._event(event)
 
     def reply(self) -> Reply:
@@ -69,13 +71,18 @@ class Stream:
         if self._terminals != 1:
             self._faults[f"{self._terminals or 'no'} terminal events"] = None
         return Reply(
-            "failed" if self._failed else "completed" if self._terminals else "garbled",
+            self._outcome(),
             self._diagnostic,
             tokens=tuple(self._tokens),
-            tool_requests=tuple(self._requests),
+            tool_requests=self._requests.arguments(),
             framing=(*self._parser.faults, *self._faults),
             **self._reported,
         )
+
+    def _outcome(self) -> Outcome:
+        if self._failed:
+            return "failed"
+        return "completed" if self._terminals else "garbled"
 
     def _event(self, event: Event) -> None:
         if not event.data.strip():
@@ -84,8 +91,7 @@ class Stream:
             data = loads(event.data)
         except ValueError as error:
             if self._known(event.name):
-                cause = str(error).partition(": line")[0]
-                self._faults[f"an event's data is not JSON: {cause}"] = None
+                self._faults[f"an event's data is not JSON: {why_not_json(error)}"] = None
             return
         self._read(event.name, _object(data))
 
@@ -103,9 +109,6 @@ class Stream:
             self._tokens.append(Token(text, step if isinstance(step, str) else "", _labels(data)))
             self._heard(text)
 
-    def _request(self, *parts: Json) -> None:
-        self._requests.extend(part if isinstance(part, str) else canonical(part) for part in parts if part)
-
     def _ending(self, data: dict[str, Json]) -> None:
         self._reported.update(reported(data, self._fields))
         self._failed = self._failed or failed(data)
@@ -120,7 +123,8 @@ class AxonStream(Stream):
         if name == "axon.token":
             self._token(data.get("token"), data)
         elif name == "axon.tool_call":
-            self._request(data.get("content"), data.get("arguments"))
+            for field in ("content", "arguments"):
+                self._requests.add([data.get("step"), field], data.get("tool_name"), data.get(field))
         elif name in ("axon.complete", "axon.error"):
             self._terminals += 1
             self._failed = self._failed or name == "axon.error"
@@ -130,43 +134,78 @@ class AxonStream(Stream):
             self._reported.update(reported(data, self._fields))
 
 
-class OpenAiStream(Stream):
-    def _known(self, name: str) -> bool:
-        return name == "message"
+class VendorStream(Stream):
+    """A vendor's API ends a failed stream with an error frame. Many gateways send the usual end after that."""
+
+    _after_error = False
+
+    def _end(self) -> None:
+        if not self._after_error:
+            self._terminals += 1
+        self._after_error = False
+
+    def _error(self, error: Json) -> None:
+        self._terminals += 1
+        self._after_error = self._failed = True
+        self._diagnostic = self._diagnostic or _error_words(error)
 
     def _event(self, event: Event) -> None:
-        if event.data.strip() == "[DONE]":
-            self._terminals += 1
+        if event.name == "error" and not event.data.lstrip().startswith("{"):
+            # Anthropic's SDK takes plain text here too.
+            self._error(event.data)
         else:
             super()._event(event)
 
     def _read(self, name: str, data: dict[str, Json]) -> None:
+        self._content(name, data)
+        self._ending(_object(data.get("axon_metadata")))
+        if name == "error" or data.get("error"):
+            self._error(data.get("error") or data)
+
+    def _content(self, name: str, data: dict[str, Json]) -> None:
+        raise NotImplementedError
+
+
+def _error_words(error: Json) -> str:
+    """The message as it was written, since JSON would escape it, and then any other field that may say more."""
+    if not isinstance(error, dict) or not isinstance(error.get("message"), str):
+        return diagnostic({"error": error})
+    words: str = error["message"]
+    more = {name: value for name, value in error.items() if value and name not in ("message", "type")}
+    return f"{words} {canonical(more)}" if more else words
+
+
+class OpenAiStream(VendorStream):
+    def _known(self, name: str) -> bool:
+        return name in ("message", "error")
+
+    def _event(self, event: Event) -> None:
+        if event.data.strip() == "[DONE]":
+            self._end()
+        else:
+            super()._event(event)
+
+    def _content(self, name: str, data: dict[str, Json]) -> None:
         for choice in objects(data.get("choices")):
             delta = _object(choice.get("delta"))
             self._token(delta.get("content"), data)
-            self._request(
-                *(_object(call.get("function")).get("arguments") for call in objects(delta.get("tool_calls")))
-            )
-        self._ending(_object(data.get("axon_metadata")) or {"error": data.get("error")})
+            for call in objects(delta.get("tool_calls")):
+                slot = [choice.get("index") or 0, call.get("index") or 0]
+                self._requests.add(slot, call.get("id"), _object(call.get("function")).get("arguments"))
 
 
-class AnthropicStream(Stream):
+class AnthropicStream(VendorStream):
     def _known(self, name: str) -> bool:
-        return name.startswith(("axon.", "message_", "content_block_"))
+        return name.startswith(("axon.", "message_", "content_block_", "error"))
 
-    def _read(self, name: str, data: dict[str, Json]) -> None:
-        if name == "content_block_delta":
+    def _content(self, name: str, data: dict[str, Json]) -> None:
+        if name == "content_block_start":
+            block = _object(data.get("content_block"))
+            self._token(block.get("text"), data)
+            self._requests.add(data.get("index"), block.get("id"), block.get("input"))
+        elif name == "content_block_delta":
             delta = _object(data.get("delta"))
             self._token(delta.get("text"), data)
-            self._request(delta.get("partial_json"))
+            self._requests.add(data.get("index"), None, delta.get("partial_json"))
         elif name == "message_stop":
-            self._terminals += 1
-        self._ending(_object(data.get("axon_metadata")) or {"error": data.get("error")})
-
-
-DIALECTS: Final[dict[str, type[Stream]]] = {
-    "sse": AxonStream,
-    "rpcsse": AxonStream,
-    "openai": OpenAiStream,
-    "anthropic": AnthropicStream,
-}
+            self._end()

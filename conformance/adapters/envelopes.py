@@ -8,7 +8,10 @@ from conformance.model.values import NOT_REPORTED, Json, canonical
 
 
 def _first(body: dict[str, Json], names: list[str]) -> Json:
-    return next((body[name] for name in names if name in body), NOT_REPORTED)
+    for name in names:
+        if name in body:
+            return body[name]
+    return NOT_REPORTED
 
 
 def reported(body: dict[str, Json], fields: Fields) -> dict[str, Any]:
@@ -40,16 +43,23 @@ def read_envelope(body: Json, status: int, fields: Fields) -> Reply:
     if not isinstance(body, dict):
         return Reply("garbled", "the reply is not a JSON object")
     if status != 200:
-        words = [
-            diagnostic(body),
-            *(body[key] for key in ("message", "detail") if isinstance(body.get(key), str)),
-        ]
-        return Reply("failed", ": ".join(word for word in words if word))
+        return Reply("failed", _refusal(body))
     audit = body.get("step_audit")
-    audit = audit if isinstance(audit, dict) else {}
-    names, results = audit.get("step_names"), audit.get("step_results")
-    nodes = zip(map(str, names), results, strict=False) if isinstance(names, list) and isinstance(results, list) else ()
+    if not isinstance(audit, dict):
+        audit = {}
     found = reported(body, fields)
     if not (found or audit or failed(body) or "success" in body):
         return Reply("garbled", "the reply says neither how the flow ended nor what it gave")
-    return Reply("failed" if failed(body) else "completed", diagnostic(body), nodes=tuple(nodes), **found)
+    return Reply("failed" if failed(body) else "completed", diagnostic(body), nodes=_nodes(audit), **found)
+
+
+def _refusal(body: dict[str, Json]) -> str:
+    parts = (diagnostic(body), body.get("message"), body.get("detail"))
+    return ": ".join(part for part in parts if part and isinstance(part, str))
+
+
+def _nodes(audit: dict[str, Json]) -> tuple[tuple[str, Json], ...]:
+    names, results = audit.get("step_names"), audit.get("step_results")
+    if not isinstance(names, list) or not isinstance(results, list):
+        return ()
+    return tuple(zip(map(str, names), results, strict=False))

@@ -1,13 +1,14 @@
 """axon-lang's command line: `version`, `check`, `compile` and `run`."""
 
-import hashlib
 import os
 import re
 import shutil
 from collections.abc import Mapping
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Final
+from urllib.parse import urlsplit
 
 from conformance.adapters.manifest import Manifest
 from conformance.adapters.protocol import Program, Wiring
@@ -33,33 +34,56 @@ def environment(manifest: Manifest, wiring: Wiring | None) -> dict[str, str]:
     if wiring.dsn:
         env |= {"DSN": wiring.dsn, "AXON_RESOURCE_DB_MAIN": wiring.dsn}
     proxies = dict.fromkeys(("http_proxy", "https_proxy", "all_proxy"), wiring.proxy_url)
-    proxies["no_proxy"] = ",".join(
-        dict.fromkeys(("127.0.0.1", "localhost", wiring.tools_url.split("/")[2].split(":")[0]))
-    )
+    direct_hosts = dict.fromkeys(("127.0.0.1", "localhost", urlsplit(wiring.tools_url).hostname or "localhost"))
+    proxies["no_proxy"] = ",".join(direct_hosts)
     return env | proxies | {name.upper(): value for name, value in proxies.items()}
+
+
+def find_program(name: str, folder: Path) -> Path | None:
+    """A name with a slash is relative to the folder. Any other is looked up on PATH."""
+    found = shutil.which(folder / name if os.sep in name else name)
+    return Path(found).absolute() if found else None
+
+
+def find_binary(binary: str) -> Path | None:
+    """`--binary axon` means the one in the working folder, if there is one."""
+    return find_program(str(Path(binary).absolute()), Path.cwd()) or find_program(binary, Path.cwd())
 
 
 def locate(manifest: Manifest, binary: str | None) -> list[str]:
     """The runner's command with an absolute executable, or the user's binary in its place."""
-    command = [binary] if binary else [manifest.expand(word) for word in manifest.command]
-    if not command:
+    if binary:
+        name, arguments = binary, []
+        found, place = find_binary(binary), Path(binary)
+    elif manifest.command:
+        name, *arguments = map(manifest.expand, manifest.command)
+        found, place = find_program(name, Path(manifest.folder)), Path(manifest.folder) / name
+    else:
         raise SetupError(
             f'The runner "{manifest.name}" has no command.',
             "Give --binary or --url.",
             blocker="binary_not_found",
         )
-    beside = Path(manifest.folder) / command[0]
-    path = Path(command[0]) if binary or os.sep not in command[0] else beside
-    found = shutil.which(path.absolute()) if binary or os.sep in command[0] else None
-    found = found or (shutil.which(command[0]) if os.sep not in command[0] else None)
     if not found:
-        cause = "is not an executable file" if path.exists() else "was not found"
+        cause = "is not an executable file" if place.exists() else "was not found"
         raise SetupError(
-            f"The runtime {command[0]} {cause}.",
+            f"The runtime {name} {cause}.",
             "Give the path of its executable with --binary.",
             blocker="binary_not_found",
         )
-    return [str(Path(found).absolute()), *command[1:]]
+    return [str(found), *arguments]
+
+
+def _printed_json(output: str) -> Json:
+    """The object that a command printed, perhaps after a banner. Raises `ValueError`."""
+    start = max(output.find("{"), 0)
+    return loads(output[start:])
+
+
+@dataclass(frozen=True)
+class Release:
+    name: str
+    version: str
 
 
 class Executable:
@@ -74,10 +98,10 @@ class Executable:
             env = environment(self._manifest, None) if env is None else env
             return run([*self.command, *arguments], env, scratch.path, self._manifest.limits.run_seconds)
 
-    def version(self) -> tuple[str, str]:
-        """Its name and its version."""
+    def release(self) -> Release:
         result = self._run("version")
-        found = re.fullmatch(r"(\S.{0,60}?) v?(\d+\.\d+\S{0,40})(?: .*)?", result.stdout.strip().partition("\n")[0])
+        first_line = result.stdout.strip().partition("\n")[0]
+        found = re.fullmatch(r"(\S.{0,60}?) v?(\d+\.\d+\S{0,40})(?: .*)?", first_line)
         if result.code != 0 or not found:
             raise SetupError(
                 f"{self.command[0]} is not an AXON runtime: asked for its version, it {ending(result.code)} "
@@ -85,14 +109,7 @@ class Executable:
                 "Give the runtime's executable with --binary.",
                 blocker="not_a_runtime",
             )
-        return found[1], found[2]
-
-    def digest(self) -> str:
-        """Empty for a command with arguments, whose executable is only an interpreter."""
-        if len(self.command) > 1:
-            return ""
-        with Path(self.command[0]).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return Release(found[1], found[2])
 
     def check(self, source: str) -> Compilation:
         result = self._run("check", FILE, "--no-color", source=source)
@@ -105,8 +122,10 @@ class Executable:
 
     def outline(self, source: str) -> Json:
         result = self._run("compile", FILE, "-b", BACKEND, "--stdout", source=source)
+        if result.code != 0:
+            return None
         try:
-            return loads(result.stdout[max(result.stdout.find("{"), 0) :]) if result.code == 0 else None
+            return _printed_json(result.stdout)
         except ValueError:
             return None
 
@@ -122,7 +141,7 @@ class Executable:
         if result.code:
             return Reply("failed", result.stderr.strip(), wire=wire)
         try:
-            report = loads(result.stdout[max(result.stdout.find("{"), 0) :])
+            report = _printed_json(result.stdout)
         except ValueError:
             return Reply("garbled", "`run` printed no JSON report", wire=wire)
         if isinstance(report, dict) and report.get("success") is False:

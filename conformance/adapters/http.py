@@ -1,20 +1,22 @@
 """The adapter for any runtime with axon-lang's command line and HTTP wire."""
 
-import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from typing import Final
 
 from conformance.adapters import releases
-from conformance.adapters.client import Broken, Client
-from conformance.adapters.executable import Executable, environment
+from conformance.adapters.client import Client
+from conformance.adapters.executable import Executable, Release, environment
 from conformance.adapters.manifest import Manifest
 from conformance.adapters.protocol import Program, Target, Throttled, Wiring
+from conformance.adapters.responses import Broken
 from conformance.adapters.routes import Routes
 from conformance.model.errors import SetupError, Unavailable
 from conformance.model.observation import Compilation, Reply
 from conformance.model.run import Identity
 from conformance.model.values import Json
+from conformance.system.clock import Deadline
 from conformance.system.process import Process, last_words
 from conformance.system.scratch import Scratch, free_port
 
@@ -36,23 +38,34 @@ class HttpAdapter:
         """Where the runtime listens, once it is started."""
 
     def identify(self) -> Identity:
-        manifest, url = self._manifest, self._target.url
+        url = self._target.url
         if url:
-            name, version = self._remote_version(url)
-            port = releases.model_port(manifest, version, self._target.modes) or URL_MODEL_PORT
-            notes = (*releases.notes(manifest, version), URL_NOTE)
-            return Identity(name, version, "", notes, port, URL_TOOLS_PORT, restartable=False)
-        assert self._executable is not None
-        name, version = self._executable.version()
-        port_in_use = releases.model_port(manifest, version, self._target.modes)
-        return Identity(name, version, self._executable.digest(), releases.notes(manifest, version), port_in_use)
+            release = self._remote_release(url)
+        else:
+            assert self._executable is not None
+            release = self._executable.release()
+        identity = Identity(
+            release.name,
+            release.version,
+            notes=releases.notes(self._manifest, release.version),
+            model_port=releases.model_port(self._manifest, release.version, self._target.modes),
+        )
+        if not url:
+            return identity
+        return replace(
+            identity,
+            notes=(*identity.notes, URL_NOTE),
+            model_port=identity.model_port or URL_MODEL_PORT,
+            tools_port=URL_TOOLS_PORT,
+            restartable=False,
+        )
 
     def _connect(self, url: str, stack: ExitStack) -> Routes:
-        client = stack.enter_context(closing(Client(self._target.auth_token, tls=url.startswith("https"))))
+        client = stack.enter_context(closing(Client(self._target.auth_token)))
         self.url = url
         return Routes(client, url, self._manifest)
 
-    def _remote_version(self, url: str) -> tuple[str, str]:
+    def _remote_release(self, url: str) -> Release:
         with ExitStack() as stack:
             try:
                 body = self._connect(url, stack).version()
@@ -62,17 +75,21 @@ class HttpAdapter:
                     "Start it, or correct the address.",
                     blocker="server_unreachable",
                 ) from None
-            except Throttled:
+            except Throttled as limit:
                 raise Unavailable(
-                    "The server at --url answers 429 Too Many Requests.", "Wait a minute.", blocker="rate_limited"
+                    "The server at --url answers 429 Too Many Requests.",
+                    f"Try again in {limit.seconds:g} s.",
+                    blocker="rate_limited",
                 ) from None
         if not isinstance(body, dict) or not isinstance(body.get("axon_version"), str):
             raise SetupError(
                 "The server at --url gives no AXON version.", "Check the address.", blocker="not_a_runtime"
             )
-        # Without --runner, someone else's server must not be reported as our reference.
-        name = str(body.get("server") or "unknown")[:60] if self._manifest.name == "reference" else self._manifest.name
-        return name, body["axon_version"]
+        name = self._manifest.name
+        if name == "reference":
+            # Without --runner, someone else's server must not be reported as our reference.
+            name = str(body.get("server") or "unknown")[:60]
+        return Release(name, body["axon_version"])
 
     def start(self, wiring: Wiring) -> None:
         self.stop()
@@ -99,7 +116,7 @@ class HttpAdapter:
         self._process = process = Process(command, environment(self._manifest, wiring), folder)
         self._open.callback(process.stop)
         routes = self._connect(f"http://127.0.0.1:{port}", self._open)
-        deadline = time.monotonic() + seconds
+        deadline = Deadline(seconds)
         while not routes.healthy(seconds):
             if process.wait(0.01):
                 raise SetupError(
@@ -108,7 +125,7 @@ class HttpAdapter:
                     "The suite needs a build that includes the HTTP server.",
                     blocker="server_does_not_start",
                 )
-            if time.monotonic() > deadline:
+            if deadline.passed:
                 raise SetupError(
                     f"`{command[0]} serve` did not answer /v1/health/live within {seconds:g} s.",
                     "If it is only slow, raise limits.start_seconds in the runner.",

@@ -4,10 +4,11 @@ import pkgutil
 import runpy
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from conformance.adapters.manifest import Manifest
 from conformance.adapters.protocol import Adapter, Target
+from conformance.adapters.supervised import Supervised
 from conformance.model.errors import ConformanceError, InputError, suggest
 
 GROUP = "axon_conformance.adapters"
@@ -28,7 +29,7 @@ def load_adapter(manifest: Manifest, target: Target) -> Adapter:
         ) from None
     if missing := [name for name in METHODS if not callable(getattr(adapter, name, None))]:
         raise InputError(f"{place} lacks {', '.join(missing)}.", "Add what it lacks.", blocker="adapter_not_loaded")
-    return adapter
+    return cast(Adapter, Supervised(adapter, manifest, target))
 
 
 def _find(manifest: Manifest, place: str) -> Any:

@@ -1,11 +1,12 @@
 """`runner.toml`: what a runtime can do and how to drive it."""
 
 import pkgutil
+import re
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Final, Literal, Self
 
-from pydantic import Field, JsonValue, ValidationInfo, field_validator
+from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
 
 from conformance import shipped
 from conformance.files import Strict, parse_toml, read_text
@@ -14,6 +15,15 @@ from conformance.model.modes import CAPABILITIES, CORE_MODES, MODES
 
 Seconds = Annotated[float, Field(gt=0, le=3600)]
 Release = Annotated[str, Field(pattern=r"^\d+(\.\d+)*$")]
+
+_OWN_MEANING: Final = {
+    "error": "the error",
+    "success": "how the flow ended",
+    "terminal_reason": "how the flow ended",
+    "step_audit": "the audit of the steps",
+    "step_outputs": "the audit of the steps",
+}
+"""The fields of a reply that we read whatever the manifest says."""
 
 
 class Limits(Strict):
@@ -33,6 +43,20 @@ class Fields(Strict):
     envelopes: list[str] = ["epistemic_envelopes"]
     confidence: Annotated[str, Field(pattern=r"^\w+$")] = "_confidence"
     """The column that a store's `confidence_floor` reads."""
+
+    @model_validator(mode="after")
+    def _one_meaning_each(self) -> Self:
+        """Otherwise a runtime with no lineage would pass by showing its result for one."""
+        meanings = dict(_OWN_MEANING)
+        for key in ("result", "lineage", "blame", "envelopes"):
+            meaning = f"fields.{key}" if key in self.model_fields_set else f"the default of fields.{key}"
+            for name in getattr(self, key):
+                if meanings.setdefault(name, meaning) != meaning:
+                    raise ValueError(
+                        f'"{name}" cannot stand for two things: {meanings[name]} and {meaning}. '
+                        "Give each a field of its own, or [] for what the runtime does not report"
+                    )
+        return self
 
 
 class Releases(Strict):
@@ -77,6 +101,14 @@ class Manifest(Strict):
             text = text.replace(name, value)
         return text
 
+    def contract(self, text: str) -> str:
+        """Write `{here}` and `{python}` where their paths were spelt out."""
+        if text == sys.executable:
+            return "{python}"
+        if len(self.folder) <= 1:
+            return text
+        return re.sub(rf"(?<![\w./]){re.escape(self.folder)}(?=/|$)", "{here}", text)
+
 
 def built_in() -> list[str]:
     return sorted(path.parent.name for path in shipped.folder("runners").glob("*/runner.toml"))
@@ -90,17 +122,29 @@ def load_manifest(runner: str) -> Manifest:
     name, _, variant = runner.partition(":")
     if name in built_in():
         path = shipped.folder("runners") / name / "runner.toml"
+    elif Path(runner).is_dir():
+        path, variant = Path(runner) / "runner.toml", ""
     elif Path(runner).exists():
-        path, variant = (Path(runner) / "runner.toml" if Path(runner).is_dir() else Path(runner)), ""
+        path, variant = Path(runner), ""
     else:
         hint = f"{suggest(name, built_in())} Or give the path of a runner.toml."
         raise InputError(f'There is no runner "{runner}".', hint, blocker="runner_not_found")
     manifest = parse_toml(Manifest, read_text(path), str(path))
-    if bool(variant) != any("{variant}" in word for word in manifest.command):
-        way = f"Write --runner {name}." if variant else f"Write --runner {name}:NAME."
-        raise InputError(f'The runner "{name}" takes {"no" if variant else "a"} variant.', way)
-    if variant and manifest.variants and variant not in (known := pkgutil.resolve_name(manifest.variants)):
-        raise InputError(f'There is no {name} "{variant}".', suggest(variant, known), blocker="runner_not_found")
+    manifest = manifest.model_copy(update={"folder": str(path.resolve().parent)})
+    return _with_variant(manifest, name, variant)
+
+
+def _with_variant(manifest: Manifest, runner: str, variant: str) -> Manifest:
+    takes_one = any("{variant}" in word for word in manifest.command)
+    if variant and not takes_one:
+        raise InputError(f'The runner "{runner}" takes no variant.', f"Write --runner {runner}.")
+    if takes_one and not variant:
+        raise InputError(f'The runner "{runner}" takes a variant.', f"Write --runner {runner}:NAME.")
+    if not variant:
+        return manifest
+    if manifest.variants:
+        known = pkgutil.resolve_name(manifest.variants)
+        if variant not in known:
+            raise InputError(f'There is no {runner} "{variant}".', suggest(variant, known), blocker="runner_not_found")
     command = [word.replace("{variant}", variant) for word in manifest.command]
-    named = f"{manifest.name}:{variant}" if variant else manifest.name
-    return manifest.model_copy(update={"folder": str(path.resolve().parent), "command": command, "name": named})
+    return manifest.model_copy(update={"command": command, "name": f"{manifest.name}:{variant}"})

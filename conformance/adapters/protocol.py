@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Final, Protocol
 
 from conformance.model.modes import CORE_MODES
 from conformance.model.observation import Compilation, Reply
 from conformance.model.run import Identity
 from conformance.model.values import Json
+
+SHORTEST_WAIT: Final = 1
+USUAL_WAIT: Final = 10
+LONGEST_WAIT: Final = 60
 
 
 @dataclass(frozen=True)
@@ -16,7 +20,7 @@ class Target:
 
     runner: str = "reference"
     binary: str | None = None
-    url: str | None = None
+    url: str | None = field(default=None, repr=False)
     database_url: str | None = field(default=None, repr=False)
     auth_token: str | None = field(default=None, repr=False)
     spy_host: str = "127.0.0.1"
@@ -47,7 +51,24 @@ class Program:
 
 
 class Throttled(Exception):
-    """The runtime's rate limit refused a request. That is never a verdict."""
+    """The runtime's rate limit refused a request. That is never a verdict: the case is run again.
+
+    `seconds` is how long the runtime asks us to wait, as with `Retry-After`.
+    """
+
+    reason = "The server's rate limit is reached"
+    seconds: float = USUAL_WAIT
+
+    def __init__(self, *words: object, seconds: float | None = None) -> None:
+        super().__init__(*words)
+        if seconds is not None:
+            self.seconds = max(SHORTEST_WAIT, min(seconds, LONGEST_WAIT))
+
+
+class Disturbed(Throttled):
+    """The suite was stopped during a request, as by Ctrl-Z. This case too is run again."""
+
+    reason = "The suite was stopped in the middle of a case"
 
 
 class Adapter(Protocol):

@@ -1,40 +1,60 @@
 """axon-lang's HTTP routes: deploying a program and running it in each mode."""
 
 import re
-import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Final
 
-from conformance.adapters.client import Broken, Client, Response
-from conformance.adapters.dialects import DIALECTS
+from conformance.adapters.client import Client, Feed, unauthorised
+from conformance.adapters.dialects import AnthropicStream, AxonStream, OpenAiStream, Stream
 from conformance.adapters.envelopes import diagnostic, read_envelope, reported
 from conformance.adapters.executable import BACKEND
 from conformance.adapters.manifest import Manifest
 from conformance.adapters.protocol import Program
+from conformance.adapters.responses import Broken, Response
 from conformance.model.observation import Compilation, Reply
 from conformance.model.values import NOT_REPORTED, Json, objects
+from conformance.system.clock import Deadline
 
-# `/v1/execute` answers as the last endpoint of its flow does, so the JSON one comes last.
-TRANSPORTS: Final = {
-    "sse": "sse(axon)",
-    "openai": "sse(openai)",
-    "anthropic": "sse(anthropic)",
-    "json": "json",
-}
 PAGE: Final = 100_000
+
+
+@dataclass(frozen=True)
+class Route:
+    """How this wire offers a mode."""
+
+    path: str
+    transport: str = ""
+    """Set where the route is an endpoint that we declare."""
+    flow_key: str = ""
+    """Set where the request names the flow, under this key."""
+    dialect: type[Stream] | None = None
+    polled: bool = False
+
+
+# `/v1/execute` answers as the last endpoint of its flow does, so the JSON one comes after the others.
+ROUTES: Final = {
+    "sse": Route("/conformance/sse", transport="sse(axon)", dialect=AxonStream),
+    "openai": Route("/conformance/openai", transport="sse(openai)", dialect=OpenAiStream),
+    "anthropic": Route("/conformance/anthropic", transport="sse(anthropic)", dialect=AnthropicStream),
+    "json": Route("/conformance/json", transport="json"),
+    "rpc": Route("/v1/execute", flow_key="flow"),
+    "rpcsse": Route("/v1/execute/sse", flow_key="flow_name", dialect=AxonStream),
+    "poll": Route("/v1/execute/stream", flow_key="flow_name", polled=True),
+}
 
 
 def with_endpoints(program: Program, modes: tuple[str, ...]) -> str:
     """A path stays with its endpoint's name for good, since a server refuses it under another."""
     output = f" output: {program.output}" if program.output else ""
-    lines = [
-        f'axonendpoint Conformance_{mode} {{ method: POST path: "/conformance/{mode}" execute: {program.flow}'
-        f"{output} transport: {transport} backend: {BACKEND} public: true }}"
-        for mode, transport in TRANSPORTS.items()
-        if mode in modes or mode == "json"
-    ]
-    return "\n".join([program.source, *lines, ""])
+    lines = [program.source]
+    for mode, route in ROUTES.items():
+        if route.transport and mode in (*modes, "json"):
+            lines.append(
+                f'axonendpoint Conformance_{mode} {{ method: POST path: "{route.path}" execute: {program.flow}'
+                f"{output} transport: {route.transport} backend: {BACKEND} public: true }}"
+            )
+    return "\n".join(lines) + "\n"
 
 
 class Routes:
@@ -42,8 +62,16 @@ class Routes:
         self._client, self._url = client, url.rstrip("/")
         self._fields, self._seconds = manifest.fields, manifest.limits.run_seconds
 
-    def _send(self, method: str, path: str, body: Json = None, feed: Callable[[bytes], None] | None = None) -> Response:
+    def _send(self, method: str, path: str, body: Json = None, feed: Feed | None = None) -> Response:
         return self._client.request(method, self._url + path, body, self._seconds, feed)
+
+    def _administer(self, method: str, path: str, body: Json = None) -> Response:
+        """A request that runs no flow, and so may be repeated."""
+        response = self._client.request(method, self._url + path, body, self._seconds, repeatable=True)
+        # A wrong token gets 403. So does a run that lacks a capability, but there it is an answer.
+        if response.status == 403:
+            raise unauthorised(response.status)
+        return response
 
     def healthy(self, seconds: float) -> bool:
         try:
@@ -55,56 +83,57 @@ class Routes:
         self._send("PUT", "/v1/config", {"rate_limit": {"enabled": False}})
 
     def version(self) -> Json:
-        return self._send("GET", "/v1/version").json()
+        return self._administer("GET", "/v1/version").json()
 
     def deploy(self, program: Program, modes: tuple[str, ...]) -> Compilation:
+        request = {"source": with_endpoints(program, modes), "backend": BACKEND}
         try:
-            response = self._send("POST", "/v1/deploy", {"source": with_endpoints(program, modes), "backend": BACKEND})
+            response = self._administer("POST", "/v1/deploy", request)
             body = response.json()
         except Broken as error:
             return Compilation("crashed", f"deploy: {error}")
-        if response.status >= 500 or not isinstance(body, dict) or not (body.get("success") or diagnostic(body)):
-            return Compilation("crashed", f"deploy: HTTP {response.status} with neither success nor a diagnostic")
-        return Compilation("accepted") if body.get("success") else Compilation("refused", diagnostic(body))
+        if response.status < 500 and isinstance(body, dict):
+            if body.get("success"):
+                return Compilation("accepted")
+            if errors := diagnostic(body):
+                return Compilation("refused", errors)
+        return Compilation("crashed", f"deploy: HTTP {response.status} with neither success nor a diagnostic")
 
     def run(self, program: Program, mode: str, heard: Callable[[str], None]) -> Reply:
-        rpc = {"backend": BACKEND, "request_body": program.args}
-        path, body = {
-            "rpc": ("/v1/execute", {"flow": program.flow, **rpc}),
-            "rpcsse": ("/v1/execute/sse", {"flow_name": program.flow, **rpc}),
-            "poll": ("/v1/execute/stream", {"flow_name": program.flow, **rpc}),
-        }.get(mode, (f"/conformance/{mode}", program.args))
-        stream = DIALECTS[mode](self._fields, heard) if mode in DIALECTS else None
+        route = ROUTES[mode]
+        stream = route.dialect(self._fields, heard) if route.dialect else None
+        body: dict[str, Json] = program.args
+        if route.flow_key:
+            body = {route.flow_key: program.flow, "backend": BACKEND, "request_body": program.args}
         wire = ""
         try:
-            response = self._send("POST", path, body, stream.feed if stream else None)
+            response = self._send("POST", route.path, body, stream.feed if stream else None)
             wire = response.wire
-            if stream and response.streamed:
-                reply = stream.reply()
-            else:
-                reply = read_envelope(response.json(), response.status, self._fields)
-                if stream and response.status == 200:
-                    reply = replace(reply, framing=("the reply is not an event stream",))
-                elif mode == "poll" and reply.outcome == "completed":
-                    reply = self._poll(response.json(), reply)
+            reply = self._read(response, route, stream)
         except Broken as error:
             reply = Reply(error.outcome, str(error))
         return replace(reply, wire=wire)
+
+    def _read(self, response: Response, route: Route, stream: Stream | None) -> Reply:
+        if stream and response.streamed:
+            return stream.reply()
+        body = response.json()
+        reply = read_envelope(body, response.status, self._fields)
+        if stream and response.status == 200:
+            return replace(reply, framing=("the reply is not an event stream",))
+        if route.polled and reply.outcome == "completed":
+            return self._poll(body, reply)
+        return reply
 
     def _poll(self, started: dict[str, Json], reply: Reply) -> Reply:
         trace = str(started.get("trace_id"))
         if not re.fullmatch(r"[\w-]+", trace):
             raise Broken("garbled", "the reply has no trace to poll")
-        deadline, cursor = time.monotonic() + self._seconds, 0
+        deadline = Deadline(self._seconds)
+        cursor = 0
         nodes: list[tuple[str, Json]] = []
         while True:
-            left = deadline - time.monotonic()
-            if left <= 0:
-                raise Broken("timed-out", f"polling does not end within {self._seconds:g} s")
-            url = f"{self._url}/v1/execute/stream/{trace}/consume?after={cursor}&limit={PAGE}"
-            page = self._client.request("GET", url, None, left).json()
-            if not isinstance(page, dict):
-                raise Broken("garbled", "a poll's reply is not a JSON object")
+            page = self._page(trace, cursor, deadline)
             _extend(nodes, page.get("step_outputs"))
             moved = isinstance(page.get("cursor"), int) and page["cursor"] > cursor
             # The run has ended before the first poll, so a page with nothing new is the last.
@@ -112,15 +141,26 @@ class Routes:
                 break
             cursor = page["cursor"]
         reply = replace(reply, nodes=tuple(nodes), **reported(page, self._fields))
-        if reply.value is NOT_REPORTED and nodes and nodes[-1][0] == "return":
-            reply = replace(reply, value=nodes[-1][1])
+        last_step, last_output = nodes[-1] if nodes else ("", None)
+        if reply.value is NOT_REPORTED and last_step == "return":
+            return replace(reply, value=last_output)
         return reply
+
+    def _page(self, trace: str, cursor: int, deadline: Deadline) -> dict[str, Json]:
+        if deadline.passed:
+            raise Broken("timed-out", f"polling does not end within {deadline.seconds:g} s")
+        url = f"{self._url}/v1/execute/stream/{trace}/consume?after={cursor}&limit={PAGE}"
+        page = self._client.request("GET", url, None, deadline.left).json()
+        if not isinstance(page, dict):
+            raise Broken("garbled", "a poll's reply is not a JSON object")
+        return page
 
 
 def _extend(nodes: list[tuple[str, Json]], outputs: Json) -> None:
     """Add a page's outputs. A step's text may go on from the page before."""
-    items = objects(outputs)
-    page = [(str(item.get("step")), item.get("output")) for item in items]
-    if nodes and page and nodes[-1][0] == page[0][0]:
-        page[0] = (page[0][0], f"{nodes.pop()[1]}{page[0][1]}")
-    nodes += page
+    for position, item in enumerate(objects(outputs)):
+        step, output = str(item.get("step")), item.get("output")
+        if position == 0 and nodes and nodes[-1][0] == step:
+            _, earlier = nodes.pop()
+            output = f"{earlier}{output}"
+        nodes.append((step, output))

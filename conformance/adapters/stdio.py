@@ -5,7 +5,6 @@ is judged; what the program does wrong ends the job with one diagnosis, and is n
 """
 
 import os
-import shutil
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -14,11 +13,11 @@ from typing import Annotated, Final, TypeVar
 from pydantic import ConfigDict, Field, ValidationError
 
 from conformance.adapters import stdio_messages as messages
-from conformance.adapters.client import MAX_BYTES
 from conformance.adapters.dialects import MAX_EVENTS
-from conformance.adapters.executable import environment, locate
+from conformance.adapters.executable import environment, find_program, locate
 from conformance.adapters.manifest import Manifest, Seconds
 from conformance.adapters.protocol import Program, Target, Throttled, Wiring
+from conformance.adapters.responses import MAX_BYTES, why_not_json
 from conformance.adapters.stdio_pipe import Pipe
 from conformance.files import Strict, validate
 from conformance.model import codec
@@ -46,7 +45,7 @@ class Settings(Strict):
     options: Options
 
 
-class Misspoke(Exception):
+class ProtocolFault(Exception):
     """The program broke the protocol."""
 
     def __init__(self, cause: str, hint: str, blocker: str = "adapter_garbled") -> None:
@@ -124,37 +123,39 @@ class StdioAdapter:
         return pipe
 
     def _ask(self, request: messages.Request, *kinds: type[A], heard: Callable[[str], None] | None = None) -> A:
-        pipe, limits = self._pipe or self._open(), self._manifest.limits
+        pipe = self._pipe or self._open()
+        limits = self._manifest.limits
         starting = isinstance(request, messages.Hello | messages.Start)
         self._asked += 1
         numbered = {"id": self._asked, "seconds": limits.start_seconds if starting else limits.run_seconds}
-        data = request.model_dump() | numbered
+        data: dict[str, Json] = request.model_dump() | numbered
         try:
             answer = self._exchange(pipe, data, heard)
-            throttled = isinstance(answer, messages.ThrottledAnswer) and data["type"] in ("deploy", "run")
-            if not throttled and not isinstance(answer, (*kinds, messages.ErrorAnswer)):
-                raise Misspoke(f'it sent "{vars(answer)["type"]}", which is no answer to that', _SEE_SCHEMA)
-        except Misspoke as fault:
-            self._close(patient=False)
-            log = self._masked(pipe.process.log())
-            said = f" Its standard error ends: {last_words(log).rstrip('.')}." if log.strip() else ""
-            raise SetupError(
-                f'The adapter program of the runner "{self._manifest.name}" failed on "{data["type"]}": '
-                f"{fault.cause}.{said}",
-                fault.hint,
-                blocker=fault.blocker,
-            ) from None
+        except ProtocolFault as fault:
+            raise self._give_up(pipe, data["type"], fault) from None
         except BaseException:
             # Its answer is still to come, and would be taken for that of the next request.
             self._close(patient=False)
             raise
         if isinstance(answer, kinds):
             return answer
+        if isinstance(answer, messages.ThrottledAnswer) and isinstance(request, messages.Deploy | messages.Run):
+            raise Throttled(seconds=answer.wait_seconds)
         if isinstance(answer, messages.ErrorAnswer):
             self.stop()
             kind = Unavailable if answer.unavailable else SetupError
             raise kind(self._masked(answer.message)[:2000], self._masked(answer.hint)[:2000], blocker=answer.blocker)
-        raise Throttled
+        unfitting = ProtocolFault(f'it sent "{vars(answer)["type"]}", which is no answer to that', _SEE_SCHEMA)
+        raise self._give_up(pipe, data["type"], unfitting)
+
+    def _give_up(self, pipe: Pipe, request: str, fault: ProtocolFault) -> SetupError:
+        """End the program, and return the one diagnosis."""
+        self._close(patient=False)
+        message = f'The adapter program of the runner "{self._manifest.name}" failed on "{request}": {fault.cause}.'
+        log = self._masked(pipe.process.log())
+        if log.strip():
+            message += f" Its standard error ends: {last_words(log).rstrip('.')}."
+        return SetupError(message, fault.hint, blocker=fault.blocker)
 
     def _exchange(self, pipe: Pipe, request: Json, heard: Callable[[str], None] | None) -> messages.Message:
         seconds = request["seconds"] + self._options.grace_seconds
@@ -164,22 +165,24 @@ class StdioAdapter:
             while isinstance(answer := self._read(pipe.receive()), messages.TokenAnswer) and heard:
                 tokens.append(answer.token)
                 if len(tokens) > MAX_EVENTS:
-                    raise Misspoke(f"it sent more than {MAX_EVENTS} tokens", _KEEP_CAPS, "adapter_floods")
+                    raise ProtocolFault(f"it sent more than {MAX_EVENTS} tokens", _KEEP_CAPS, "adapter_floods")
                 heard(answer.token.text)
         except OverflowError:
-            raise Misspoke(f"it sent more than {MAX_ANSWER // 1024**2} MiB", _KEEP_CAPS, "adapter_floods") from None
+            raise ProtocolFault(
+                f"it sent more than {MAX_ANSWER // 1024**2} MiB", _KEEP_CAPS, "adapter_floods"
+            ) from None
         except TimeoutError:
             cause = "it left a line unfinished for" if pipe.unfinished else "it gave no answer within"
             hint = 'It has to end and flush each line, and to answer "timed-out" itself when the runtime is too slow.'
-            raise Misspoke(f"{cause} {seconds:g} s", hint, "adapter_hangs") from None
+            raise ProtocolFault(f"{cause} {seconds:g} s", hint, "adapter_hangs") from None
         except EOFError:
             cause = pipe.process.ending() if pipe.process.wait(1) else "closed its output"
             hint = 'It has to outlive the runtime, and to answer "crashed" when that dies.'
-            raise Misspoke(f"it {cause}", hint, "adapter_died") from None
+            raise ProtocolFault(f"it {cause}", hint, "adapter_died") from None
         if not isinstance(answer, messages.ReplyAnswer):
             return answer
         if answer.reply.tokens not in ((), tuple(tokens)):
-            raise Misspoke("its reply lists other tokens than it sent", 'Send each as a "token" when it arrives.')
+            raise ProtocolFault("its reply lists other tokens than it sent", 'Send each as a "token" when it arrives.')
         return answer.model_copy(update={"reply": replace(answer.reply, tokens=tuple(tokens))})
 
     def _read(self, line: bytes) -> messages.Message:
@@ -187,24 +190,23 @@ class StdioAdapter:
             data = loads(line)
         except ValueError as error:
             shown = self._masked(line.decode("utf-8", "backslashreplace"))[:120]
-            cause = "it is not UTF-8" if isinstance(error, UnicodeError) else str(error).partition(": line")[0]
             hint = "Standard output is for answers alone: log to standard error."
-            raise Misspoke(f"it wrote {shown!r}, which is not JSON ({cause})", hint) from None
+            raise ProtocolFault(f"it wrote {shown!r}, which is not JSON ({why_not_json(error)})", hint) from None
         if not isinstance(data, dict):
-            raise Misspoke("it wrote JSON that is not an object", _SEE_SCHEMA)
+            raise ProtocolFault("it wrote JSON that is not an object", _SEE_SCHEMA)
         # Before anything else, since another version may differ in any other field.
         if data.get("type") == "hello" and codec.line(data.get("protocol")) != str(messages.PROTOCOL):
             cause = f"it speaks protocol {codec.line(data.get('protocol'))[:20]}, and we speak {messages.PROTOCOL}"
-            raise Misspoke(cause, "Use an adapter and a suite of the same protocol.", "adapter_version")
+            raise ProtocolFault(cause, "Use an adapter and a suite of the same protocol.", "adapter_version")
         try:
             answer = messages.read_answer(data)
         except ValidationError as error:
             first = error.errors()[0]
             fault = self._masked(f"{'.'.join(map(str, first['loc'])) or 'type'}: {first['msg']}")[:300]
-            raise Misspoke(f"its answer does not fit the protocol at {fault}", _SEE_SCHEMA) from None
+            raise ProtocolFault(f"its answer does not fit the protocol at {fault}", _SEE_SCHEMA) from None
         if answer.id != self._asked:
             hint = "Each request gets one answer, which repeats its id."
-            raise Misspoke(f"its answer does not have the request's id, {self._asked}", hint)
+            raise ProtocolFault(f"its answer does not have the request's id, {self._asked}", hint)
         return answer
 
     def _masked(self, text: str) -> str:
@@ -220,11 +222,11 @@ _KEEP_CAPS: Final = 'Past max_bytes or max_tokens it has to stop reading and ans
 
 def _find_program(manifest: Manifest, words: list[str]) -> list[str]:
     first, *rest = map(manifest.expand, words)
-    found = shutil.which(Path(manifest.folder) / first if os.sep in first else first)
+    found = find_program(first, Path(manifest.folder))
     if not found:
         raise SetupError(
             f'The runner "{manifest.name}" needs {first}, which was not found or is not executable.',
             "Install it, or correct options.program in the runner.",
             blocker="adapter_not_found",
         )
-    return [str(Path(found).absolute()), *rest]
+    return [str(found), *rest]

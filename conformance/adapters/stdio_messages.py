@@ -146,6 +146,8 @@ class ThrottledAnswer(Message):
     """The runtime's rate limit refused a `deploy` or a `run`. The case is tried again."""
 
     type: Literal["throttled"]
+    wait_seconds: float | None = None
+    """How long the runtime asks us to wait, as with `Retry-After`."""
 
 
 class ErrorAnswer(Message):

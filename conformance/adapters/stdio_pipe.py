@@ -4,11 +4,11 @@ import os
 import selectors
 import signal
 import subprocess
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from typing import Final
 
+from conformance.system.clock import Deadline
 from conformance.system.process import Process
 from conformance.system.scratch import Scratch
 
@@ -30,11 +30,11 @@ class Pipe:
             os.set_blocking(self._input.fileno(), False)
             self._open = stack.pop_all()
         self._pending = bytearray()
-        self._deadline, self._allowance = 0.0, 0
+        self._deadline, self._allowance = Deadline(0), 0
 
     def send(self, line: bytes, seconds: float, allowance: int) -> None:
         """Begin an exchange. The time and the bytes are for all of it, however many lines come back."""
-        self._deadline, self._allowance = time.monotonic() + seconds, allowance
+        self._deadline, self._allowance = Deadline(seconds), allowance
         rest = memoryview(line + b"\n")
         while rest:
             self._await(self._input.fileno(), selectors.EVENT_WRITE)
@@ -68,10 +68,10 @@ class Pipe:
     def _await(self, descriptor: int, event: int) -> None:
         with selectors.DefaultSelector() as selector:
             selector.register(descriptor, event)
-            while (left := self._deadline - time.monotonic()) > 0:
+            for moment in self._deadline.slices():
                 # A child of the child can hold the pipe open, so its end is no sign to wait for.
                 alive = self.process.alive
-                if selector.select(min(left, 0.1) if alive else 0):
+                if selector.select(moment if alive else 0):
                     return
                 if not alive:
                     raise EOFError

@@ -6,12 +6,12 @@ import re
 import secrets
 import shutil
 import signal
-import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, Final
 
 from conformance.model.errors import Unavailable
+from conformance.system.clock import Deadline
 from conformance.system.process import Process, last_words, run
 from conformance.system.scratch import Scratch, free_port
 
@@ -87,9 +87,9 @@ class Cluster:
             command = [str(programs / "postgres"), "-D", "data", "-p", str(port), *settings]
             self.process = Process(command, {"LC_ALL": "C"}, folder, stop_signal=signal.SIGQUIT, **owner)
             stack.callback(self.process.stop)
-            deadline = time.monotonic() + 60
+            deadline = Deadline(60)
             while "ready to accept connections" not in self.process.log():
-                if self.process.wait(0.01) or time.monotonic() > deadline:
+                if self.process.wait(0.01) or deadline.passed:
                     raise _failed(self.process.log())
             self._open = stack.pop_all()
 

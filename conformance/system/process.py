@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import IO, Any, Final
 
 from conformance.model.errors import SetupError
+from conformance.system.clock import Deadline
 from conformance.system.janitor import entrust
 
+GRACE_SECONDS: Final = 5
 KEPT_LOG: Final = 4096
 KEPT_OUTPUT: Final = 16 * 1024 * 1024
 
@@ -32,7 +34,10 @@ class _Tail(threading.Thread):
                 del self._data[: -self._keep]
 
     def text(self, wait: float) -> str:
-        self.join(wait)
+        for moment in Deadline(wait).slices():
+            self.join(moment)
+            if not self.is_alive():
+                break
         return bytes(self._data).decode("utf-8", "backslashreplace")
 
 
@@ -74,8 +79,10 @@ class Process:
 
     def wait(self, seconds: float) -> bool:
         """Whether it ended in this time."""
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self.child.wait(seconds)
+        for moment in Deadline(seconds).slices():
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.child.wait(moment)
+                return True
         return not self.alive
 
     def log(self) -> str:
@@ -86,12 +93,16 @@ class Process:
         return ending(self.child.returncode)
 
     def stop(self) -> None:
-        for number in dict.fromkeys((self._stop_signal, signal.SIGKILL)):
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.child.pid, number)
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self.child.wait(5 if number != signal.SIGKILL else None)
+        if self._stop_signal != signal.SIGKILL:
+            self._signal_group(self._stop_signal)
+            self.wait(GRACE_SECONDS)
+        self._signal_group(signal.SIGKILL)
+        self.child.wait()
         self._done()
+
+    def _signal_group(self, number: int) -> None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.child.pid, number)
 
 
 def ending(code: int | None) -> str:

@@ -36,6 +36,17 @@ function ending(body, failed) {
   };
 }
 
+// Whether a tool call's arguments are still to come, or are an object that has not been closed.
+function awaitsMore(soFar) {
+  if (!soFar.trimStart().startsWith("{")) return !soFar.trim();
+  try {
+    JSON.parse(soFar);
+    return false;
+  } catch {
+    return true;
+  }
+}
+
 export function readEnvelope(body, status) {
   if (status !== 200) {
     return { outcome: "failed", diagnostic: [body.error, body.message, body.detail].filter(Boolean).map(text).join(": ") };
@@ -56,7 +67,7 @@ export class EventStream {
   #name = "";
   #data = [];
   #endings = [];
-  #requests = [];
+  #calls = [];
   #faults = new Set();
   #heard;
   #eventsLeft;
@@ -85,7 +96,8 @@ export class EventStream {
     if (this.#data.length || this.#line.startsWith("data")) this.#faults.add("the stream ends inside an event");
     if (this.#endings.length !== 1) this.#faults.add(`${this.#endings.length || "no"} terminal events`);
     const end = this.#endings.find(({ outcome }) => outcome === "failed") ?? this.#endings.at(-1);
-    return { outcome: "garbled", ...end, tool_requests: this.#requests, framing: [...this.#faults] };
+    const requests = this.#calls.map((call) => call.arguments).filter((whole) => whole.trim());
+    return { outcome: "garbled", ...end, tool_requests: requests, framing: [...this.#faults] };
   }
 
   #dispatch() {
@@ -101,8 +113,20 @@ export class EventStream {
       return;
     }
     if (name === "axon.token") this.#token(event);
-    else if (name === "axon.tool_call") this.#requests.push(...[event.content, event.arguments].filter(Boolean).map(text));
+    else if (name === "axon.tool_call") this.#toolCall(event);
     else if (name === "axon.complete" || name === "axon.error") this.#endings.push(ending(event, name === "axon.error"));
+  }
+
+  // A call's arguments may come in pieces, and those of two steps may alternate.
+  #toolCall(event) {
+    for (const field of ["content", "arguments"]) {
+      let call = this.#calls.findLast((each) => each.step === event.step && each.field === field);
+      if (!call || !awaitsMore(call.arguments) || (event.tool_name && event.tool_name !== call.tool)) {
+        call = { step: event.step, field, tool: event.tool_name, arguments: "" };
+        this.#calls.push(call);
+      }
+      if (event[field]) call.arguments += text(event[field]);
+    }
   }
 
   #token(event) {

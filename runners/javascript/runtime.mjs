@@ -52,14 +52,15 @@ export class Runtime {
 
   async start(env, seconds) {
     const [file, ...words] = this.#settings.command;
-    const deadline = Date.now() + seconds * 1000;
+    // Not the time of day, which jumps when a laptop wakes.
+    const deadline = performance.now() + seconds * 1000;
     let log = "";
     this.#port = await freePort();
     this.#server = spawn(file, [...words, "serve", "--port", this.#port], { env, stdio: ["ignore", "ignore", "pipe"] });
     this.#server.stderr.on("data", (chunk) => (log = (log + chunk).slice(-300)));
-    while (this.alive && Date.now() < deadline) {
+    while (this.alive && performance.now() < deadline) {
       try {
-        await this.#send("PUT", "/v1/config", { rate_limit: { enabled: false } }, (deadline - Date.now()) / 1000);
+        await this.#send("PUT", "/v1/config", { rate_limit: { enabled: false } }, (deadline - performance.now()) / 1000);
         return;
       } catch (error) {
         if (!(error instanceof Broken)) throw error;

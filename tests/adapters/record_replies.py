@@ -26,8 +26,8 @@ PROGRAMS = {
 def record(binary):
     exchanges, request = [], Client.request
 
-    def recorded(client, method, url, *arguments):
-        response = request(client, method, url, *arguments)
+    def recorded(client, method, url, *arguments, **options):
+        response = request(client, method, url, *arguments, **options)
         path = "/" + url.split("/", 3)[3].partition("?")[0]
         exchanges.append(
             {"path": path, "status": response.status, "stream": response.streamed, "body": response.body.decode()}

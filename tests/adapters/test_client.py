@@ -7,7 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from conformance.adapters.client import Broken, Client
+from conformance.adapters.client import Client
+from conformance.adapters.responses import Broken
 
 EVENT = b"data: {}\n\n"
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n"
@@ -35,7 +36,11 @@ def served(stream, *, hangs_up=False, deploys=True):
 
     def send(*paths):
         base = f"http://127.0.0.1:{server.server_port}"
-        return [client.request("GET", f"{base}/{p}", None, 10, len if p == "stream" else None).body for p in paths]
+        bodies = []
+        for path in paths:
+            feed = len if path == "stream" else None
+            bodies.append(client.request("GET", f"{base}/{path}", None, 10, feed, repeatable=path == "deploy").body)
+        return bodies
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server, closing(Client(None)) as client:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

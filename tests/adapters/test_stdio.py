@@ -164,9 +164,12 @@ def test_an_error_answer_keeps_its_words_and_its_kind(tmp_path):
     assert (type(fault), str(fault), fault.blocker) == (Unavailable, "No licence. Renew it.", "no_licence")
 
 
-def test_a_rate_limit_is_passed_on(tmp_path):
-    with started(scripted_runner(tmp_path, "send(type='throttled')")) as adapter, pytest.raises(Throttled):
+@pytest.mark.parametrize(("wait", "seconds"), [("", 10), ("wait_seconds=3", 3)])
+def test_a_rate_limit_is_passed_on(tmp_path, wait, seconds):
+    runner = scripted_runner(tmp_path, f"send(type='throttled', {wait})")
+    with started(runner) as adapter, pytest.raises(Throttled) as caught:
         adapter.run(PROGRAM, "json", lambda _: None)
+    assert caught.value.seconds == seconds
 
 
 def test_tokens_are_heard_before_the_reply_is_sent(tmp_path):
