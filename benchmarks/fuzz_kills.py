@@ -15,24 +15,23 @@ from functools import partial
 
 from conformance.adapters import Target
 from conformance.bench.bench import Bench, Setup
-from conformance.fuzz.coverage import Coverage
-from conformance.fuzz.explorer import Task, explore
-from conformance.fuzz.witness import Found
-from conformance.model import codec
+from conformance.fuzz.campaign.coverage import Coverage
+from conformance.fuzz.campaign.events import Explored, FindingConfirmed
+from conformance.fuzz.campaign.explorer import Explore
 from conformance.reference.mutants import MUTANTS
 
 
-def hunt(task: Task, name: str) -> tuple[str, str | None, float, int]:
+def hunt(task: Explore, name: str) -> tuple[str, str | None, float, int]:
     """The clause of the first finding, if there is one, and the seconds and programs that it took."""
     began, coverage, clause = time.monotonic(), Coverage(), None
     with Bench(Setup(Target(runner=f"mutant:{name}"))) as bench:
         bench.stores.database()
-        order = codec.encode(task) | {"issued": time.time()}
-        with closing(explore(bench, order)) as messages:
-            for message in messages:
-                coverage.merge(message.get("coverage", {}))
-                if "finding" in message:
-                    clause = codec.decode(Found, message["finding"]).clause
+        with closing(task.run(bench)) as events:
+            for event in events:
+                if isinstance(event, Explored):
+                    coverage.merge(event.coverage)
+                elif isinstance(event, FindingConfirmed):
+                    clause = event.witness.signatures[0].clause
                     break
     return name, clause, time.monotonic() - began, coverage["run"]
 
@@ -48,7 +47,7 @@ def main() -> None:
     if unknown := set(given.names) - set(MUTANTS):
         parser.error(f"no such mutant: {', '.join(sorted(unknown))}")
     names = given.names or [name for name, mutant in MUTANTS.items() if mutant.fragment]
-    task = Task(given.seed, seconds=None if given.programs else given.seconds, examples=given.programs)
+    task = Explore(given.seed, seconds=None if given.programs else given.seconds, examples=given.programs)
     kills = []
     with ProcessPoolExecutor(given.jobs) as pool:
         for name, clause, seconds, programs in pool.map(partial(hunt, task), names):

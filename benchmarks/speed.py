@@ -18,9 +18,11 @@ from conformance.adapters import Target
 from conformance.bench.bench import Bench, Setup
 from conformance.bench.doctor import examine
 from conformance.corpus.reader import read_cases
-from conformance.fuzz.explorer import Explorer, Task
-from conformance.jobs.suite import Plan, Silent, run_suite
-from conformance.model import codec
+from conformance.fuzz.campaign.explorer import Explore, Explorer
+from conformance.jobs.loop import Plan
+from conformance.jobs.messages import pack
+from conformance.jobs.progress import Progress
+from conformance.jobs.suite import run_suite
 from conformance.report.folder import OutFolder
 
 REPEATS = int(os.environ.get("REPEATS", "3"))
@@ -35,7 +37,7 @@ print(code, time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHIL
 """
 
 
-class Clock(Silent):
+class Clock(Progress):
     """From the first result to the last, which leaves the start-up out."""
 
     def __init__(self):
@@ -87,18 +89,18 @@ def workers(target):
 
 
 def fuzzing(target):
-    ran, rules = [], []
+    ran, known = [], []
 
     def campaign():
         with Bench(Setup(target)) as bench:
             list(examine(bench, database=True))
             run = bench.run
             bench.run = lambda case, **options: (ran.append(case), run(case, **options))[1]
-            explorer, began = Explorer(bench, Task(1, examples=PROGRAMS, rules=tuple(rules))), time.perf_counter()
+            explorer, began = Explorer(bench, Explore(1, examples=PROGRAMS, known=tuple(known))), time.perf_counter()
             ran.clear()
-            for message in explorer.messages():
-                codec.line(message)
-            rules[:] = explorer.steering.rules
+            for event in explorer.events():
+                pack(event)
+            known[:] = explorer.known.signatures
             return (time.perf_counter() - began) / len(ran)
 
     # A first campaign finds the bugs, so that the timed ones are in the steady state.

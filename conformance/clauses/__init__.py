@@ -15,7 +15,7 @@ from conformance.clauses import (
     values,
     wire,
 )
-from conformance.clauses.declaration import Clause
+from conformance.clauses.declaration import DEPARTS_FROM_GOLDEN, MODES_DISAGREE, Clause
 from conformance.clauses.judge import judge, own_clause
 
 _MODULES = (mode, gated, navigate, structural, failure, par, provenance, use, apply, compiler, values, wire)
@@ -34,4 +34,4 @@ def _place(clause: Clause) -> tuple[int, bool]:
 CLAUSES: dict[str, Clause] = {clause.id: clause for clause in sorted(declaration.DECLARED.values(), key=_place)}
 """Every clause by id, in the order in which reports list them."""
 
-__all__ = ["CLAUSES", "Clause", "judge", "own_clause"]
+__all__ = ["CLAUSES", "DEPARTS_FROM_GOLDEN", "MODES_DISAGREE", "Clause", "judge", "own_clause"]

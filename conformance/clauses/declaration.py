@@ -44,6 +44,9 @@ DEPARTS_FROM_GOLDEN: Final = "departs-from-golden"
 MODES_DISAGREE: Final = "modes-disagree"
 """A kind of fault of every clause that compares modes."""
 
+CHANGED_BY_EDIT: Final = "changed-by-edit"
+"""A kind of fault of every clause that only a golden can show, where a twin's run stands in for the golden."""
+
 _ASPECT: Final = "{aspect}"
 """Stands in a message for the name of the violation's aspect."""
 
@@ -149,6 +152,8 @@ def _kinds(own: dict[str, str], options: Options) -> dict[str, str]:
         kinds[MODES_DISAGREE] = f"the modes disagree in their {_ASPECT}"
     if not options.get("compiler"):
         kinds[DEPARTS_FROM_GOLDEN] = f"departs from the golden in its {_ASPECT}"
+    if options.get("golden_only"):
+        kinds[CHANGED_BY_EDIT] = f"an edit that cannot matter changes its {_ASPECT}"
     return kinds
 
 

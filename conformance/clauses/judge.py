@@ -12,6 +12,7 @@ from conformance.clauses.comparison import as_golden, clip
 from conformance.clauses.declaration import DECLARED, Clause
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Blocked, Held, Outcome, Violation, worst
+from conformance.clauses.predictions import departures
 from conformance.model.case import Case
 from conformance.model.modes import COMPILE, MODES
 from conformance.model.observation import Compilation, Trial
@@ -36,8 +37,17 @@ def judge(trial: Trial, modes: Sequence[str]) -> Result:
             verdicts += _judge_run(runs[mode], own)
         elif not own.compiler and own.judges_mode(MODES[mode]):
             verdicts += _judge_unobserved(trial, mode, own)
-    # Verdicts that need all the others, as on aspects of the golden that no clause pins, belong here.
+    for departure in departures(list(runs.values()), own, verdicts):
+        verdicts = _with_failure(verdicts, *verdicts_of(departure.clause, departure.mode, departure.violation))
     return Result(trial, tuple(verdicts))
+
+
+def _with_failure(verdicts: list[Verdict], failure: Verdict) -> list[Verdict]:
+    """A clause has one verdict in each mode, and the first failure stands."""
+    place = (failure.clause, failure.mode)
+    if any((verdict.clause, verdict.mode) == place and verdict.status == "fail" for verdict in verdicts):
+        return verdicts
+    return [*(verdict for verdict in verdicts if (verdict.clause, verdict.mode) != place), failure]
 
 
 def verdicts_of(clause: Clause, mode: str, outcome: Outcome) -> list[Verdict]:

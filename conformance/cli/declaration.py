@@ -3,7 +3,6 @@
 import functools
 import gc
 import json
-import signal
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +11,7 @@ import click
 
 from conformance import __version__
 from conformance.cli.ui import Ui
+from conformance.jobs.interrupts import catch_signals
 from conformance.model.errors import ConformanceError, Unavailable
 
 
@@ -42,9 +42,7 @@ def command(*, workflow: bool = False) -> Callable[[Callable[..., Ending]], clic
     def declare(function: Callable[..., Ending]) -> click.Command:
         @functools.wraps(function)
         def invoke(as_json: bool, **parameters: Any) -> None:
-            # A CI system that cancels a job gets the same orderly stop as Ctrl-C.
-            for number in (signal.SIGTERM, signal.SIGHUP):
-                signal.signal(number, signal.default_int_handler)
+            catch_signals()
             with Ui(quiet=as_json) as ui:
                 ending = _guarded(ui, lambda: function(ui, **parameters))
             if as_json:

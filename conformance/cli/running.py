@@ -7,13 +7,14 @@ from pathlib import Path
 from conformance.cli.commands.doctor import announce_environment
 from conformance.cli.declaration import Ending
 from conformance.cli.ui import Ui
+from conformance.jobs.loop import Plan
 from conformance.jobs.publishing import publish
-from conformance.jobs.suite import Plan, run_suite
+from conformance.jobs.suite import run_suite
 from conformance.model.run import Run
-from conformance.report.baseline import compare, read_baseline
+from conformance.report.baseline import Baseline, compare
 from conformance.report.folder import OutFolder
 from conformance.report.summary import Summary
-from conformance.report.terminal import closing_lines, report_lines, stage_faults
+from conformance.report.terminal import closing_lines, report_lines
 from conformance.system.scratch import Scratch
 
 
@@ -21,8 +22,7 @@ def open_out(out: Path | None, job: str) -> OutFolder:
     return OutFolder(out) if out else OutFolder.first_free(Path("out") / job)
 
 
-def run_and_report(ui: Ui, plan: Plan, out: Path | None, baseline: Path | None = None) -> Ending:
-    known = read_baseline(baseline) if baseline else None
+def run_and_report(ui: Ui, plan: Plan, out: Path | None, known: Baseline | None = None) -> Ending:
     announce_environment(ui, plan.target)
     if plan.dry_run:
         return rehearse(ui, lambda folder: run_suite(plan, folder, ui))
@@ -35,11 +35,9 @@ def run_and_report(ui: Ui, plan: Plan, out: Path | None, baseline: Path | None =
 
 def present(ui: Ui, summary: Summary, out: Path) -> Ending:
     ui.show(report_lines(summary, out))
-    for fault in stage_faults(summary):
-        ui.error(fault)
+    for gap in summary.gaps:
+        ui.error(gap)
     if summary.run.results:
-        if not summary.complete and not stage_faults(summary) and not summary.unjudged("error"):
-            ui.error("No clause had anything to look at. Check the runner's modes and capabilities.")
         ui.show(closing_lines(summary, out))
     return Ending(summary.data(), summary.exit_code)
 

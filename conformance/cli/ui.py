@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
+from conformance.jobs.progress import Progress
 from conformance.report.text import inert_lines
 
 if TYPE_CHECKING:
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import Progress as Bar
 
     from conformance.model.run import Stage
     from conformance.model.verdict import Result
@@ -23,12 +24,12 @@ def _console(*, stderr: bool) -> "Console":
     return console
 
 
-class Ui:
+class Ui(Progress):
     """Results go to standard output, unless `--json` has it; progress and errors go to standard error."""
 
     def __init__(self, *, quiet: bool = False) -> None:
         self.quiet = quiet
-        self._bar: Progress | None = None
+        self._bar: Bar | None = None
         self._failing = 0
 
     def __enter__(self) -> Self:
@@ -72,11 +73,12 @@ class Ui:
         """Start a progress bar, where someone is there to see it."""
         self.end()
         if self._err.is_terminal:
-            from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+            from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
+            from rich.progress import Progress as Bar
 
             status = TextColumn("{task.fields[status]}", markup=False)
             columns = (TextColumn(what), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), status)
-            self._bar, self._failing = Progress(*columns, console=self._err, transient=True), 0
+            self._bar, self._failing = Bar(*columns, console=self._err, transient=True), 0
             self._bar.add_task(what, total=total, status="")
             self._bar.start()
 

@@ -1,1 +1,1 @@
-"""The fuzzer. `conformance.fuzz.strategies` is its public API."""
+"""The fuzzer. `generation` draws examples, `campaign` runs them, and `strategies` is the public API."""

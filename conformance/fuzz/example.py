@@ -1,17 +1,15 @@
-"""An example: an effect graph with its world, in the form that can be varied and reduced."""
+"""An example: an effect graph with its world, in the form in which it is drawn and can be varied."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from conformance.fuzz import catalogue
-from conformance.fuzz.names import names_read
+from conformance.fuzz.generation import catalogue
 from conformance.language import tree
 from conformance.model.case import Script
 from conformance.model.values import Json
+from conformance.prediction import Invalid
+from conformance.prediction.scope import mentioned, names_read
 
-
-class Invalid(Exception):
-    """An example is ill-scoped, races with itself or aborts by accident, so it may accuse no one."""
+__all__ = ["Example", "Invalid", "program_of"]
 
 
 @dataclass(frozen=True)
@@ -42,25 +40,26 @@ class Example:
 def program_of(example: Example) -> tree.Program:
     read = {name for node in tree.walk(example.body) for name in names_read(node)}
     parameters = tuple(parameter for parameter in example.parameters if parameter.name in read)
-    settings = [declared for name in example.settings for declared in catalogue.SETTINGS[name]]
-    used = {name for node in (*tree.walk(example.body), *settings) for name in _mentioned(node)}
-    used |= {parameter.type.name for parameter in parameters}
-    kept: list[tree.Declaration] = []
-    # A declaration stands after those that it mentions.
-    for declared in reversed((*catalogue.SHARED, *example.declarations)):
-        if getattr(declared, "name", "") in used:
-            kept.insert(0, declared)
-            used.update(_mentioned(declared))
     flow = tree.Flow(catalogue.FLOW, parameters, catalogue.TYPES["text"], example.body)
-    runs = [declared for declared in settings if isinstance(declared, tree.Run)]
-    return tree.Program((*kept, *(declared for declared in settings if declared not in runs), flow, *runs))
+    settings = [declared for name in example.settings for declared in catalogue.SETTINGS[name]]
+    needed = declarations_for([flow, *settings], example.declarations)
+    return tree.Program((*needed, *settings, flow, *_run(example.settings, settings)))
 
 
-def _mentioned(node: tree.Node) -> Iterator[str]:
-    for attribute in ("tool", "apply", "store", "corpus", "memory", "resource"):
-        if name := getattr(node, attribute, None):
-            yield name
-    if isinstance(node, tree.StoreCorpus):
-        yield from (source.store for source in (node.documents, node.relations) if source)
-    if isinstance(node, tree.Budget):
-        yield from (quota.tool for quota in node.quotas)
+def declarations_for(nodes: list[tree.Declaration], own: tuple[tree.Declaration, ...] = ()) -> list[tree.Declaration]:
+    """Those of the catalogue, and of `own`, that the nodes name at first or second hand."""
+    named = {name for node in nodes for name in mentioned(node)}
+    needed: list[tree.Declaration] = []
+    # A declaration stands after those that it names.
+    for declared in reversed((*catalogue.SHARED, *own)):
+        if getattr(declared, "name", "") in named:
+            needed.insert(0, declared)
+            named.update(mentioned(declared))
+    return needed
+
+
+def _run(names: tuple[str, ...], settings: list[tree.Declaration]) -> list[tree.Run]:
+    """An anchor binds only through a `run`, which may also choose the persona."""
+    anchors = tuple(declared.name for declared in settings if isinstance(declared, tree.Anchor))
+    persona = catalogue.RUN_AS if "run" in names else None
+    return [tree.Run(catalogue.FLOW, persona=persona, anchors=anchors)] if persona or anchors else []

@@ -8,6 +8,7 @@ from typing import Final
 from conformance.files import read_text
 from conformance.goldens import files
 from conformance.goldens.behaviour import Behaviour
+from conformance.model.editions import FIRST_EDITION, FIRST_RELEASE, NEWEST_EDITION
 from conformance.model.errors import InputError
 
 FORMAT: Final = 1
@@ -22,6 +23,8 @@ class Snapshot:
     modes: Behaviour
     damaged: bool = False
     """Whether the file is ours but cannot be read, as after a merge conflict."""
+    edition: int = FIRST_EDITION
+    suite: str = FIRST_RELEASE
 
 
 def snapshot_path(folder: Path, case: str) -> Path:
@@ -39,24 +42,29 @@ def read_snapshot(path: Path) -> Snapshot:
         data = json.loads(text)
         if isinstance(data["format"], int) and data["format"] > FORMAT:
             raise InputError(f"{path}: has format {data['format']}, and this version reads {FORMAT}.", "Upgrade.")
-        return Snapshot(data["case"], {mode: {**aspects} for mode, aspects in data["modes"].items()})
+        edition = data.get("edition", FIRST_EDITION)
+        if edition > NEWEST_EDITION:
+            raise InputError(f"{path}: is of edition {edition}, and this version knows {NEWEST_EDITION}.", "Upgrade.")
+        modes = {mode: {**aspects} for mode, aspects in data["modes"].items()}
+        return Snapshot(data["case"], modes, edition=int(edition), suite=str(data.get("suite", FIRST_RELEASE)))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return Snapshot("", {}, damaged=True)
 
 
-def recorded_cases(folder: Path) -> list[str]:
-    """The cases that have a snapshot here. One that names another path is a copy, or of a folder inside this one."""
-    found = []
+def recorded(folder: Path) -> dict[str, Snapshot]:
+    """The snapshots here, by case. One that names another path is a copy, or of a folder inside this one."""
+    found = {}
     for path in sorted(folder.rglob(f"*{SUFFIX}")):
         case = path.relative_to(folder).as_posix().removesuffix(SUFFIX)
         try:
-            if read_snapshot(path).case == case:
-                found.append(case)
+            snapshot = read_snapshot(path)
         except InputError:
             continue
+        if snapshot.case == case:
+            found[case] = snapshot
     return found
 
 
-def write_snapshot(folder: Path, snapshot: Snapshot) -> None:
+def snapshot_text(snapshot: Snapshot) -> str:
     data = {"case": snapshot.case, "format": FORMAT, "kind": KIND, "modes": snapshot.modes}
-    files.write(snapshot_path(folder, snapshot.case), data)
+    return files.serialize(data | {"edition": snapshot.edition, "suite": snapshot.suite})

@@ -1,1 +1,1 @@
-"""Whole jobs: many cases through the bench, on pytest's workers, into a run log."""
+"""The job loop: tasks go out to workers, typed events come back, and the controller writes every file."""

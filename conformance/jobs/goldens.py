@@ -7,7 +7,9 @@ from dataclasses import replace
 from conformance.adapters import Target
 from conformance.clauses import CLAUSES, judge
 from conformance.clauses.aspects import project
-from conformance.jobs.suite import Plan, Progress, run_suite
+from conformance.jobs.loop import Plan
+from conformance.jobs.progress import Progress
+from conformance.jobs.suite import run_suite
 from conformance.model.case import Case
 from conformance.model.errors import InputError, Unavailable
 from conformance.model.modes import CORE_MODES

@@ -3,17 +3,19 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from os.path import lexists
 from pathlib import Path
 
-from conformance.goldens.behaviour import behaviour, silent
-from conformance.goldens.snapshots import Snapshot, read_snapshot, recorded_cases, snapshot_path, write_snapshot
+from conformance import __version__
+from conformance.corpus.corrections import corrected_since, release_order
+from conformance.files import change_files
+from conformance.goldens.behaviour import Behaviour, behaviour, silent
+from conformance.goldens.snapshots import Snapshot, read_snapshot, recorded, snapshot_path, snapshot_text
 from conformance.model.case import Case
 from conformance.model.errors import InputError
 from conformance.model.run import Run
-from conformance.report.changes import Cause, behaviour_changes, causes, shorten
-from conformance.report.diff import Diff, label, why_incomplete
+from conformance.report.changes import Cause, Change, behaviour_changes, causes, shorten
+from conformance.report.diff import Diff, label
 from conformance.report.summary import Summary
 from conformance.report.text import count
 
@@ -25,6 +27,15 @@ class Stored:
     folder: Path
     snapshots: dict[str, Snapshot]
     orphans: tuple[str, ...]
+    edition: int | None = None
+    """None for a folder with no snapshot yet."""
+    suite: str = __version__
+    """The oldest version that wrote any of them."""
+
+    def is_outdated(self, case: str) -> bool:
+        """Whether the suite has edited, added or removed the case since it was last recorded here."""
+        snapshot = self.snapshots.get(case)
+        return case in corrected_since(snapshot.suite if snapshot else self.suite).cases
 
 
 @dataclass(frozen=True)
@@ -37,51 +48,70 @@ class Update:
 
 def read_stored(folder: Path, selected: Sequence[Case], known: Collection[str]) -> Stored:
     """`known` is every case before filtering. A filtered run has no orphans."""
-    recorded = recorded_cases(folder)
-    orphans = tuple(case for case in recorded if case not in known)
-    if orphans and len(orphans) == len(recorded):
+    snapshots = recorded(folder)
+    orphans = tuple(case for case in snapshots if case not in known)
+    if orphans and len(orphans) == len(snapshots):
         raise InputError(
             f"{folder}: holds only snapshots of other cases, such as {orphans[0]}.",
             "Give each set of cases its own --snapshots folder, or remove those files.",
             blocker="snapshots_of_other_cases",
         )
-    paths = {case.id: snapshot_path(folder, case.id) for case in selected}
-    snapshots = {case: read_snapshot(path) for case, path in paths.items() if lexists(path)}
-    return Stored(folder, snapshots, orphans if len(selected) == len(known) else ())
+    edition = max((snapshot.edition for snapshot in snapshots.values()), default=None)
+    suite = min((snapshot.suite for snapshot in snapshots.values()), key=release_order, default=__version__)
+    for case in selected:
+        # What stands in a case's place may be damaged, or a copy of another's.
+        if case.id not in snapshots and lexists(path := snapshot_path(folder, case.id)):
+            snapshots[case.id] = read_snapshot(path)
+    return Stored(folder, snapshots, orphans if len(selected) == len(known) else (), edition, suite)
+
+
+def _changes(case: str, old: Behaviour, new: Behaviour) -> list[Change]:
+    return [change for mode in new if mode in old for change in behaviour_changes(case, mode, old[mode], new[mode])]
 
 
 def compare_snapshots(stored: Stored, run: Run) -> Diff:
     changes, missing, compared = [], [], 0
+    outdated = [case for case in stored.orphans if stored.is_outdated(case)]
     for case, result in sorted(run.results.items()):
         old = stored.snapshots.get(case, Snapshot(case, {})).modes
         new = behaviour(result.trial, run.header.modes)
+        differences, lacking = _changes(case, old, new), new.keys() - old.keys()
+        if (differences or lacking) and stored.is_outdated(case):
+            outdated.append(case)
+            continue
         compared += bool(new.keys() & old.keys())
-        if new.keys() - old.keys():
+        changes += differences
+        if lacking:
             missing.append(case)
-        changes += [c for mode in new if mode in old for c in behaviour_changes(case, mode, old[mode], new[mode])]
-    damaged = [case for case, snapshot in stored.snapshots.items() if snapshot.damaged]
-    note = f"{count(len(damaged), 'snapshot')} cannot be read, as after a merge conflict: {', '.join(damaged[:3])}."
+
+    notes = []
+    if damaged := [case for case, snapshot in stored.snapshots.items() if snapshot.damaged]:
+        first = ", ".join(damaged[:3])
+        notes.append(f"{count(len(damaged), 'snapshot')} cannot be read, as after a merge conflict: {first}.")
     return Diff(
         shorten(f"{stored.folder}/", 80),
         label(run.header),
         compared,
         tuple(replace(cause, failing=_failing(cause, run)) for cause in causes(changes, run.results)),
         added=tuple(missing),
-        removed=stored.orphans,
-        notes=(note,) if damaged else (),
-        faults=() if Summary(run).complete else (f"The run is incomplete. {why_incomplete(run)}",),
+        removed=tuple(case for case in stored.orphans if case not in outdated),
+        outdated=tuple(outdated),
+        notes=tuple(notes),
+        faults=tuple(f"The run is incomplete. {gap}" for gap in Summary(run).gaps[:1]),
         snapshots=True,
     )
 
 
 def _failing(cause: Cause, run: Run) -> tuple[str, ...]:
-    """A clause that fails nearly everywhere says nothing of this change."""
+    """The clauses that fail in most of the changed cases. One that fails nearly everywhere says nothing of them."""
 
-    def in_most(cases: Collection[str]) -> set[str]:
-        failed = ({v.clause for v in run.results[case].failures if v.mode in cause.modes} for case in cases)
-        return {clause for clause, times in Counter(chain(*failed)).items() if 2 * times > len(cases)}
+    def failed_by_most(cases: Collection[str]) -> set[str]:
+        failures: Counter[str] = Counter()
+        for case in cases:
+            failures.update({verdict.clause for verdict in run.results[case].failures if verdict.mode in cause.modes})
+        return {clause for clause, times in failures.items() if 2 * times > len(cases)}
 
-    return tuple(sorted(in_most(cause.cases) - in_most(run.results.keys() - set(cause.cases))))
+    return tuple(sorted(failed_by_most(cause.cases) - failed_by_most(run.results.keys() - set(cause.cases))))
 
 
 def update_snapshots(stored: Stored, run: Run) -> Update:
@@ -89,17 +119,27 @@ def update_snapshots(stored: Stored, run: Run) -> Update:
     update = Update()
     if not Summary(run).complete:
         return update
+    files: dict[Path, str | None] = {}
     for case, result in sorted(run.results.items()):
-        old = stored.snapshots.get(case)
-        had, now = old.modes if old else {}, behaviour(result.trial, run.header.modes)
-        answered = any(not silent(aspects) for aspects in had.values()) or bool(old and old.damaged)
-        differing = [mode for mode in now if mode not in had or behaviour_changes(case, mode, had[mode], now[mode])]
-        if answered and any(silent(now[mode]) and (mode in had or not had) for mode in differing):
+        old = stored.snapshots.get(case, Snapshot(case, {}))
+        now = behaviour(result.trial, run.header.modes)
+        differing = (now.keys() - old.modes.keys()) | {change.mode for change in _changes(case, old.modes, now)}
+        if _would_lose_an_answer(old, {mode: now[mode] for mode in differing}):
             update.kept.append(case)
-        elif differing or (old and old.case != case):
-            write_snapshot(stored.folder, Snapshot(case, had | now))
+        elif differing or old.case != case or (old.modes and stored.is_outdated(case)):
+            # What the other modes did with the case before its correction no longer holds.
+            modes = now if stored.is_outdated(case) else old.modes | now
+            snapshot = Snapshot(case, modes, edition=run.header.edition, suite=__version__)
+            files[snapshot_path(stored.folder, case)] = snapshot_text(snapshot)
             update.written.append(case)
     for case in stored.orphans:
-        snapshot_path(stored.folder, case).unlink(missing_ok=True)
+        files[snapshot_path(stored.folder, case)] = None
         update.removed.append(case)
+    change_files(files)
     return update
+
+
+def _would_lose_an_answer(old: Snapshot, differing: Behaviour) -> bool:
+    if not old.damaged and all(silent(aspects) for aspects in old.modes.values()):
+        return False
+    return any(silent(aspects) and (old.damaged or mode in old.modes) for mode, aspects in differing.items())

@@ -1,232 +1,130 @@
-"""Running a set of cases from preflight to footer: the job behind `certify`, `check` and `snapshot`."""
+"""The job behind `certify`, `check`, `snapshot` and `goldens`: given cases, then the witnesses of their findings."""
 
-import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
-from functools import cached_property
-from typing import Protocol
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Final
 
-from conformance import __version__
-from conformance.adapters import Target
-from conformance.bench.bench import Bench, Setup
-from conformance.bench.doctor import examine
-from conformance.bench.stores import Stores
 from conformance.corpus.lint import foreign_databases
-from conformance.corpus.reader import digest
-from conformance.jobs.observing import observe
-from conformance.model import codec
+from conformance.jobs.loop import Job, Plan, Session, run_job
+from conformance.jobs.messages import Event, Task
+from conformance.jobs.progress import Progress
+from conformance.jobs.scheduler import cores
+from conformance.jobs.tasks import CaseJudged, RecheckWitness, RunCases, WitnessRechecked
 from conformance.model.case import Case
-from conformance.model.errors import ConformanceError, InputError, SetupError
-from conformance.model.run import Header, Identity, Run, Stage
-from conformance.model.values import Json
+from conformance.model.run import Run, Stage
+from conformance.model.signature import Signature
 from conformance.model.verdict import Result
-from conformance.report.findings import group
 from conformance.report.folder import OutFolder
-from conformance.report.log import FORMAT, RunLog
+from conformance.report.text import count
+from conformance.triage.grouping import group
 
-INTERRUPTED = ConformanceError("The run was interrupted.", "Finish it with --resume.", blocker="interrupted")
+__all__ = ["CaseJob", "Plan", "Silent", "run_suite"]
 
+Silent = Progress
 
-class Progress(Protocol):
-    def begin(self, what: str, total: int) -> None: ...
-    def advance(self, result: Result) -> None: ...
-    def note(self, text: str) -> None: ...
-
-
-class Silent:
-    def begin(self, what: str, total: int) -> None: ...
-    def advance(self, result: Result) -> None: ...
-    def note(self, text: str) -> None: ...
-
-
-@dataclass(frozen=True)
-class Plan:
-    job: str
-    target: Target
-    cases: Sequence[Case]
-    """The whole selection. A shard runs its part of it."""
-    whole: bool = False
-    shard: tuple[int, int] | None = None
-    workers: int | None = None
-    remotes: tuple[str, ...] = ()
-    command: tuple[str, ...] = ()
-    runtime_flags: tuple[str, ...] = ()
-    resume: bool = False
-    dry_run: bool = False
-    control: bool = False
-    recheck: bool = True
-    identity: Identity | None = None
-    stages: tuple[Stage, ...] = ()
-    """Those that the command went through before the run."""
-    review: Callable[[Run], Sequence[Stage]] | None = None
-    """The command's own last stages, which go into the log with the others."""
-    stores: Stores | None = None
-    """Given where the command has already begun to start the database."""
-
-    @property
-    def planned(self) -> Sequence[Case]:
-        return self.cases[self.shard[0] - 1 :: self.shard[1]] if self.shard else self.cases
-
-
-def header_for(plan: Plan, bench: Bench | None) -> Header:
-    return Header(
-        format=FORMAT,
-        job=plan.job,
-        suite=__version__,
-        runner=bench.manifest.name if bench else plan.target.runner,
-        runtime=bench.identity if bench else Identity("unknown", ""),
-        modes=plan.target.modes,
-        capabilities=tuple(bench.manifest.capabilities) if bench else (),
-        planned=tuple(case.id for case in plan.planned),
-        corpus=digest(plan.cases),
-        whole=plan.whole,
-        shard=plan.shard,
-        database=bench.stores.kind if bench else "",
-        command=plan.command,
-        runtime_flags=plan.runtime_flags,
-        started=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
-    )
+MOST_WORKERS: Final = 8
+CASES_PER_WORKER: Final = 40
+"""A worker takes a second to start, which fewer cases than this do not repay."""
 
 
 def run_suite(plan: Plan, out: OutFolder, progress: Progress | None = None) -> Run:
-    """Raises `InputError` only. Whatever else goes wrong is a stage of an incomplete run."""
-    progress, began = progress or Silent(), time.monotonic()
-    with ExitStack() as stack:
-        try:
-            bench = stack.enter_context(Bench(Setup(plan.target, plan.identity), progress.note, plan.stores))
-        except SetupError as error:
-            if plan.resume:
-                raise
-            log = stack.enter_context(RunLog.create(out, header_for(plan, None)))
-            return log.finish(time.monotonic() - began, [*plan.stages, Stage.stopped("runner", error)])
-        header = header_for(plan, bench)
-        log = stack.enter_context(RunLog.resume(out, header) if plan.resume else RunLog.create(out, header))
-        stages: list[Stage] = []
-        try:
-            _stages(plan, bench, log, stages, progress)
-        except KeyboardInterrupt:
-            stages.append(Stage.stopped(_next(stages), INTERRUPTED))
-        except InputError:
-            raise
-        except ConformanceError as error:
-            stages.append(bench.stopped(_next(stages), error))
-        reviewed = plan.review(log.run) if plan.review else ()
-        return log.finish(time.monotonic() - began, [*plan.stages, *stages, *reviewed])
+    return run_job(plan, out, progress or Progress(), CaseJob)
 
 
-def _next(stages: list[Stage]) -> str:
-    return "recheck" if any(stage.name == "cases" for stage in stages) else "cases"
+class CaseJob(Job):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._cases = {case.id: case for case in session.plan.planned}
+        results = session.log.run.results
+        self._todo = [case for case in sorted(self._cases.values(), key=_turn) if not _stands(results.get(case.id))]
+        self._rechecked: set[str] = set()
+        for warning in foreign_databases(self._todo):
+            session.progress.note(warning)
 
+    @property
+    def needs_database(self) -> bool:
+        return any(case.uses_database for case in self._todo)
 
-def _stages(plan: Plan, bench: Bench, log: RunLog, stages: list[Stage], progress: Progress) -> None:
-    todo = [case for case in plan.planned if not _settled(log.run.results.get(case.id))]
-    for note in (*bench.identity.notes, *foreign_databases(todo)):
-        progress.note(note)
-    stages.extend(examine(bench, database=any(case.uses_database for case in todo)))
-    if any(stage.failed and stage.name != "database" for stage in stages):
-        stages.append(Stage("cases", "blocked", stages[-1].blockers))
-        return
-    if plan.dry_run:
-        stages.append(Stage("cases", "ready", detail=f"{len(todo)} cases would run"))
-        return
-    _Runner(plan, bench, log, stages, progress).run(todo)
+    @property
+    def workers(self) -> int:
+        if self.session.plan.workers:
+            return min(self.session.plan.workers, len(self._todo))
+        if self.session.bench.identity.exclusive:
+            return 1
+        # One more than the cores, since some cases wait.
+        return min(cores() + 1, MOST_WORKERS, len(self._todo) // CASES_PER_WORKER)
 
+    def rehearse(self) -> list[Stage]:
+        return [Stage("cases", "ready", detail=f"{len(self._todo)} cases would run")]
 
-@dataclass
-class _Runner:
-    """The cases, and then the witnesses of their findings on the same workers."""
+    def rounds(self) -> Iterator[Sequence[Task]]:
+        session, plan = self.session, self.session.plan
+        session.progress.begin("cases", len(self._todo))
+        yield self._batches()
+        session.stages.append(_cases_stage(session.log.run, plan))
 
-    plan: Plan
-    bench: Bench
-    log: RunLog
-    stages: list[Stage]
-    progress: Progress
-    _witnesses: list[int] | None = None
-    """Their places among the planned cases, once they are known."""
-    _rechecked: set[str] = field(default_factory=set)
+        session.under_way = "recheck"
+        rechecks = self._rechecks() if plan.recheck else []
+        if rechecks:
+            session.progress.begin("witnesses", len(rechecks))
+        yield rechecks
+        session.stages.append(self._recheck_stage(len(rechecks)))
 
-    @cached_property
-    def _cases(self) -> dict[str, Case]:
-        return {case.id: case for case in _ordered(self.plan.planned)}
+    def _batches(self) -> list[RunCases]:
+        """A worker idles between tasks, so in a long job each task has several cases."""
+        size = max(1, min(len(self._todo) // 64, 6))
+        batches = []
+        for start in range(0, len(self._todo), size):
+            batches.append(RunCases(tuple(self._todo[start : start + size]), self.session.plan.control))
+        return batches
 
-    def run(self, todo: list[Case]) -> None:
-        plan, bench = self.plan, self.bench
-        encoded = {name: codec.encode(case) for name, case in self._cases.items()}
-        first = [encoded[case.id] for case in _ordered(todo)]
-        # pytest spends some milliseconds on every task, so a long job gets several cases to each.
-        size = max(1, min(len(first) // 64, 6))
-        tasks = [self._task(first[start : start + size], fresh=False) for start in range(0, len(first), size)]
-        rechecks = [self._task([case], fresh=True) for case in encoded.values()] if plan.recheck else []
-        self.progress.begin("cases", len(todo))
-        if len(encoded) == 1:
-            # One case needs no scheduler, and `check` answers sooner without it.
-            self._here(tasks)
-            self._here(rechecks[place] for place in self._choose_witnesses())
+    def _rechecks(self) -> list[RecheckWitness]:
+        shown: dict[str, list[Signature]] = defaultdict(list)
+        for finding in group(self.session.log.run):
+            shown[finding.witness.id].append(finding.signature)
+        witnesses = sorted((self._cases[name] for name in shown), key=_turn)
+        return [RecheckWitness(case, tuple(shown[case.id]), self.session.plan.control) for case in witnesses]
+
+    def receive(self, event: Event) -> None:
+        assert isinstance(event, CaseJudged | WitnessRechecked)
+        result = event.result.of_case(self._cases[event.result.id])
+        if isinstance(event, CaseJudged):
+            self.session.log.add(result)
         else:
-            from conformance.jobs.scheduler import Sequel, default_workers, schedule
-
-            workers = plan.workers or (1 if bench.identity.exclusive else default_workers(len(todo)))
-            work, sequel = f"{observe.__module__}:{observe.__name__}", Sequel(rechecks, self._choose_witnesses)
-            schedule(bench, work, tasks, self._receive, workers=workers, remotes=plan.remotes, sequel=sequel)
-        if self._witnesses is None:
-            # Workers died so often that no more were started.
-            self.stages.append(_cases_stage(self.log.run))
-        else:
-            self.stages.append(self._recheck_stage(len(self._witnesses)))
-
-    def _task(self, cases: list[Json], *, fresh: bool) -> Json:
-        return {"cases": cases, "control": self.plan.control, "fresh": fresh}
-
-    def _here(self, tasks: Iterable[Json]) -> None:
-        for task in tasks:
-            for message in observe(self.bench, task):
-                self._receive(message)
-
-    def _receive(self, message: Json) -> None:
-        result = codec.decode(Result, message)
-        result = replace(result, trial=replace(result.trial, case=self._cases[result.id]))
-        if self._witnesses is None:
-            self.log.add(result)
-        else:
-            self.log.add_recheck(result)
+            self.session.log.add_recheck(result)
             self._rechecked.add(result.id)
-        self.progress.advance(result)
-
-    def _choose_witnesses(self) -> list[int]:
-        self.stages.append(_cases_stage(self.log.run))
-        names = {finding.witness.id for finding in group(self.log.run)} if self.plan.recheck else set()
-        self._witnesses = [place for place, name in enumerate(self._cases) if name in names]
-        if names:
-            self.progress.begin("witnesses", len(names))
-        return self._witnesses
+        self.session.progress.advance(result)
 
     def _recheck_stage(self, witnesses: int) -> Stage:
+        plan = self.session.plan
         if not witnesses:
-            return Stage("recheck", "empty" if self.plan.recheck else "skipped")
+            return Stage("recheck", "empty" if plan.recheck else "skipped")
         if lost := witnesses - len(self._rechecked):
-            detail = f"{lost} witnesses did not run again. Finish with --resume."
+            detail = f"{count(lost, 'witness')} did not run again. {plan.way_on}"
             return Stage("recheck", "unavailable", ("results_missing",), detail)
-        where = "a fresh runtime" if self.bench.identity.restartable else "the same server"
+        where = "a fresh runtime" if self.session.bench.identity.restartable else "the same server"
         return Stage("recheck", "completed", detail=f"{witnesses} witnesses ran again on {where}")
 
 
-def _ordered(cases: Iterable[Case]) -> list[Case]:
+def _turn(case: Case) -> tuple[bool, bool]:
     """Cases with tables go together, since a worker's runtime restarts once to learn of its database."""
-    return sorted(cases, key=lambda case: (case.keyless, not case.uses_database))
+    return case.keyless, not case.uses_database
 
 
-def _settled(result: Result | None) -> bool:
-    """Whether a result stands, or has to be got again because our own set-up failed."""
+def _stands(result: Result | None) -> bool:
+    """Whether a result is kept, or has to be got again because our own set-up failed."""
     return result is not None and not any(gap.blocker or gap.status == "error" for gap in result.trial.gaps.values())
 
 
-def _cases_stage(run: Run) -> Stage:
+def _cases_stage(run: Run, plan: Plan) -> Stage:
     if run.missing:
-        detail = f"{len(run.missing)} cases have no result, the first being {run.missing[0]}. Finish with --resume."
+        detail = f"{len(run.missing)} cases have no result, the first being {run.missing[0]}. {plan.way_on}"
         return Stage("cases", "unavailable", ("results_missing",), detail)
-    gaps = [gap for result in run.results.values() for gap in result.trial.gaps.values() if gap.blocker]
-    if gaps:
-        return Stage("cases", "unavailable", tuple(sorted({gap.blocker for gap in gaps})), gaps[0].reason)
+    blocking = [gap for result in run.results.values() for gap in result.trial.gaps.values() if gap.blocker]
+    if blocking:
+        blockers = tuple(sorted({gap.blocker for gap in blocking}))
+        return Stage("cases", "unavailable", blockers, f"{blocking[0].reason} {plan.way_on}")
+    if not run.results and plan.shard:
+        detail = f"Shard {plan.shard[0]}/{plan.shard[1]} is empty: the selection has {count(len(plan.cases), 'case')}."
+        return Stage("cases", "empty", detail=detail)
     return Stage("cases", "completed" if run.results else "empty", detail=f"{len(run.results)} cases")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from conformance.model.editions import FIRST_EDITION
 from conformance.model.errors import ConformanceError, Unavailable
 from conformance.model.values import Json
 from conformance.model.verdict import Result
@@ -55,6 +56,7 @@ class Header:
 
     format: int
     job: str
+    """The command, for people to read. No report depends on it."""
     suite: str
     runner: str
     runtime: Identity
@@ -64,7 +66,7 @@ class Header:
     corpus: str = ""
     """Digest of every selected case with its golden, before any sharding."""
     whole: bool = False
-    """Whether the selection is the whole shipped corpus and nothing else."""
+    """Whether the selection is the whole shipped corpus, run for a certificate."""
     shard: tuple[int, int] | None = None
     database: str = ""
     command: tuple[str, ...] = ()
@@ -73,6 +75,7 @@ class Header:
     """Those of them that choose the runtime."""
     started: str = ""
     seed: int | None = None
+    edition: int = FIRST_EDITION
 
 
 @dataclass(frozen=True)
@@ -94,6 +97,11 @@ class Run:
     rechecks: dict[str, Result] = field(default_factory=dict)
     """Witnesses, run again on a fresh runtime."""
     footer: Footer | None = None
+
+    @property
+    def sampled(self) -> bool:
+        """Whether its cases were drawn at random, so that only the witnesses of its findings are logged."""
+        return self.header.seed is not None
 
     @property
     def missing(self) -> list[str]:

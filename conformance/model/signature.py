@@ -2,6 +2,10 @@
 
 import hashlib
 from dataclasses import dataclass
+from typing import Final
+
+UNREDUCED: Final = "-unreduced"
+"""Ends the name of a finding whose reduction was cut short."""
 
 
 @dataclass(frozen=True)
@@ -19,7 +23,8 @@ class Signature:
         return (self.clause, self.kind) == (other.clause, other.kind)
 
     @property
-    def digest(self) -> str:
-        """A short name that is the same on every machine."""
+    def name(self) -> str:
+        """What a campaign calls its witness. It is the same on every machine."""
         parts = (self.clause, self.kind, *self.modes, *(self.trigger or ()))
-        return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:8]
+        digest = hashlib.sha256("\n".join(parts).encode()).hexdigest()[:8]
+        return f"{self.clause}-{digest}{'' if self.reduced else UNREDUCED}"

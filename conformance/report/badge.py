@@ -13,7 +13,7 @@ _HEIGHT, _GAP, _PADDING, _LETTER = 20, 3, 7, 6.6
 
 def _message(run: Standing) -> str:
     summary = run.summary
-    if summary.run.header.job == "fuzz" and summary.complete:
+    if summary.run.sampled and summary.complete:
         return f"fuzz: {count(len(summary.findings), 'finding')}"
     # A bare "passed" on a README would be taken for a certificate.
     return f"passed {run.size}" if summary.status == "passed" else run.mark.word

@@ -1,43 +1,69 @@
 """Baselines: the failures that a runtime is known to have, so that CI can stay green on them."""
 
-import json
-from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Final, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
+from pydantic import Field
+
+from conformance.clauses import CLAUSES
+from conformance.corpus.corrections import corrected_since
 from conformance.files import Strict, parse_toml, read_text
+from conformance.model.editions import FIRST_EDITION, FIRST_RELEASE, NEWEST_EDITION
 from conformance.model.modes import COMPILE
 from conformance.model.run import Run
+from conformance.model.signature import Signature
 from conformance.model.values import Json, canonical, reread
-from conformance.report.findings import group
+from conformance.model.verdict import Result
 
-HEADING: Final = """\
-# Known failures: for each case and mode, what was observed.
-# `axon-conformance baseline` updates this file and keeps each `reason`. It does not keep comments.
-format = 1
-"""
+BLOCKED = "blocked: "
+"""Starts the observed value of an entry that was not judged."""
 
 
-class Known(Strict):
+class Place(NamedTuple):
+    case: str
     clause: str
+    mode: str
+
+
+class KnownBug(Strict):
+    """One group of a baseline: a bug's signature, why it is tolerated, and what each case showed of it."""
+
+    clause: str
+    kind: str = ""
+    modes: list[str] = []
+    trigger: list[str] | None = None
+    reduced: bool = False
     message: str = ""
     reason: str = ""
     cases: dict[str, dict[str, str]] = {}
 
+    @property
+    def signature(self) -> Signature | None:
+        """None for a group of blocked cases, and for one that version 0.1.0 wrote."""
+        if not self.kind or self.clause not in CLAUSES:
+            return None
+        trigger = None if self.trigger is None else tuple(self.trigger)
+        return Signature(self.clause, self.kind, tuple(self.modes), trigger, self.reduced)
+
+    def entries(self) -> dict[Place, str]:
+        entries = {}
+        for case, by_mode in self.cases.items():
+            for mode, observed in by_mode.items():
+                entries[Place(case, self.clause, mode)] = observed
+        return entries
+
 
 class Baseline(Strict):
     format: Literal[1] = 1
-    known: list[Known] = []
+    suite: str = FIRST_RELEASE
+    edition: Annotated[int, Field(ge=FIRST_EDITION, le=NEWEST_EDITION)] = FIRST_EDITION
+    runner: str = ""
+    runtime: str = ""
+    known: list[KnownBug] = []
 
-    def entries(self) -> "dict[Key, str]":
-        return {key: value for known in self.known for key, value in _entries(known).items()}
-
-
-class Key(NamedTuple):
-    case: str
-    clause: str
-    mode: str
+    def entries(self) -> dict[Place, str]:
+        return {place: observed for bug in self.known for place, observed in bug.entries().items()}
 
 
 @dataclass(frozen=True)
@@ -54,42 +80,57 @@ class Differences:
     new: list[Difference] = field(default_factory=list)
     changed: list[Difference] = field(default_factory=list)
     stale: list[Difference] = field(default_factory=list)
+    outdated: list[Difference] = field(default_factory=list)
+    """These come of a correction to the suite, and fail nothing."""
 
     def __bool__(self) -> bool:
         return bool(self.new or self.changed or self.stale)
-
-
-def _entries(known: Known) -> dict[Key, str]:
-    return {
-        Key(case, known.clause, mode): value for case, modes in known.cases.items() for mode, value in modes.items()
-    }
 
 
 def read_baseline(path: Path) -> Baseline:
     return parse_toml(Baseline, read_text(path, 64 * 1024**2), str(path))
 
 
-def _observed(run: Run) -> dict[Key, str]:
+def observed_in(run: Run) -> dict[Place, str]:
     """What failed or was blocked. A case that our own set-up kept from running says nothing."""
-    return {
-        Key(case, verdict.clause, verdict.mode): verdict.actual
-        if verdict.status == "fail"
-        else f"blocked: {verdict.message}"
-        for case, result in sorted(run.results.items())
-        for verdict in result.verdicts
-        if verdict.status in ("fail", "blocked") and _covers(run, Key(case, verdict.clause, verdict.mode))
-    }
+    observed = {}
+    for case, result in sorted(run.results.items()):
+        for verdict in result.verdicts:
+            gap = result.trial.gaps.get(verdict.mode)
+            if verdict.status == "fail":
+                observed[Place(case, verdict.clause, verdict.mode)] = verdict.actual
+            elif verdict.status == "blocked" and not (gap and gap.blocker):
+                observed[Place(case, verdict.clause, verdict.mode)] = BLOCKED + verdict.message
+    return observed
 
 
-def _covers(run: Run, key: Key) -> bool:
+def looked_at(run: Run, place: Place, baseline: Baseline) -> bool:
     """Whether the run can tell if an entry still holds."""
     header = run.header
-    if key.mode not in (*header.modes, COMPILE):
+    if place.mode not in (*header.modes, COMPILE):
         return False
-    if key.case not in run.results:
-        return header.whole and not header.shard and key.case not in header.planned
-    gap = run.results[key.case].trial.gaps.get(key.mode)
-    return not (gap and (gap.blocker or gap.status == "error"))
+    if place.clause in CLAUSES and CLAUSES[place.clause].edition > header.edition:
+        return False
+    if place.case in run.results:
+        return _was_judged(run.results[place.case], place)
+    # The case is gone from the corpus, unless it is one that this run could not have had.
+    every_case = header.whole and not header.shard and header.edition >= baseline.edition
+    return every_case and place.case not in header.planned and not _is_reduced_witness(place)
+
+
+def _was_judged(result: Result, place: Place) -> bool:
+    if place.mode in result.trial.gaps:
+        return False
+    if any((verdict.clause, verdict.mode) == (place.clause, place.mode) for verdict in result.verdicts):
+        return True
+    if place.mode == COMPILE:
+        return result.trial.deployed is not None
+    return any(run.mode == place.mode and run.reply.answered for run in result.trial.observations)
+
+
+def _is_reduced_witness(place: Place) -> bool:
+    """A campaign's finding is named for its clause, and no corpus has it."""
+    return place.case.startswith(f"{place.clause}-")
 
 
 def _settled(observed: str | None, mode: str) -> Json:
@@ -99,70 +140,23 @@ def _settled(observed: str | None, mode: str) -> Json:
 
 
 def compare(baseline: Baseline, run: Run) -> Differences:
-    known, observed = baseline.entries(), _observed(run)
+    known, observed = baseline.entries(), observed_in(run)
+    corrected = corrected_since(baseline.suite)
     differences = Differences()
-    for key in sorted(observed.keys() | {key for key in known if _covers(run, key)}):
-        was, now = known.get(key), observed.get(key)
-        if _settled(was, key.mode) != _settled(now, key.mode):
-            kind = differences.new if was is None else differences.stale if now is None else differences.changed
-            kind.append(Difference(*key, was, now))
+    for place in sorted(known.keys() | observed.keys()):
+        was, now = known.get(place), observed.get(place)
+        if _settled(was, place.mode) == _settled(now, place.mode):
+            continue
+        if was is not None and not looked_at(run, place, baseline):
+            continue
+        difference = Difference(*place, was, now)
+        # A corrected clause asks for less than it did, so a new failure of it is the runtime's.
+        if place.case in corrected.cases or (was is not None and place.clause in corrected.clauses):
+            differences.outdated.append(difference)
+        elif was is None:
+            differences.new.append(difference)
+        elif now is None:
+            differences.stale.append(difference)
+        else:
+            differences.changed.append(difference)
     return differences
-
-
-def updated(baseline: Baseline, run: Run) -> Baseline:
-    """The baseline after a run. An entry stays in its group, under its reason; a new one joins its finding's."""
-    observed = _observed(run)
-    groups: list[tuple[Known, dict[Key, str]]] = []
-    home: dict[Key, int] = {}
-    for known in baseline.known:
-        kept = {k: observed.get(k, v) for k, v in _entries(known).items() if k in observed or not _covers(run, k)}
-        home |= dict.fromkeys(kept, len(groups))
-        groups.append((known, kept))
-    clusters = [(f.clause, f.message, [Key(c, f.clause, m) for c in f.cases for m in f.modes]) for f in group(run)]
-    stopped = defaultdict(list)
-    for key, value in observed.items():
-        if value.startswith("blocked: "):
-            stopped[key.clause, value].append(key)
-    for clause, message, keys in [*clusters, *((*pair, keys) for pair, keys in stopped.items())]:
-        keys = [key for key in keys if key in observed]
-        votes = Counter(home[key] for key in keys if key in home)
-        # A group whose cases have all been renamed still has its reason.
-        emptied = (i for i, (k, kept) in enumerate(groups) if not kept and (k.clause, k.message) == (clause, message))
-        index = votes.most_common(1)[0][0] if votes else next(emptied, len(groups))
-        if index == len(groups):
-            groups.append((Known(clause=clause, message=message), {}))
-        groups[index][1].update({key: observed[key] for key in keys if key not in home})
-        home = dict.fromkeys(keys, index) | home
-    return Baseline(known=[_filled(known, entries) for known, entries in groups if entries])
-
-
-def _filled(known: Known, entries: dict[Key, str]) -> Known:
-    cases: dict[str, dict[str, str]] = {}
-    for key, value in sorted(entries.items()):
-        cases.setdefault(key.case, {})[key.mode] = value
-    return known.model_copy(update={"cases": cases})
-
-
-def _string(text: str) -> str:
-    """A TOML string. tomli-w would give every case a table of its own, and the file four times the lines."""
-    if '"' in text and "'" not in text and text.isprintable():
-        return f"'{text}'"
-    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
-
-
-def render_baseline(baseline: Baseline) -> str:
-    lines = [HEADING]
-    for known in baseline.known:
-        lines += [
-            "[[known]]",
-            *(f"{name} = {_string(getattr(known, name))}" for name in ("clause", "message", "reason")),
-        ]
-        lines.append("[known.cases]")
-        for case, modes in known.cases.items():
-            pairs = (
-                f"{mode if mode.isascii() and mode.isalpha() else _string(mode)} = {_string(v)}"
-                for mode, v in modes.items()
-            )
-            lines.append(f"{_string(case)} = {{ {', '.join(pairs)} }}")
-        lines.append("")
-    return "\n".join(lines)

@@ -11,7 +11,7 @@ from typing import Final
 
 from conformance.clauses import CLAUSES
 from conformance.model.modes import COMPILE, CORE_MODES
-from conformance.model.values import Json
+from conformance.model.values import Json, canonical
 from conformance.report import markup
 from conformance.report.summary import Summary, worst
 from conformance.report.text import count
@@ -19,6 +19,8 @@ from conformance.report.text import count
 FORMAT: Final = 1
 JSON_NAME: Final = "certificate.json"
 MARKDOWN_NAME: Final = "certificate.md"
+SINCE_FIRST_RELEASE: Final = ("manifest", "edition", "unexamined")
+"""The keys that a certificate of 0.1.0 lacks."""
 
 LAWS: Final = {
     "mode": "Mode law: a flow does the same things, streamed or buffered",
@@ -38,7 +40,9 @@ def certificate(summary: Summary) -> dict[str, Json] | None:
         "runtime": {"name": header.runtime.name, "version": header.runtime.version, "digest": header.runtime.digest},
         "notes": list(header.runtime.notes),
         "runner": header.runner,
+        "manifest": header.runtime.manifest,
         "suite": header.suite,
+        "edition": header.edition,
         "corpus": {"digest": header.corpus, "cases": len(header.planned)},
         "database": header.database,
         "modes": summary.modes,
@@ -47,7 +51,9 @@ def certificate(summary: Summary) -> dict[str, Json] | None:
         "clauses": {
             name: {"law": clause.source.law, "level": clause.level, "verdicts": summary.clauses.get(name, {})}
             for name, clause in CLAUSES.items()
+            if clause.edition <= header.edition
         },
+        "unexamined": summary.unexamined,
         "violations": _violations(summary),
         "command": shlex.join(["axon-conformance", *header.command]),
     }
@@ -78,7 +84,7 @@ def _violations(summary: Summary) -> list[dict[str, Json]]:
 def certificate_files(summary: Summary) -> dict[str, str]:
     """The text of each file by its name, or nothing for a run that gets no certificate."""
     data = certificate(summary)
-    return {JSON_NAME: json.dumps(data, indent=2) + "\n", MARKDOWN_NAME: _markdown(data)} if data else {}
+    return {JSON_NAME: json.dumps(data, indent=2) + "\n", MARKDOWN_NAME: as_markdown(data)} if data else {}
 
 
 def _cells(verdicts: dict[str, str], modes: list[str]) -> list[str]:
@@ -88,11 +94,12 @@ def _cells(verdicts: dict[str, str], modes: list[str]) -> list[str]:
 
 def _particulars(data: dict[str, Json]) -> list[tuple[str, str]]:
     runtime, corpus = data["runtime"], data["corpus"]
+    edition = f", edition {data['edition']}" if "edition" in data else ""
     return [
         ("Runtime", markup.code(f"{runtime['name']} {runtime['version']}")),
         ("Binary, SHA-256", markup.code(runtime["digest"]) if runtime["digest"] else "none was at hand"),
         ("Runner", markup.code(data["runner"])),
-        ("Suite", markup.code(f"axon-conformance {data['suite']}")),
+        ("Suite", markup.code(f"axon-conformance {data['suite']}") + edition),
         ("Corpus, SHA-256", f"{markup.code(corpus['digest'])}, {count(corpus['cases'], 'case')}"),
         ("Database", markup.text(data["database"] or "none")),
         ("Modes", ", ".join(f"{markup.code(mode)} {status}" for mode, status in data["modes"].items())),
@@ -100,7 +107,22 @@ def _particulars(data: dict[str, Json]) -> list[tuple[str, str]]:
     ]
 
 
-def _markdown(data: dict[str, Json]) -> str:
+def _unexamined(clauses: list[str]) -> list[str]:
+    if not clauses:
+        return []
+    return [f"These must clauses judged nothing, so this says nothing of them: {', '.join(map(markup.code, clauses))}."]
+
+
+def _manifest(manifest: dict[str, Json]) -> list[str]:
+    if not manifest:
+        return []
+    lead = "How the runtime was driven and its replies were read. Secrets and paths are left out."
+    settings = (f"{name} = {canonical(value)}" for name, value in manifest.items())
+    return ["## The runner's manifest", lead, markup.block("\n".join(settings))]
+
+
+def as_markdown(data: dict[str, Json]) -> str:
+    """A certificate of 0.1.0 has no edition, manifest or unexamined clauses, and reads as it did then."""
     modes = [*data["modes"], COMPILE]
     columns = [markup.text(mode) for mode in modes]
     core = " and ".join(f"`{mode}`" for mode in CORE_MODES)
@@ -120,6 +142,7 @@ def _markdown(data: dict[str, Json]) -> str:
     parts = [
         "# AXON conformance certificate",
         verdict,
+        *_unexamined(data.get("unexamined", [])),
         markup.table(("Of", "This run"), _particulars(data)),
         *(f"> {markup.text(note)}" for note in data["notes"]),
         "## Laws",
@@ -129,6 +152,7 @@ def _markdown(data: dict[str, Json]) -> str:
         markup.table(("Clause", "Level", "Modes", "Cases", "Fault"), violations) if violations else "None.",
         "## Clauses",
         markup.table(("Clause", "Law", "Level", *columns), clauses),
+        *_manifest(data.get("manifest", {})),
         "## Checking this",
         "To run it again:",
         markup.block(data["command"], "sh"),

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Final, Literal, NamedTuple
 
 from conformance.model.modes import in_order
+from conformance.model.signature import Signature
 from conformance.model.values import NOT_REPORTED, Json, canonical, same
 from conformance.model.verdict import Result
 from conformance.report.text import shortened
@@ -29,6 +30,13 @@ class Change:
     mode: str
     lines: tuple[str, ...] = ()
     """The difference itself, each line after `-` or `+`."""
+    fault: str = ""
+    """For a failure that came or went, its kind."""
+
+    @property
+    def signature(self) -> Signature:
+        """What is no failure has no declared kind, so its words stand for one."""
+        return Signature(self.subject, self.fault or self.message)
 
 
 @dataclass(frozen=True)
@@ -126,22 +134,35 @@ def causes(changes: Iterable[Change], results: Mapping[str, Result]) -> list[Cau
 
     One fault trips several clauses, so a group that lies wholly inside a wider one is folded into that.
     """
-    groups = defaultdict(list)
+    groups: dict[tuple[Kind, Signature], list[Change]] = defaultdict(list)
     for change in changes:
-        groups[change.kind, change.subject, change.message].append(change)
-    reach = {key: {(change.case, change.mode) for change in group} for key, group in groups.items()}
-    found: dict[tuple[Kind, str, str], Cause] = {}
-    for key in sorted(groups, key=lambda key: (-len(reach[key]), key)):
-        kind, subject, _ = key
-        wider = next((other for other in found if other[0] == kind and _explains(reach[other], reach[key])), None)
-        if wider is None:
-            group = groups[key]
-            example = min(group, key=lambda change: _as_example(change, results[change.case]))
-            cases = tuple(sorted({change.case for change in group}))
-            found[key] = Cause(*key, in_order([change.mode for change in group]), cases, example)
-        elif subject not in (found[wider].subject, *found[wider].also):
-            found[wider] = replace(found[wider], also=(*found[wider].also, subject))
-    return sorted(found.values(), key=lambda cause: -len(cause.cases))
+        groups[change.kind, change.signature].append(change)
+
+    found: list[Cause] = []
+    reaches: list[set[tuple[str, str]]] = []
+    for group in sorted(groups.values(), key=_widest_first):
+        cause = _cause_of(group, results)
+        reach = {(change.case, change.mode) for change in group}
+        for place, wider in enumerate(found):
+            if wider.kind == cause.kind and _explains(reaches[place], reach):
+                if cause.subject not in (wider.subject, *wider.also):
+                    found[place] = replace(wider, also=(*wider.also, cause.subject))
+                break
+        else:
+            found.append(cause)
+            reaches.append(reach)
+    return sorted(found, key=lambda cause: -len(cause.cases))
+
+
+def _widest_first(group: list[Change]) -> tuple[int, str, str, str]:
+    return -len(group), group[0].kind, group[0].subject, group[0].signature.kind
+
+
+def _cause_of(group: list[Change], results: Mapping[str, Result]) -> Cause:
+    example = min(group, key=lambda change: _as_example(change, results[change.case]))
+    modes = in_order([change.mode for change in group])
+    cases = tuple(sorted({change.case for change in group}))
+    return Cause(example.kind, example.subject, example.message, modes, cases, example)
 
 
 def _as_example(change: Change, result: Result) -> tuple[bool, int, str, str]:

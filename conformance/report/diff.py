@@ -14,7 +14,6 @@ from conformance.model.values import Json
 from conformance.model.verdict import Result, Verdict
 from conformance.report.changes import Cause, Change, Kind, behaviour_changes, causes, contrast, shorten
 from conformance.report.summary import Summary
-from conformance.report.text import count
 
 FORMAT: Final = 1
 _BAD: Final = ("fail", "blocked")
@@ -30,6 +29,8 @@ class Diff:
     added: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
     edited: tuple[str, ...] = ()
+    outdated: tuple[str, ...] = ()
+    """Cases whose snapshots differ because the suite has corrected them. That fails nothing."""
     notes: tuple[str, ...] = ()
     faults: tuple[str, ...] = ()
     """Why this is not the whole story."""
@@ -69,7 +70,9 @@ class Diff:
             "status": self.status,
             **{name: getattr(self, name) for name in ("old", "new", "compared")},
             **{name: [_cause(cause) for cause in self.of(kind)] for name, kind in kinds.items()},
-            **{name: list(getattr(self, name)) for name in ("added", "removed", "edited", "notes", "faults")},
+            **{name: list(getattr(self, name)) for name in ("added", "removed", "edited", "outdated")},
+            "notes": list(self.notes),
+            "faults": list(self.faults),
         }
 
 
@@ -81,13 +84,6 @@ def _cause(cause: Cause) -> dict[str, Json]:
 
 def label(header: Header) -> str:
     return shorten(f"{header.runtime.name} {header.runtime.version}".strip(), 80)
-
-
-def why_incomplete(run: Run) -> str:
-    summary = Summary(run)
-    stopped = (stage.detail for stage in summary.stages if stage.failed and stage.detail)
-    missing = f"{count(len(run.missing), 'case')} did not run." if run.missing else "No clause judged anything."
-    return next(stopped, "") or next(iter(summary.unjudged("error")), missing)
 
 
 def compare_runs(old: Run, new: Run) -> Diff:
@@ -110,11 +106,10 @@ def compare_runs(old: Run, new: Run) -> Diff:
         for mode in shared:
             judged = list(_verdict_changes(was, now, mode))
             changes += judged or behaviour_changes(case, mode, before[mode], after[mode])
-    faults = [
-        f"The {side} run is incomplete. {why_incomplete(run)}"
-        for side, run in (("old", old), ("new", new))
-        if not Summary(run).complete
-    ]
+    faults = []
+    for side, run in (("old", old), ("new", new)):
+        if gaps := Summary(run).gaps:
+            faults.append(f"The {side} run is incomplete. {gaps[0]}")
     if not compared and not faults:
         faults.append("The runs have no case and mode in common, so nothing was compared.")
     had, has = ({*run.header.planned, *run.results} for run in (old, new))
@@ -155,10 +150,10 @@ def _verdict_changes(was: Result, now: Result, mode: str) -> Iterator[Change]:
         if kind in ("regression", "uncovered"):
             verdict = after[clause]
             lines = contrast({"- expected": verdict.expected, "+ now": verdict.actual})
-            yield Change(kind, clause, verdict.message, now.id, mode, lines)
+            yield Change(kind, clause, verdict.message, now.id, mode, lines, verdict.kind)
         elif kind == "fix":
             verdict = before[clause]
-            yield Change(kind, clause, verdict.message, now.id, mode, contrast({"- was": verdict.actual}))
+            yield Change(kind, clause, verdict.message, now.id, mode, contrast({"- was": verdict.actual}), verdict.kind)
         elif kind == "unjudged" and "regression" not in kinds.values():
             reason = after[clause].message if clause in after else "it failed, and has nothing to look at now"
             yield Change(kind, clause, reason, now.id, mode)
@@ -167,7 +162,8 @@ def _verdict_changes(was: Result, now: Result, mode: str) -> Iterator[Change]:
 def _kind(old: Verdict | None, new: Verdict | None, *, further: bool) -> Kind | None:
     was, now = old and old.status, new and new.status
     if was == now:
-        return None
+        # One bug has given way to another under the same clause.
+        return "uncovered" if old and new and old.kind != new.kind else None
     if now in _BAD:
         hidden = was in ("unsupported", "blocked") or (was is None and further)
         return "uncovered" if hidden else "regression"

@@ -32,8 +32,9 @@ def _heading(diff: Diff, kind: Kind) -> str:
 
 def _lists(diff: Diff) -> list[tuple[str, Sequence[str]]]:
     titles = ("No snapshot yet", "Snapshot without a case") if diff.snapshots else ("Cases added", "Cases removed")
-    lists = zip((*titles, "Cases edited"), (diff.added, diff.removed, diff.edited), strict=True)
-    return [(f"{title} ({len(cases)})", cases) for title, cases in lists if cases]
+    lists = {titles[0]: diff.added, titles[1]: diff.removed, "Cases edited": diff.edited}
+    lists["Outdated by a correction to the suite, which fails nothing"] = diff.outdated
+    return [(f"{title} ({len(cases)})", cases) for title, cases in lists.items() if cases]
 
 
 def _conclusion(diff: Diff) -> str:

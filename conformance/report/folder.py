@@ -3,13 +3,19 @@
 import contextlib
 import fcntl
 import os
+import re
 from pathlib import Path
 from typing import Final, Self
 
 from conformance.files import cannot_write, read_text, write_text
 from conformance.model.errors import InputError
+from conformance.model.signature import UNREDUCED
 
 INVENTORY: Final = "axon-conformance.files"
+FINDINGS: Final = "findings"
+FIXED: Final = "fixed"
+
+_CAMPAIGN_FINDING: Final = re.compile(rf"{FIXED}/.*|{FINDINGS}/.*-[0-9a-f]{{8}}(?:{UNREDUCED})?\.axon")
 
 
 class Busy(InputError):
@@ -55,6 +61,10 @@ class OutFolder:
 
     def ours(self) -> list[str]:
         return list(self._ours)
+
+    def campaign_findings(self) -> list[str]:
+        """Our files that a fuzz campaign found, open or fixed."""
+        return [name for name in self._ours if _CAMPAIGN_FINDING.fullmatch(name) and (self.path / name).exists()]
 
     def require_free(self, *names: str) -> None:
         for name in names:

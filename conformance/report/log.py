@@ -2,9 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Final, Self
 
@@ -12,14 +13,17 @@ from pydantic import ValidationError
 
 from conformance.clauses import CLAUSES
 from conformance.clauses.aspects import PINNABLE
-from conformance.files import cannot_write
+from conformance.files import cannot_write, write_text
 from conformance.model import codec
+from conformance.model.editions import NEWEST_EDITION
 from conformance.model.errors import InputError, Unavailable
 from conformance.model.modes import COMPILE, MODES
 from conformance.model.run import Footer, Header, Run, Stage
 from conformance.model.values import Json, encodable, loads
 from conformance.model.verdict import Result
 from conformance.report.folder import OutFolder
+from conformance.report.seals import sealed_line
+from conformance.report.upgrades import upgraded
 
 FORMAT: Final = 1
 NAME: Final = "results.jsonl"
@@ -32,6 +36,10 @@ def log_path(path: Path) -> Path:
 
 def read_run(path: Path) -> Run:
     return parse_run(log_lines(path), str(log_path(path)))
+
+
+def read_header(path: Path) -> Header:
+    return parse_run(islice(log_lines(path), 1), str(log_path(path))).header
 
 
 def log_lines(path: Path) -> Iterator[bytes]:
@@ -78,12 +86,15 @@ def _add(run: Run | None, record: Json) -> Run:
             raise ValueError("it does not start with a header")
         if record["format"] != FORMAT:
             raise ValueError(f"it has format {record['format']!r}, and this version reads {FORMAT}; upgrade")
-        return Run(codec.decode(Header, record))
+        header = codec.decode(Header, record)
+        if header.edition > NEWEST_EDITION:
+            raise ValueError(f"it is of edition {header.edition}, and this version knows {NEWEST_EDITION}; upgrade")
+        return Run(header)
     if record["type"] == "footer":
         return replace(run, footer=codec.decode(Footer, record))
     result = codec.decode(Result, record)
     _require_known(result)
-    {"case": run.results, "recheck": run.rechecks}[record["type"]][result.id] = result
+    {"case": run.results, "recheck": run.rechecks}[record["type"]][result.id] = upgraded(result, run)
     # A resumed run goes on after an earlier footer, which then no longer counts.
     return replace(run, footer=None) if run.footer else run
 
@@ -95,6 +106,8 @@ def _require_known(result: Result) -> None:
         "mode": {*(v.mode for v in verdicts), *(run.mode for run in result.trial.observations)} - {*MODES, COMPILE},
         "aspect": {*(case.pins or ()), *(case.golden or ())} - set(PINNABLE),
     }
+    for signature in result.signatures:
+        names["clause"] |= {signature.clause} - set(CLAUSES)
     for kind, unknown in names.items():
         if unknown:
             raise ValueError(f"this version has no {kind} {min(unknown)!r}; upgrade")
@@ -115,31 +128,34 @@ class RunLog:
             raise cannot_write(path, error) from None
 
     @classmethod
-    def create(cls, out: OutFolder, header: Header, *, keep: Sequence[str] = ()) -> Self:
-        """Start a log. What an earlier run left is removed, but for `keep`, lest it pass for this run's."""
+    def create(cls, out: OutFolder, header: Header) -> Self:
+        """Start a log. What an earlier run left is removed, lest it pass for this run's.
+
+        Only the findings of campaigns stay. They took nights to find, and the next campaign replays them.
+        """
+        run = Run(header)
+        kept = out.campaign_findings()
+        if kept and not run.sampled:
+            raise InputError(
+                f"{out.path}: holds the findings of a fuzz campaign, which this run would remove.",
+                "Give another --out.",
+                blocker="out_has_findings",
+            )
         out.require_free(NAME, "summary.json", "certificate.json", "certificate.md")
-        out.remove(*(name for name in out.ours() if name not in keep))
-        log = cls(out.claim(NAME), Run(header))
+        out.remove(*(name for name in out.ours() if name not in kept))
+        log = cls(out.claim(NAME), run)
         log._append("header", header)
         return log
 
     @classmethod
-    def resume(cls, out: OutFolder, header: Header) -> Self:
-        if not (out.path / NAME).exists():
-            return cls.create(out, header)
-        lines = [line for line in log_lines(out.path) if line.endswith(b"\n")]
-        run = parse_run(lines, str(out.path / NAME)) if lines else None
-        if run is None or not run.results:
-            return cls.create(out, header)
-        for name in ("job", "suite", "runner", "runtime", "modes", "capabilities", "corpus", "planned", "database"):
-            if getattr(run.header, name) != getattr(header, name):
-                raise InputError(
-                    f"{out.path / NAME}: is of a run that differs in its {name}.",
-                    "Repeat that run's options, or start anew without --resume.",
-                    blocker="resume_mismatch",
-                )
+    def reopen(cls, out: OutFolder, run: Run, lines: bytes) -> Self:
+        """Go on after these lines, which hold `run`."""
         out.remove(*(name for name in out.ours() if name != NAME))
-        return cls(out.claim(NAME), run, b"".join(lines))
+        path = out.claim(NAME)
+        if not path.read_bytes().startswith(lines):
+            # Its line endings were changed.
+            write_text(path, lines.decode())
+        return cls(path, run, lines)
 
     def __enter__(self) -> Self:
         return self
@@ -148,7 +164,7 @@ class RunLog:
         self._file.close()
 
     def _append(self, kind: str, record: object) -> None:
-        line = codec.line({"type": kind, **codec.encode(record)}).encode() + b"\n"
+        line = sealed_line({"type": kind, **codec.encode(record)})
         try:
             rest = memoryview(line)
             while rest:
@@ -169,14 +185,10 @@ class RunLog:
         self._append("recheck", result)
         self.run.rechecks[result.id] = result
 
-    def finish(
-        self, seconds: float, stages: Sequence[Stage], programs: int | None = None, campaign: Json = None
-    ) -> Run:
-        footer = Footer(
-            round(self._earlier + seconds, 2), tuple(stages), programs, self._hash.hexdigest(), campaign or {}
-        )
+    def finish(self, footer: Footer) -> Run:
+        footer = replace(footer, seconds=round(self._earlier + footer.seconds, 2), digest=self._hash.hexdigest())
         try:
             self._append("footer", footer)
         except Unavailable as error:
-            footer = replace(footer, stages=(*stages, Stage.stopped("log", error)))
+            footer = replace(footer, stages=(*footer.stages, Stage.stopped("log", error)))
         return replace(self.run, footer=footer)

@@ -23,13 +23,13 @@ def _verdict(run: Standing, heading: str) -> Iterator[str]:
     summary = run.summary
     yield f"{heading} {markup.text(run.name)}: {run.mark}"
     yield f"{run.meaning} {', '.join(run.figures)}."
-    remarks = [*run.gaps, *summary.run.header.runtime.notes][:_REASONS]
+    remarks = run.remarks
     for status in _UNJUDGED:
         reasons = list(summary.unjudged(status).items())[:_REASONS]
         remarks += [f"{count(len(cases), 'case')} {status}: {reason}" for reason, cases in reasons]
     if remarks:
         yield "\n".join(f"- {_prose(remark)}" for remark in remarks)
-    if summary.complete and summary.run.header.job != "fuzz":
+    if run.has_totals:
         yield " · ".join(f"{markup.code(mode)} {status_mark(status)}" for mode, status in summary.modes.items())
 
 

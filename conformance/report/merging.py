@@ -7,8 +7,7 @@ from pathlib import Path
 
 from conformance.corpus.reader import digest
 from conformance.model.errors import InputError, SetupError
-from conformance.model.run import Header, Run, Stage
-from conformance.report.diff import why_incomplete
+from conformance.model.run import Footer, Header, Run, Stage
 from conformance.report.folder import OutFolder
 from conformance.report.log import RunLog, log_lines, log_path, parse_run
 from conformance.report.summary import Summary
@@ -33,7 +32,7 @@ def _read_shard(path: Path) -> Shard:
     # A shard may have had nothing to look at. The merged run may not.
     summary = Summary(run)
     if not run.footer or run.missing or summary.unjudged("error") or any(stage.failed for stage in summary.stages):
-        raise SetupError(f"{path}: the shard is incomplete.", why_incomplete(run), blocker="shard_incomplete")
+        raise SetupError(f"{path}: the shard is incomplete.", summary.gaps[0], blocker="shard_incomplete")
     # The merged log gets a new digest, which must not vouch for an edit.
     if (seal := check_seal(lines, run)).state != "ok":
         raise InputError(f"{log_path(path)}: {seal.detail}.", "Run that shard again.", blocker="shard_edited")
@@ -47,6 +46,8 @@ def _shared(shard: Shard) -> dict[str, object]:
         "number of shards": shard.total,
         "runtime": f"{header.runtime.name} {header.runtime.version}",
         "binary": header.runtime.digest,
+        "runner's manifest": header.runtime.manifest,
+        "edition": header.edition,
         "selection": (header.corpus, header.whole),
         **{name: getattr(header, name) for name in ("job", "suite", "runner", "modes", "capabilities", "database")},
     }
@@ -104,4 +105,4 @@ def write_merged(shards: Sequence[Shard], out: OutFolder) -> Run:
             Stage("shards", "completed", detail=count(len(shards), "shard")),
             Stage("cases", "completed", detail=count(len(results), "case")),
         )
-        return log.finish(sum(shard.seconds for shard in shards), stages)
+        return log.finish(Footer(sum(shard.seconds for shard in shards), stages))

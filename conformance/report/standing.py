@@ -11,8 +11,7 @@ from conformance.clauses import CLAUSES
 from conformance.model.modes import in_order
 from conformance.model.verdict import Finding, Status
 from conformance.report.summary import Summary, worst
-from conformance.report.terminal import again, stage_faults
-from conformance.report.terminal import comparison as comparison  # Programs import it from here too.
+from conformance.report.terminal import again, unexamined_remark
 from conformance.report.text import count, shortened
 
 Tone = Literal["good", "bad", "warn", "quiet"]
@@ -82,7 +81,11 @@ class Standing:
 
     def binds(self, clause: str) -> bool:
         """Whether failing this clause fails the run."""
-        return CLAUSES[clause].level == "must" or self.summary.run.header.job == "fuzz"
+        return CLAUSES[clause].level == "must" or clause in self._binding_clauses
+
+    @cached_property
+    def _binding_clauses(self) -> set[str]:
+        return {verdict.clause for verdict in self.summary.binding}
 
     def cell(self, clause: str, mode: str) -> Mark | None:
         """The worst verdict, with the number of cases that got it. None where nothing was looked at."""
@@ -93,32 +96,28 @@ class Standing:
         return self.verdict_mark(clause, status, str(judged) if status == "pass" else f"{tally[status]}/{judged}")
 
     @property
-    def programs(self) -> int:
-        return self.summary.ran
-
-    @property
     def size(self) -> str:
-        run = self.summary.run
-        if run.header.job == "fuzz":
-            return count(self.programs, "program")
-        return (
-            f"{self.programs} of {count(len(run.header.planned), 'case')}"
-            if run.missing
-            else count(self.programs, "case")
-        )
+        run, ran = self.summary.run, self.summary.ran
+        if run.sampled:
+            return count(ran, "program")
+        if run.missing:
+            return f"{ran} of {count(len(run.header.planned), 'case')}"
+        return count(ran, "case")
 
     @property
-    def kept(self) -> tuple[int, int]:
-        return self.summary.kept
+    def has_totals(self) -> bool:
+        """Whether figures by clause and mode speak of the whole run. A campaign logs only its witnesses."""
+        return self.summary.complete and not self.summary.run.sampled
 
     @property
     def figures(self) -> list[str]:
-        run, (held, judged) = self.summary.run, self.kept
         figures = [self.size, count(len(self.summary.findings), "finding")]
-        # A campaign logs only its witnesses, so a count of clauses would speak of those alone.
-        if self.summary.complete and run.header.job != "fuzz":
+        if self.has_totals:
+            held, judged = self.summary.kept
             figures.append(f"{held} of {count(judged, 'clause')} held")
-        return [*figures, f"{run.footer.seconds:.1f} s"] if run.footer else figures
+        if footer := self.summary.run.footer:
+            figures.append(f"{footer.seconds:.1f} s")
+        return figures
 
     @property
     def meaning(self) -> str:
@@ -126,7 +125,7 @@ class Standing:
         summary = self.summary
         if not summary.complete:
             return "This run has gaps, so it proves nothing about what it did not judge."
-        if summary.run.header.job == "fuzz":
+        if summary.run.sampled:
             return f"Generated programs broke {'a' if summary.findings else 'no'} clause. A campaign certifies nothing."
         broken = "A must clause failed or was blocked"
         return {
@@ -136,20 +135,11 @@ class Standing:
             "failed": f"{broken} on these cases.",
         }[summary.status]
 
-    @cached_property
-    def gaps(self) -> list[str]:
-        """Why the run is incomplete. Empty exactly when it is complete."""
-        summary, missing = self.summary, self.summary.run.missing
-        if summary.complete:
-            return []
-        reasons = stage_faults(summary)
-        if missing:
-            reasons.append(f"No result for {count(len(missing), 'planned case')}.")
-        reasons += [
-            f"The suite could not judge {count(len(c), 'case')}: {why}" for why, c in summary.unjudged("error").items()
-        ]
-        stopped = [f"The stage {stage.name} is {stage.state}." for stage in summary.stages if stage.failed]
-        return reasons or stopped or ["No clause had anything to look at."]
+    @property
+    def remarks(self) -> list[str]:
+        """What a reader has to know before trusting the status."""
+        summary = self.summary
+        return [*summary.gaps[:10], *summary.run.header.runtime.notes, *unexamined_remark(summary)]
 
     def replay(self, finding: Finding) -> str:
         """The log does not know where its folder is now, so the command has a placeholder for it."""

@@ -6,19 +6,46 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Literal
 
-from conformance.clauses import CLAUSES
+from conformance.clauses import CLAUSES, DEPARTS_FROM_GOLDEN
 from conformance.model.modes import COMPILE, CORE_MODES, in_order
 from conformance.model.run import Run, Stage
 from conformance.model.values import Json
-from conformance.model.verdict import WORST_FIRST, Finding, Status, Verdict
+from conformance.model.verdict import WORST_FIRST, Finding, Result, Status, Verdict
 from conformance.report.baseline import Differences
-from conformance.report.findings import group
+from conformance.report.folder import FINDINGS
+from conformance.report.text import count
+from conformance.triage.grouping import group
 
 RunStatus = Literal["certified", "not-certified", "passed", "failed", "incomplete"]
 
 
 def worst(statuses: Iterable[Status]) -> Status:
     return min(statuses, key=WORST_FIRST.index)
+
+
+def fails_the_run(result: Result, verdict: Verdict) -> bool:
+    """Only a must clause does, unless the case was run to ask this very question."""
+    if verdict.status not in ("fail", "blocked", "error"):
+        return False
+    case = result.trial.case
+    # Of a plain program the question is whether its modes differ at all, and of a witness whether its bug shows.
+    if CLAUSES[verdict.clause].level == "must" or case.plain:
+        return True
+    if result.signatures:
+        return verdict.status == "fail"
+    # A case that names no clause is about its golden.
+    return not case.clause and verdict.kind == DEPARTS_FROM_GOLDEN
+
+
+def _was_examined(result: Result) -> bool:
+    """Whether the case showed what it is there for. That it did not crash is not enough."""
+    own = result.trial.case.clause
+    for verdict in result.verdicts:
+        if verdict.status == "fail" or fails_the_run(result, verdict):
+            return True
+        if verdict.status == "pass" and own in ("", verdict.clause):
+            return True
+    return False
 
 
 @dataclass(frozen=True)
@@ -37,13 +64,13 @@ class Summary:
     @cached_property
     def witnesses(self) -> list[str]:
         """For each finding, its case file, relative to the run's folder."""
-        if self.run.header.job == "fuzz":
-            return [f"findings/{finding.witness.id}.axon" for finding in self.findings]
-        seen: Counter[str] = Counter()
+        numbers: Counter[str] = Counter()
         names = []
         for finding in self.findings:
-            seen[finding.clause] += 1
-            names.append(f"findings/{finding.clause}-{seen[finding.clause]}.axon")
+            numbers[finding.clause] += 1
+            # A reduced witness is named for its signature already.
+            name = finding.witness.id if finding.witness.signatures else f"{finding.clause}-{numbers[finding.clause]}"
+            names.append(f"{FINDINGS}/{name}.axon")
         return names
 
     @cached_property
@@ -64,6 +91,19 @@ class Summary:
         judged = [set(modes.values()) - {"unsupported"} for modes in self.clauses.values()]
         return judged.count({"pass"}), sum(map(bool, judged))
 
+    @cached_property
+    def unexamined(self) -> list[str]:
+        """The must clauses that judged nothing: any, for the whole corpus, and else those that the cases name."""
+        header = self.run.header
+        due = {result.trial.case.clause for result in self.run.results.values()}
+        if header.whole and not header.shard:
+            due = {name for name, clause in CLAUSES.items() if clause.edition <= header.edition}
+        counted = (*CORE_MODES, COMPILE) if self.certifiable else (*header.modes, COMPILE)
+        for _, verdict in self.verdicts():
+            if verdict.mode in counted and verdict.status in ("pass", "fail"):
+                due.discard(verdict.clause)
+        return [name for name, clause in CLAUSES.items() if name in due and clause.level == "must"]
+
     @property
     def ran(self) -> int:
         """How many cases ran, or in a campaign how many programs."""
@@ -74,37 +114,61 @@ class Summary:
     def stages(self) -> tuple[Stage, ...]:
         if self.run.footer:
             return self.run.footer.stages
-        return (Stage("cases", "unavailable", ("log_unfinished",), "The log has no footer. Finish with --resume."),)
+        return (Stage("cases", "unavailable", ("log_unfinished",), "The run was killed: its log has no footer."),)
 
     @cached_property
-    def complete(self) -> bool:
-        """Whether every planned case was judged, and something was looked at."""
-        statuses = {status for modes in self.clauses.values() for status in modes.values()}
-        footer = self.run.footer
-        looked = bool(statuses - {"unsupported"}) or bool(footer and footer.programs)
-        stopped = any(stage.failed for stage in self.stages)
-        return looked and not stopped and not self.run.missing and "error" not in statuses
+    def gaps(self) -> list[str]:
+        """Why the run is incomplete, each cause once. Empty if every planned case was judged and showed something."""
+        stopped = [stage for stage in self.stages if stage.failed]
+        reasons = list(dict.fromkeys(stage.detail for stage in stopped if stage.detail))
+        if self.run.missing and not reasons:
+            reasons.append(f"No result for {count(len(self.run.missing), 'planned case')}.")
+        for why, cases in self.unjudged("error").items():
+            reasons.append(f"The suite could not judge {count(len(cases), 'case')}: {why}")
+        if not reasons and stopped:
+            reasons.append(f"The stage {stopped[0].name} is {stopped[0].state}.")
+        if not reasons and (blindness := self._blindness()):
+            reasons.append(blindness)
+        return reasons
+
+    def _blindness(self) -> str:
+        """Why a run that went to its end still shows nothing."""
+        run = self.run
+        if run.sampled:
+            return "" if self.ran else "No program ran."
+        if not run.results:
+            return next((stage.detail for stage in self.stages if stage.state == "empty" and stage.detail), "No case.")
+        if not any(map(_was_examined, run.results.values())):
+            return "No case gave its clause anything to look at. Check the runner's modes and capabilities."
+        lacking = [mode for mode in CORE_MODES if mode in run.header.modes and self._is_unsupported(mode)]
+        if lacking and self.held(run.header.modes) and any(map(_is_of_mode_law, run.results.values())):
+            others = " ".join(f"--mode {mode}" for mode in run.header.modes if mode not in lacking)
+            return f"No case ran in {lacking[0]}, so no mode was compared with it. To do without it, give {others}."
+        return ""
+
+    def _is_unsupported(self, mode: str) -> bool:
+        return {statuses[mode] for statuses in self.clauses.values() if mode in statuses} == {"unsupported"}
 
     @property
+    def complete(self) -> bool:
+        return not self.gaps
+
+    @cached_property
     def certifiable(self) -> bool:
         """Whether this is a whole, unfiltered run of the corpus in at least `json` and `sse`."""
         header = self.run.header
         observed = {run.mode for result in self.run.results.values() for run in result.trial.observations}
-        return header.job == "certify" and header.whole and not header.shard and observed.issuperset(CORE_MODES)
-
-    def held(self, modes: Iterable[str]) -> bool:
-        """Whether no must clause failed or was blocked in these modes, or in the compiler."""
-        return self._broken.isdisjoint((*modes, COMPILE))
+        return header.whole and not header.shard and observed.issuperset(CORE_MODES)
 
     @cached_property
-    def _broken(self) -> set[str]:
-        # Of a plain program the question is whether its modes differ at all, at any level.
-        return {
-            verdict.mode
-            for case, verdict in self.verdicts()
-            if verdict.status in ("fail", "blocked", "error")
-            and (CLAUSES[verdict.clause].level == "must" or self.run.results[case].trial.case.plain)
-        }
+    def binding(self) -> list[Verdict]:
+        """The verdicts that fail the run."""
+        return [verdict for case, verdict in self.verdicts() if fails_the_run(self.run.results[case], verdict)]
+
+    def held(self, modes: Iterable[str]) -> bool:
+        """Whether nothing fails the run in these modes, or in the compiler."""
+        counted = {*modes, COMPILE}
+        return not any(verdict.mode in counted for verdict in self.binding)
 
     def status_of(self, modes: Iterable[str]) -> RunStatus:
         if not self.complete:
@@ -116,8 +180,6 @@ class Summary:
     @cached_property
     def status(self) -> RunStatus:
         """A certificate is about `json` and `sse`; each further mode has its own, in `modes`."""
-        if self.run.header.job == "fuzz" and self.complete:
-            return "failed" if self.findings else "passed"
         return self.status_of(CORE_MODES if self.certifiable else self.run.header.modes)
 
     @property
@@ -146,7 +208,7 @@ class Summary:
 
     def data(self) -> dict[str, Json]:
         header, footer = self.run.header, self.run.footer
-        data = {
+        data: dict[str, Json] = {
             "status": self.status,
             "cases": self.ran,
             "seconds": footer.seconds if footer else None,
@@ -157,18 +219,33 @@ class Summary:
             },
             "notes": list(header.runtime.notes),
             "modes": self.modes,
+            "edition": header.edition,
             "clauses": self.clauses,
+            "unexamined": self.unexamined,
             "findings": [_finding(*pair) for pair in zip(self.findings, self.witnesses, strict=True)],
             "blocked": self.unjudged("blocked"),
             "errors": self.unjudged("error"),
+            "gaps": self.gaps,
             "stages": [{**asdict(stage), "blockers": list(stage.blockers)} for stage in self.stages],
         }
-        return data if self.differences is None else data | {"baseline": asdict(self.differences)}
+        if self.run.sampled:
+            data["seed"] = header.seed
+        if footer:
+            data |= footer.campaign
+        if self.differences is not None:
+            data["baseline"] = asdict(self.differences)
+        return data
+
+
+def _is_of_mode_law(result: Result) -> bool:
+    own = CLAUSES.get(result.trial.case.clause)
+    return own is not None and own.source.law == "mode"
 
 
 def _finding(finding: Finding, witness: str) -> dict[str, Json]:
     return {
         "clause": finding.clause,
+        "kind": finding.signature.kind,
         "level": finding.level,
         "modes": list(finding.modes),
         "message": finding.message,

@@ -77,10 +77,21 @@ def _differences(differences: Differences) -> Iterator[Line]:
             yield Line(f"  now       {'does not fail' if entry.observed is None else entry.observed}")
         if len(entries) > LISTED:
             yield Line(f"{kind}  and {len(entries) - LISTED} more, in summary.json", "bold red")
+    if differences.outdated:
+        cases = list(dict.fromkeys(entry.case for entry in differences.outdated))
+        yield Line(
+            f"OUTDATED  {count(len(cases), 'case')} that the suite has corrected since the baseline, "
+            f"which fails nothing ({_first(cases)}). `axon-conformance baseline` renews them.",
+            "yellow",
+        )
     if differences:
         yield Line("To accept these, update the file with `axon-conformance baseline`.")
     else:
         yield Line("Nothing differs from the baseline.", "green")
+
+
+def _first(cases: Sequence[str]) -> str:
+    return ", ".join(cases[:3]) + (", ..." if len(cases) > 3 else "")
 
 
 def _unjudged(summary: Summary) -> Iterator[Line]:
@@ -88,17 +99,18 @@ def _unjudged(summary: Summary) -> Iterator[Line]:
     styles: dict[Status, str] = {"blocked": "yellow", "error": "red", "unsupported": "dim"}
     for status, style in styles.items():
         for reason, cases in summary.unjudged(status).items():
-            first = ", ".join(cases[:3]) + (", ..." if len(cases) > 3 else "")
-            why = "see below" if reason in told else reason
-            yield Line(f"{status.upper()}  {count(len(cases), 'case')}: {why} ({first})", style)
+            why = "see below" if any(detail.startswith(reason) for detail in told) else reason
+            yield Line(f"{status.upper()}  {count(len(cases), 'case')}: {why} ({_first(cases)})", style)
             said = (v.actual for v in summary.run.results[cases[0]].verdicts if v.message == reason and v.actual)
             if actual := next(said, ""):
                 yield Line(f"  {cases[0]}: {actual}")
 
 
-def stage_faults(summary: Summary) -> list[str]:
-    """Why the run is incomplete, each cause once."""
-    return list(dict.fromkeys(stage.detail for stage in summary.stages if stage.failed and stage.detail))
+def unexamined_remark(summary: Summary) -> list[str]:
+    """One sentence, or none. Of a run that stopped early it would be a long list that says nothing new."""
+    if not (summary.complete and summary.unexamined):
+        return []
+    return [f"Must clauses that judged nothing here: {', '.join(summary.unexamined)}."]
 
 
 def report_lines(summary: Summary, out: Path) -> Iterator[Line]:
@@ -115,7 +127,7 @@ def report_lines(summary: Summary, out: Path) -> Iterator[Line]:
 def closing_lines(summary: Summary, out: Path) -> Iterator[Line]:
     header, footer, (kept, judged) = summary.run.header, summary.run.footer, summary.kept
     seconds = f" in {footer.seconds:.1f} s" if footer else ""
-    yield from (Line(note, "yellow") for note in header.runtime.notes)
+    yield from (Line(note, "yellow") for note in (*header.runtime.notes, *unexamined_remark(summary)))
     yield Line(
         f"{header.runtime.name} {header.runtime.version}: {count(summary.ran, 'case')}{seconds}, "
         f"{kept} of {count(judged, 'clause')} held, {count(len(summary.findings), 'finding')}. Written to {out}"

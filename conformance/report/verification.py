@@ -1,7 +1,5 @@
 """Checking that a run's folder agrees with itself. That catches edits and accidents, and proves no authorship."""
 
-import codecs
-import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -10,17 +8,19 @@ from typing import Literal
 
 from conformance import __version__
 from conformance.clauses import judge
+from conformance.corpus.corrections import corrected_since
 from conformance.corpus.facts import facts_of
 from conformance.corpus.reader import digest, read_cases
 from conformance.files import read_text
+from conformance.model.editions import FIRST_RELEASE
 from conformance.model.errors import InputError
 from conformance.model.run import Run
 from conformance.model.values import Json
 from conformance.model.verdict import Result
 from conformance.report import certificate
 from conformance.report.changes import departures
-from conformance.report.diff import why_incomplete
 from conformance.report.log import log_lines, log_path, parse_run
+from conformance.report.seals import as_written, first_edit
 from conformance.report.summary import Summary
 from conformance.report.text import count
 
@@ -56,7 +56,7 @@ def verify_run(path: Path) -> Verification:
         run = parse_run(lines, place)
     except InputError as error:
         return Verification((_of_this_suite(opening, Check("log", "failed", error.message.rstrip("."))),))
-    shipped = run.header.corpus == digest(read_cases())
+    shipped = run.header.corpus == digest(case for case in read_cases() if case.edition <= run.header.edition)
     summary, folder = Summary(run), log_path(path).parent
     checks = (
         check_seal(lines, run),
@@ -73,11 +73,10 @@ def check_seal(lines: Iterable[bytes], run: Run) -> Check:
     """Whether the footer has the digest of all that is before it, which includes a resumed run's earlier footers."""
     if run.footer is None:
         return Check("log", "failed", "it does not end in a footer: it was cut short, or the run was killed")
-    # Git may have changed the line endings, and an editor may have added a BOM.
-    kept = [line.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n") + b"\n" for line in lines if line.strip()]
-    if hashlib.sha256(b"".join(kept[:-1])).hexdigest() != run.footer.digest:
+    written = as_written(lines)
+    if first_edit(written, each_line=False):
         return Check("log", "failed", "its lines do not have the digest in its footer: it was edited")
-    return Check("log", "ok", f"{count(len(kept) - 1, 'line')} with the digest in the footer")
+    return Check("log", "ok", f"{count(len(written) - 1, 'line')} with the digest in the footer")
 
 
 def _of_this_suite(run: Run, check: Check) -> Check:
@@ -90,20 +89,20 @@ def _of_this_suite(run: Run, check: Check) -> Check:
 
 def _cases(summary: Summary) -> Check:
     run = summary.run
-    if run.header.job != "fuzz" and (extra := sorted(run.results.keys() - set(run.header.planned))):
+    if not run.sampled and (extra := sorted(run.results.keys() - set(run.header.planned))):
         return Check("cases", "failed", f"{count(len(extra), 'case')} not planned, such as {extra[0]}")
     if not any(stage.failed for stage in summary.stages):
         lost = [case for case, result in run.results.items() if any(g.blocker for g in result.trial.gaps.values())]
         if absent := [*run.missing, *lost]:
             return Check("cases", "failed", f"no result for {count(len(absent), 'planned case')}, such as {absent[0]}")
     if not summary.complete:
-        return Check("cases", "undecided", f"the run is incomplete. {why_incomplete(run)}")
+        return Check("cases", "undecided", f"the run is incomplete. {summary.gaps[0]}")
     return Check("cases", "ok", f"{count(len(run.results), 'case')}, and none that was planned is missing")
 
 
 def _corpus(run: Run, *, shipped: bool) -> Check:
     header = run.header
-    if header.shard or run.missing or header.job == "fuzz":
+    if header.shard or run.missing or run.sampled:
         return Check("corpus", "skipped", "the log holds only a part of the cases")
     if digest(result.trial.case for result in run.results.values()) != header.corpus:
         return Check("corpus", "failed", "the logged cases do not have the digest in the header")
@@ -111,26 +110,42 @@ def _corpus(run: Run, *, shipped: bool) -> Check:
     return Check("corpus", "ok", f"{header.corpus[:12]}, {which} that ships with suite {__version__}")
 
 
-def _misjudged(run: Run, result: Result) -> Iterator[str]:
+def _judged_again(run: Run, result: Result) -> Result:
     case = result.trial.case
     # The facts steer the clauses and the corpus digest leaves them out, so the logged ones are not trusted.
-    if run.header.job == "certify" and (facts := facts_of(case.source, case.flow)).parsed:
+    if not case.plain and (facts := facts_of(case.source, case.flow)).parsed:
         case = replace(case, facts=facts)
-    logged, again = set(result.verdicts), set(judge(replace(result.trial, case=case), run.header.modes).verdicts)
-    for clause, mode in sorted({(verdict.clause, verdict.mode) for verdict in logged ^ again}):
-        was, now = (
-            next((v.status for v in verdicts if (v.clause, v.mode) == (clause, mode)), "nothing")
-            for verdicts in (logged, again)
-        )
-        given = "other particulars" if was == now else now
-        yield f"{case.id}: {clause} in {mode} is logged as {was}, and its observations give {given}"
+    again = judge(replace(result.trial, case=case), run.header.modes)
+    is_witness = run.sampled or result is run.rechecks.get(result.id)
+    return again.about(result.signatures) if is_witness and result.signatures else again
+
+
+def _misjudged(run: Run, result: Result) -> Iterator[str]:
+    logged = {(verdict.clause, verdict.mode): verdict for verdict in result.verdicts}
+    again = {(verdict.clause, verdict.mode): verdict for verdict in _judged_again(run, result).verdicts}
+    corrected = corrected_since(run.header.suite).clauses
+    for clause, mode in sorted(logged.keys() | again.keys()):
+        was, now = logged.get((clause, mode)), again.get((clause, mode))
+        if was == now or clause in corrected:
+            continue
+        logged_as = was.status if was else "nothing"
+        given: str = now.status if now else "nothing"
+        if given == logged_as:
+            given = "other particulars"
+        yield f"{result.id}: {clause} in {mode} is logged as {logged_as}, and its observations give {given}"
 
 
 def _verdicts(run: Run) -> Check:
     results = [*run.results.values(), *run.rechecks.values()]
     if faults := [fault for result in results for fault in _misjudged(run, result)]:
         return Check("verdicts", "failed", faults[0] + (f" (and {len(faults) - 1} more)" if faults[1:] else ""))
-    return Check("verdicts", "ok", f"{count(sum(len(r.verdicts) for r in results), 'verdict')} judged again, alike")
+    corrected = corrected_since(run.header.suite).clauses
+    verdicts = [verdict for result in results for verdict in result.verdicts]
+    compared = sum(verdict.clause not in corrected for verdict in verdicts)
+    detail = f"{count(compared, 'verdict')} judged again, alike"
+    if compared < len(verdicts):
+        detail += f"; {len(verdicts) - compared} are of clauses corrected since, which {run.header.suite} can verify"
+    return Check("verdicts", "ok", detail)
 
 
 def _stored(path: Path) -> dict[str, Json]:
@@ -171,8 +186,11 @@ def _certificate(summary: Summary, folder: Path) -> Check:
         raise InputError(
             f"{folder / names[0]}: has format {found}, and this version reads {certificate.FORMAT}.", "Upgrade."
         )
-    if fault := _departs(names[0], stored, json.loads(due[names[0]])):
+    derived = json.loads(due[names[0]])
+    if summary.run.header.suite == FIRST_RELEASE:
+        derived = {name: value for name, value in derived.items() if name not in certificate.SINCE_FIRST_RELEASE}
+    if fault := _departs(names[0], stored, derived):
         return Check("certificate", "failed", fault)
-    if read_text(folder / names[1]).strip() != due[names[1]].strip():
+    if read_text(folder / names[1]).strip() != certificate.as_markdown(derived).strip():
         return Check("certificate", "failed", f"{names[1]} is not what the log gives")
     return Check("certificate", "ok", "both files follow from the log")

@@ -1,30 +1,25 @@
-"""The self-test from start to end: a traced run of the reference, then a task for each subject."""
+"""The self-test as a job of two rounds: a traced run of the reference, then a task for each subject."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
-from typing import Protocol
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from conformance.bench.bench import Bench, Setup
 from conformance.files import write_text
-from conformance.jobs.scheduler import cores, schedule
+from conformance.jobs.messages import Event, Task
+from conformance.jobs.progress import Progress
+from conformance.jobs.scheduler import cores, run_rounds
 from conformance.model import codec
 from conformance.model.case import Case
 from conformance.model.modes import CORE_MODES, in_order
-from conformance.model.values import Json
-from conformance.selftest import trials
 from conformance.selftest.matrix import Matrix, Row
 from conformance.selftest.subjects import Subject
+from conformance.selftest.trials import CaseList, ReferenceTraced, SubjectTried, TraceReference, TrySubject
 from conformance.system.scratch import Scratch
 
 UNANSWERED = "Its worker gave no result."
-
-
-class Progress(Protocol):
-    def begin(self, what: str, total: int) -> None: ...
-    def update(self, status: str, *, advance: int = 0) -> None: ...
-    def note(self, text: str) -> None: ...
 
 
 def default_workers() -> int:
@@ -41,56 +36,85 @@ def run_selftest(
     workers: int = 1,
     exhaustive: bool = False,
 ) -> Matrix:
-    """A case that never enters what a subject overrides runs on it as on the reference, so it is left out."""
     began = time.monotonic()
     # Keyless cases go together, since the runtime restarts for them.
     cases = sorted(cases, key=lambda case: case.keyless)
     with closing(Scratch()) as scratch, Bench(Setup(), progress.note) as bench:
         corpus = scratch.path / "corpus.jsonl"
         write_text(corpus, "".join(f"{codec.line(codec.encode(case))}\n" for case in cases))
+        job = _SelfTest(subjects, cases, corpus, progress, min(workers, len(cases)), exhaustive)
+        run_rounds(job, bench, workers=min(workers, max(len(cases), len(subjects))))
 
-        def run(work: Callable[..., object], tasks: list[tuple[Subject, list[int]]]) -> list[Json]:
-            answers: list[Json] = []
+    control, seconds = job.control(), time.monotonic() - began
+    if not control.good:
+        return Matrix(control, (), whole=False, seconds=seconds)
+    rows = tuple(job.rows.get(subject.runner, Row(subject, fault=UNANSWERED)) for subject in subjects)
+    return Matrix(control, rows, whole, seconds)
 
-            def receive(message: Json) -> None:
-                answers.append(message)
-                progress.update("", advance=1)
 
-            sent = [{"subject": codec.encode(each), "corpus": str(corpus), "cases": places} for each, places in tasks]
-            progress.begin("reference" if work is trials.trace else "mutants and variations", len(sent))
-            schedule(bench, f"{work.__module__}:{work.__name__}", sent, receive, workers=workers)
-            return answers
+@dataclass
+class _SelfTest:
+    subjects: Sequence[Subject]
+    cases: Sequence[Case]
+    corpus: Path
+    progress: Progress
+    shares: int
+    """Into how many tasks the reference's run is split."""
+    exhaustive: bool
+    rows: dict[str, Row] = field(default_factory=dict)
+    _control_rows: list[Row] = field(default_factory=list)
+    _reached: dict[str, list[str]] = field(default_factory=dict)
 
-        modes = in_order({*CORE_MODES, *(mode for subject in subjects for mode in subject.modes)})
-        reference, shares = Subject("control", "reference", modes=modes), min(workers, len(cases))
-        traces = run(trials.trace, [(reference, list(range(n, len(cases), shares))) for n in range(shares)])
-        control = _joined(reference, [codec.decode(Row, trace["row"]) for trace in traces], len(cases))
-        if not control.good:
-            return Matrix(control, (), whole=False, seconds=time.monotonic() - began)
-        reached = {case: set(handlers) for trace in traces for case, handlers in trace["reached"].items()}
-        tasks = [
-            (subject, [n for n, case in enumerate(cases) if exhaustive or _concerns(subject, case, reached[case.id])])
-            for subject in subjects
-        ]
+    @property
+    def _reference(self) -> Subject:
+        modes = {*CORE_MODES, *(mode for subject in self.subjects for mode in subject.modes)}
+        return Subject("control", "reference", modes=in_order(modes))
+
+    def rounds(self) -> Iterator[Sequence[Task]]:
+        everything = range(len(self.cases))
+        self.progress.begin("reference", self.shares)
+        yield [TraceReference(self._reference, self._list(everything[n :: self.shares])) for n in range(self.shares)]
+        if not self.control().good:
+            return
+
+        tasks = []
+        for subject in self.subjects:
+            places = [place for place in everything if self._concerns(subject, self.cases[place])]
+            tasks.append(TrySubject(subject, self._list(places)))
+        self.progress.begin("mutants and variations", len(tasks))
         # The longest first, so that no worker is left alone with one at the end.
-        answers = run(trials.try_subject, sorted(tasks, key=lambda task: -len(task[1])))
-    rows = {row.subject.runner: row for row in (codec.decode(Row, answer) for answer in answers)}
-    ordered = tuple(rows.get(subject.runner, Row(subject, fault=UNANSWERED)) for subject in subjects)
-    return Matrix(control, ordered, whole, time.monotonic() - began)
+        yield sorted(tasks, key=lambda task: -len(task.cases.places))
 
+    def receive(self, event: Event) -> None:
+        match event:
+            case ReferenceTraced(row, reached):
+                self._control_rows.append(row)
+                self._reached |= reached
+            case SubjectTried(row):
+                self.rows[row.subject.runner] = row
+        self.progress.update("", advance=1)
 
-def _concerns(subject: Subject, case: Case, reached: set[str]) -> bool:
-    entered = reached.intersection(subject.overrides)
-    # A compile case is deployed and never run, which costs a process and shows only the checker.
-    return any(not case.compile or handler.startswith("checker.") for handler in entered)
+    def _list(self, places: Sequence[int]) -> CaseList:
+        return CaseList(str(self.corpus), tuple(places))
 
+    def _concerns(self, subject: Subject, case: Case) -> bool:
+        """A case that never enters what a subject overrides runs on it as on the reference, so it is left out."""
+        if self.exhaustive:
+            return True
+        entered = set(self._reached[case.id]) & set(subject.overrides)
+        if case.compile:
+            # It is deployed and never run, which costs a process and shows only the checker.
+            return any(handler.startswith("checker.") for handler in entered)
+        return bool(entered)
 
-def _joined(reference: Subject, shares: list[Row], expected: int) -> Row:
-    row = Row(
-        reference,
-        sum(share.cases for share in shares),
-        strays=tuple(stray for share in shares for stray in share.strays),
-        passing=tuple(stray for share in shares for stray in share.passing),
-        fault=next((share.fault for share in shares if share.fault), ""),
-    )
-    return row if row.fault or row.cases == expected else replace(row, fault=UNANSWERED)
+    def control(self) -> Row:
+        """The shares of the reference's run, joined."""
+        shares = self._control_rows
+        row = Row(
+            self._reference,
+            sum(share.cases for share in shares),
+            strays=tuple(stray for share in shares for stray in share.strays),
+            passing=tuple(stray for share in shares for stray in share.passing),
+            fault=next((share.fault for share in shares if share.fault), ""),
+        )
+        return row if row.fault or row.cases == len(self.cases) else replace(row, fault=UNANSWERED)

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import tomli_w
@@ -12,45 +14,73 @@ from conformance.adapters.manifest import Limits, load_manifest
 from conformance.bench.bench import Bench, Setup
 from conformance.bench.doctor import examine
 from conformance.files import write_text
-from conformance.jobs.observing import attempt, still_usable
+from conformance.jobs.messages import Event, Task
+from conformance.jobs.observing import insist, require_usable
 from conformance.model import codec
 from conformance.model.case import Case
 from conformance.model.errors import ConformanceError
-from conformance.model.values import Json, loads
+from conformance.model.values import loads
 from conformance.model.verdict import Result, Verdict
 from conformance.selftest.matrix import Row, Stray
 from conformance.selftest.subjects import Subject
 from conformance.system.scratch import Scratch
+from conformance.triage.recheck import recheck
 
 
-def try_subject(_: Bench, task: Json) -> Iterator[Json]:
-    subject = codec.decode(Subject, task["subject"])
-    yield codec.encode(_row(subject, subject.runner, _cases(task), lambda case: None))
+@dataclass(frozen=True)
+class CaseList:
+    """Cases named by their place in one file, which spares sending the corpus with each task."""
+
+    file: str
+    places: tuple[int, ...]
+
+    def read(self) -> list[Case]:
+        lines = Path(self.file).read_bytes().splitlines()
+        return [codec.decode(Case, loads(lines[place])) for place in self.places]
 
 
-def trace(_: Bench, task: Json) -> Iterator[Json]:
-    """Run the reference, and also tell which of its handlers each case reaches."""
-    reached: dict[str, list[str]] = {}
-    with closing(Scratch()) as scratch:
-        notes, runner = scratch.path / "reached", scratch.path / "runner.toml"
-        manifest = load_manifest("reference").model_dump(exclude_defaults=True, exclude={"folder"})
-        manifest["command"] = ["{python}", "-m", "conformance.reference.tracer", str(notes)]
-        write_text(runner, tomli_w.dumps(manifest))
-
-        def collect(case: Case | None) -> None:
-            with notes.open("r+") as file:
-                if case:
-                    reached[case.id] = sorted(set(file.read().split()))
-                file.truncate(0)
-
-        row = _row(codec.decode(Subject, task["subject"]), str(runner), _cases(task), collect)
-    yield {"row": codec.encode(row), "reached": reached}
+@dataclass(frozen=True)
+class SubjectTried(Event):
+    row: Row
 
 
-def _cases(task: Json) -> list[Case]:
-    """The task names cases by their place in one file, which spares sending the corpus with each."""
-    lines = Path(task["corpus"]).read_bytes().splitlines()
-    return [codec.decode(Case, loads(lines[place])) for place in task["cases"]]
+@dataclass(frozen=True)
+class ReferenceTraced(Event):
+    row: Row
+    reached: dict[str, list[str]]
+    """For each case, the handlers of the reference that it entered."""
+
+
+@dataclass(frozen=True)
+class TrySubject(Task):
+    subject: Subject
+    cases: CaseList
+
+    def run(self, bench: Bench) -> Iterator[Event]:
+        yield SubjectTried(_row(self.subject, self.subject.runner, self.cases.read(), lambda case: None))
+
+
+@dataclass(frozen=True)
+class TraceReference(Task):
+    subject: Subject
+    cases: CaseList
+
+    def run(self, bench: Bench) -> Iterator[Event]:
+        reached: dict[str, list[str]] = {}
+        with closing(Scratch()) as scratch:
+            notes, runner = scratch.path / "reached", scratch.path / "runner.toml"
+            manifest = load_manifest("reference").model_dump(exclude_defaults=True, exclude={"folder"})
+            manifest["command"] = ["{python}", "-m", "conformance.reference.tracer", str(notes)]
+            write_text(runner, tomli_w.dumps(manifest))
+
+            def collect(case: Case | None) -> None:
+                with notes.open("r+") as file:
+                    if case:
+                        reached[case.id] = sorted(set(file.read().split()))
+                    file.truncate(0)
+
+            row = _row(self.subject, str(runner), self.cases.read(), collect)
+        yield ReferenceTraced(row, reached)
 
 
 def _row(subject: Subject, runner: str, cases: Sequence[Case], after: Callable[[Case | None], None]) -> Row:
@@ -69,7 +99,7 @@ def _row(subject: Subject, runner: str, cases: Sequence[Case], after: Callable[[
                 result = _judged(bench, case)
                 if new := [verdict for verdict in subject.strays(result) if verdict.clause not in strays]:
                     with _patient(bench):
-                        result = _judged(bench, case, fresh=True)
+                        result = recheck(partial(_judged, bench), case)
                     again = {verdict.clause: _stray(case, verdict) for verdict in subject.strays(result)}
                     passing += {v.clause: _stray(case, v) for v in new if v.clause not in again}.values()
                     strays = again | strays
@@ -83,12 +113,8 @@ def _row(subject: Subject, runner: str, cases: Sequence[Case], after: Callable[[
 
 
 def _judged(bench: Bench, case: Case, *, fresh: bool = False) -> Result:
-    result = attempt(bench, case, fresh=fresh)
-    reasons = [gap.reason for gap in result.trial.gaps.values() if gap.blocker]
-    reasons += [verdict.message for verdict in result.verdicts if verdict.status == "error"]
-    if reasons:
-        raise ConformanceError(f"{case.id} could not be judged: {reasons[0]}")
-    still_usable(bench, result)
+    result = insist(bench, case, fresh=fresh)
+    require_usable(bench, result)
     return result
 
 

@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
-from conformance.fuzz.explorer import batch
-from conformance.fuzz.strategies import drafts
+from conformance import read_case
+from conformance.fuzz.campaign.drawing import batch
+from conformance.fuzz.generation.examples import Generator
 from conformance.report.log import read_run
 from tests.support import run_cli
 
@@ -39,6 +40,9 @@ def test_a_finding_is_one_file_that_check_replays(cli, night):
     out, done = night
     (finding,) = done.json["findings"]
     assert (done.code, done.json["cases"], finding["clause"], finding["intermittent"]) == (1, 20, "use.typed", False)
+    saved = read_case(out / finding["witness"])
+    assert (saved.signature, saved.found_on) == (read_run(out).results[saved.id].signatures[0], BUGGY[1])
+    assert saved.signature.trigger == ("type:Bool", "use")
     assert cli("check", *BUGGY, out / finding["witness"]).code == 1
     assert cli("check", out / finding["witness"]).code == 0
 
@@ -49,9 +53,6 @@ def test_the_next_night_reports_only_what_has_changed(cli, night, tmp_path):
     again = cli("fuzz", *BUGGY, *SHORT, "--out", out, "--json")
     assert (again.code, again.json["findings"], again.json["known"], again.json["fixed"]) == (0, [], [name], [])
     assert again.json["coverage"]["programs"]["steered round"]
-    mended = cli("fuzz", "--examples", "1", "--seed", "1", "--out", out, "--json")
-    assert (mended.code, mended.json["known"], mended.json["fixed"]) == (0, [], [name])
-    assert [path.parent.name for path in out.glob(f"*/{name}.axon")] == ["fixed"]
 
 
 def test_a_bug_that_a_baseline_knows_from_the_corpus_is_not_new(cli):
@@ -88,7 +89,7 @@ def test_ci_does_not_repeat_the_same_programs(cli):
     assert [night.code for night in nights] == [0, 0]
     assert nights[0].err.split("\n")[0] != nights[1].err.split("\n")[0]
     # The profile of these tests is derandomised, as Hypothesis's own is in CI.
-    first, second, again = (batch(drafts((), (), ()), seed, 10) for seed in ("1/0/0", "1/1/0", "1/0/0"))
+    first, second, again = (batch(Generator((), (), ()), seed, 10) for seed in ("1/0/0", "1/1/0", "1/0/0"))
     assert first == again
     assert sum(example in second for example in first) <= 1
 

@@ -5,29 +5,28 @@ from hypothesis import HealthCheck, find, given, settings
 
 from conformance.corpus.reader import parse_case
 from conformance.corpus.writer import render_case
-from conformance.fuzz import mutations, strategies
-from conformance.fuzz.assembly import assemble
-from conformance.fuzz.example import Example, Invalid, program_of
-from conformance.fuzz.explorer import batch
-from conformance.fuzz.names import name_bound, names_read
-from conformance.fuzz.relations import RELATIONS, related
-from conformance.fuzz.values import DATA, classes
+from conformance.fuzz import strategies
+from conformance.fuzz.campaign.drawing import batch
+from conformance.fuzz.example import Invalid, program_of
+from conformance.fuzz.generation import mutations
+from conformance.fuzz.generation.assembly import after_its_relation, assemble
+from conformance.fuzz.generation.examples import Generator
+from conformance.fuzz.generation.values import DATA
 from conformance.language import parse, render, tree
 from conformance.model.case import Script
 from conformance.model.errors import InputError
+from conformance.prediction.relations import RELATIONS
+from conformance.prediction.scope import name_bound, names_read
 from conformance.reference.checker import Checker
+from conformance.triage.classes import classes
+from tests.fuzz.examples import example
 
 quick = settings(max_examples=40, suppress_health_check=list(HealthCheck))
 
 
-def example(body, **world):
-    (flow,) = parse(f"flow F() {{ {body} }}").all(tree.Flow)
-    return Example(flow.body, **world)
-
-
 @pytest.fixture(scope="module")
 def drawn():
-    return batch(strategies.drafts((), (), ("hibernate", "budget", "resource", "capability")), "tests", 300)
+    return batch(Generator((), (), ("hibernate", "budget", "resource", "capability")), "tests", 300)
 
 
 def test_a_printed_tree_parses_to_itself(drawn):
@@ -94,7 +93,7 @@ def test_a_mutation_is_the_only_fault(mutation):
 def test_a_relation_changes_the_example_and_not_the_prediction(relation):
     body = 'use Probe(v = "a") step S1 { ask: "ask001" } use Probe(v = "b ${S1}")'
     before = example(body, model=(Script("ask001", reply="two words"),))
-    one, other = assemble(before).case, assemble(related(replace(before, relation=relation))).case
+    one, other = assemble(before).case, after_its_relation(assemble(replace(before, relation=relation))).case
     assert one != other
     assert one.golden == other.golden
 

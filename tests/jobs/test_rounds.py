@@ -1,61 +1,81 @@
-"""The order in which xdist's workers get their tasks."""
+"""The order in which workers get a job's tasks, and what travels between them."""
 
-from conformance.jobs.rounds import Rounds
+import os
+import signal
+import subprocess
+import sys
 
-NAMES = ["first", "second", "spare", "chosen", "idle"]
-IDLE = 4
+import pytest
 
-
-class Node:
-    shutting_down = False
-
-    def __init__(self, rounds, names=NAMES):
-        self.sent = []
-        self.send_runtest_some = self.sent.append
-        rounds.add_node(self)
-        rounds.add_node_collection(self, names)
-
-    def shutdown(self):
-        self.shutting_down = True
+from conformance.jobs.messages import Event, Note, Task, pack, unpack
+from conformance.jobs.rounds import Dealer
 
 
 def started():
-    rounds = Rounds(workers=2, total=4, first=2, then=lambda: [3])
-    nodes = Node(rounds), Node(rounds)
-    rounds.schedule()
-    assert [node.sent for node in nodes] == [[[0, IDLE]], [[1, IDLE]]]
-    return rounds, *nodes
+    dealer = Dealer(iter([["first", "second"], [], ["later"]]))
+    assert (dealer.next_task("quick"), dealer.next_task("slow")) == ("first", "second")
+    return dealer
 
 
-def test_the_second_round_waits_for_the_whole_first():
-    rounds, quick, slow = started()
-    rounds.mark_test_complete(quick, 0)
-    assert (quick.sent[1:], rounds.tests_finished) == ([], False)
-    rounds.mark_test_complete(slow, 1)
-    assert quick.sent[1:] + slow.sent[1:] == [[3, IDLE]]
-    rounds.mark_test_complete(quick, IDLE)
-    assert not rounds.tests_finished
-    rounds.mark_test_complete(quick, 3)
-    assert rounds.tests_finished
+def test_a_round_waits_for_the_whole_of_the_one_before():
+    dealer = started()
+    assert (dealer.next_task("quick"), dealer.finished) == (None, False)
+    assert dealer.next_task("slow") == "later"
+    assert (dealer.next_task("quick"), dealer.finished) == (None, False)
+    assert (dealer.next_task("slow"), dealer.finished) == (None, True)
 
 
-def test_the_last_task_of_a_worker_that_died_runs_before_the_second_round():
-    rounds, quick, dying = started()
-    rounds.mark_test_complete(quick, 0)
-    name = rounds.remove_node(dying)
-    assert (name, quick.sent[1:], rounds.tests_finished) == ("second", [], False)
-    rounds.mark_test_pending(name)
-    assert quick.sent[1:] == [[1, IDLE]]
+def test_the_task_of_a_worker_that_died_gets_one_more_try():
+    dealer = started()
+    dealer.worker_died("slow")
+    assert dealer.next_task("quick") == "second"
+    dealer.worker_died("quick")
+    assert dealer.next_task("third") == "later"
 
 
-def test_a_worker_that_dies_while_idle_loses_no_task():
-    rounds, quick, _ = started()
-    rounds.mark_test_complete(quick, 0)
-    assert rounds.remove_node(quick) is None
+def test_a_worker_that_dies_while_it_waits_loses_no_task():
+    dealer = started()
+    dealer.next_task("quick")
+    dealer.worker_died("quick")
+    assert dealer.next_task("slow") == "later"
 
 
-def test_a_worker_that_collected_something_else_gets_nothing():
-    rounds = Rounds(workers=1, total=4, first=2, then=tuple)
-    node = Node(rounds, names=[])
-    rounds.schedule()
-    assert (node.sent, node.shutting_down) == ([], True)
+def test_any_text_travels_as_ascii_and_only_as_what_is_expected():
+    line = pack(Note("año \n \x00"))
+    assert (line.isascii(), unpack(line, Event)) == (True, Note("año \n \x00"))
+    with pytest.raises(TypeError):
+        unpack(line, Task)
+
+
+DROPS_THE_INTERRUPT = """
+import os, signal
+from conformance.jobs.interrupts import catch_signals
+from conformance.jobs.messages import Note
+from conformance.jobs.scheduler import run_rounds
+
+class Finalised:
+    def __del__(self):
+        signal.raise_signal({number})
+
+class Endless:
+    def rounds(self):
+        yield [self]
+    def run(self, bench):
+        Finalised()
+        yield from [Note("")] * 3
+    def receive(self, event):
+        print("event")
+
+catch_signals()
+try:
+    run_rounds(Endless(), None)
+except KeyboardInterrupt:
+    print("stopped")
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_that_lands_in_a_finaliser_still_stops_the_job(number):
+    script = DROPS_THE_INTERRUPT.format(number=int(number))
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=os.environ)
+    assert (done.stdout, done.stderr) == ("event\nstopped\n", "")

@@ -60,5 +60,5 @@ def saved(run, folder):
     with OutFolder(folder) as out, RunLog.create(out, run.header) as log:
         for each in run.results.values():
             log.add(each)
-        publish(Summary(log.finish(run.footer.seconds, run.footer.stages)), out)
+        publish(Summary(log.finish(run.footer)), out)
     return folder

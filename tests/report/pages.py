@@ -39,7 +39,7 @@ def passing(name="use/plain"):
 def failing(name="mode/twice", clause="mode.effects", message="sends a request twice"):
     calls = probe("one"), probe("one", 3.0, 4.0)
     trial = Trial(case(name), observations=(observed("json", calls[0]), observed("sse", *calls)))
-    broken = Verdict(clause, "sse", "fail", message, "1 request", "2 requests", "tools")
+    broken = Verdict(clause, "sse", "fail", message, "1 request", "2 requests", "tools", message)
     return Result(trial, (Verdict(clause, "json", "pass"), broken))
 
 
@@ -55,7 +55,8 @@ def run_of(*results, version="1.0", **fields):
 
 
 def campaign(*results):
-    return replace(run_of(*results, job="fuzz", planned=(), seed=7), footer=Footer(9.0, programs=250))
+    witnesses = [result.about(result.faults()) for result in results]
+    return replace(run_of(*witnesses, job="fuzz", planned=(), seed=7), footer=Footer(9.0, programs=250))
 
 
 def hostile():

@@ -18,7 +18,7 @@ def passes(clause="mode.effects", mode="sse"):
 
 
 def fails(clause="mode.effects", mode="sse", actual="x", aspect=""):
-    return Verdict(clause, mode, "fail", "differs", "y", actual, aspect)
+    return Verdict(clause, mode, "fail", "differs", "y", actual, aspect, "differs")
 
 
 def run_of(*results, whole=True, modes=("json", "sse"), footer=True, planned=None, rechecks=()):

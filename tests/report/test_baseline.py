@@ -1,4 +1,5 @@
-from conformance.report.baseline import Baseline, compare, read_baseline, render_baseline, updated
+from conformance.report.baseline import Baseline, compare, read_baseline
+from conformance.report.baseline_update import render_baseline, updated
 from tests.report.runs import fails, passes, result, run_of
 
 KNOWN = run_of(result("a", fails(), passes("use.typed")), result("b", fails()))

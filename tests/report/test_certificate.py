@@ -10,13 +10,14 @@ from markdown_it import MarkdownIt
 
 from conformance.jobs.publishing import publish
 from conformance.model.errors import ConformanceError, InputError
-from conformance.model.run import Identity, Stage
+from conformance.model.run import Footer, Identity, Stage
 from conformance.report import verification
 from conformance.report.baseline import Differences
 from conformance.report.certificate import certificate, certificate_files
 from conformance.report.folder import OutFolder
-from conformance.report.log import RunLog, read_run
+from conformance.report.log import read_run
 from conformance.report.merging import read_shards
+from conformance.report.resuming import resumed_log
 from conformance.report.summary import Summary
 from conformance.report.verification import verify_run
 from tests.report.judged import DONE, HOSTILE, result, run_of, saved
@@ -75,7 +76,6 @@ def test_a_baseline_has_no_bearing():
     [
         run_of(result("a"), whole=False),
         run_of(result("a"), shard=(1, 1)),
-        run_of(result("a"), job="snapshot"),
         run_of(result("a"), planned=("a", "b")),
         run_of(result("a"), stages=STOPPED),
         run_of(),
@@ -83,6 +83,14 @@ def test_a_baseline_has_no_bearing():
 )
 def test_a_filtered_partial_or_empty_run_gets_none_and_leaves_no_older_one(folder, run):
     assert not list(saved(run, folder).glob("certificate*"))
+
+
+def test_it_shows_the_manifest_and_the_must_clauses_that_judged_nothing():
+    runtime = Identity("acme", "1.0", manifest={"fields": {"lineage": ["trail"]}})
+    page = certificate_files(Summary(run_of(result("a"), runtime=runtime)))["certificate.md"]
+    assert 'fields = {"lineage": ["trail"]}' in page
+    unexamined = next(line for line in page.split("\n") if "judged nothing" in line)
+    assert ("`provenance.lineage`" in unexamined, "`mode.effects`" in unexamined) == (True, False)
 
 
 def test_hostile_text_stays_text():
@@ -110,10 +118,10 @@ def test_another_corpus_is_named(tmp_path):
 def test_an_interrupted_run_is_undecided_until_it_is_resumed(tmp_path):
     saved(replace(run_of(result("a"), stages=STOPPED), header=RUN.header), tmp_path)
     assert verify_run(tmp_path).exit_code == 3
-    with OutFolder(tmp_path) as out, RunLog.resume(out, RUN.header) as log:
+    with OutFolder(tmp_path) as out, resumed_log(out, RUN.header, print) as log:
         log.add(RUN.results["b"])
         log.add(RUN.results["c"])
-        publish(Summary(log.finish(1, DONE)), out)
+        publish(Summary(log.finish(Footer(1, DONE))), out)
     assert verify_run(tmp_path).exit_code == 0
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from conformance.model.errors import InputError
+from conformance.model.run import Footer
 from conformance.report.folder import INVENTORY, OutFolder
 from conformance.report.log import RunLog, parse_run, read_run
 from tests.report.runs import fails, result, run_of
@@ -13,7 +14,7 @@ def lines(tmp_path):
     with OutFolder(tmp_path) as out, RunLog.create(out, RUN.header) as log:
         for item in RUN.results.values():
             log.add(item)
-        written = log.finish(1, [])
+        written = log.finish(Footer(1))
     assert read_run(tmp_path) == written
     assert written.results == RUN.results
     return (tmp_path / "results.jsonl").read_bytes().splitlines(keepends=True)

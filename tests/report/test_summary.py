@@ -2,9 +2,9 @@ import pytest
 
 from conformance.model.verdict import Verdict
 from conformance.report.baseline import Differences
-from conformance.report.findings import group
 from conformance.report.summary import Summary
 from conformance.report.text import inert
+from conformance.triage.grouping import group
 from tests.report.runs import fails, passes, result, run_of
 
 GOOD = result("good", passes(mode="json"), passes())

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from conformance.cli import options
+from conformance.cli import editions, options
 from conformance.cli.declaration import Ending, command
 from conformance.cli.ui import Ui
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 @options.workers
 @options.remotes
 @click.option("--shard", type=options.Shard(), help="Run only the I-th of N parts; `merge` joins them.")
+@editions.option
 @options.baseline
 @options.out
 @click.option("--resume", is_flag=True, help="Finish the run in --out, keeping the results that it has.")
@@ -30,6 +31,7 @@ def certify(
     workers: int | None,
     remotes: tuple[str, ...],
     shard: tuple[int, int] | None,
+    edition: int | None,
     baseline: Path | None,
     out: Path | None,
     resume: bool,
@@ -53,22 +55,31 @@ def certify(
 
         from conformance.cli.running import run_and_report
         from conformance.corpus.reader import read_cases, require_goldens
-        from conformance.jobs.suite import Plan
+        from conformance.jobs.editions import cases_of, choose_edition
+        from conformance.jobs.loop import RESUME, Plan
+        from conformance.report.baseline import read_baseline
 
-        cases = read_cases(folders, expression)
+        known = read_baseline(baseline) if baseline else None
+        stored = editions.of_run_to_resume(out, "certify") if resume else {}
+        if known and not stored:
+            stored = {str(baseline): known.edition}
+        edition = choose_edition(edition, stored, ui.note)
+        cases = cases_of(edition, read_cases(folders, expression))
         require_goldens(cases)
         plan = Plan(
             "certify",
             target,
             cases,
+            edition=edition,
             whole=not selection,
             shard=shard,
             workers=workers,
             remotes=remotes,
-            command=("certify", *flags, *options.mode_flags(target), *selection),
+            command=("certify", *flags, *options.mode_flags(target), "--edition", str(edition), *selection),
             runtime_flags=flags,
             resume=resume,
+            way_on=RESUME,
             dry_run=dry_run,
             stores=stores,
         )
-        return run_and_report(ui, plan, out, baseline)
+        return run_and_report(ui, plan, out, known)

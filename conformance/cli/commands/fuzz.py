@@ -4,13 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from conformance.cli import options
+from conformance.cli import editions, options
 from conformance.cli.declaration import Ending, command
 from conformance.cli.ui import Ui
-from conformance.fuzz.campaigns import CAMPAIGNS, DATABASE, FEATURES
+from conformance.fuzz.generation.campaigns import CAMPAIGNS, DATABASE, FEATURES
 
 if TYPE_CHECKING:
     from conformance.adapters import Target
+    from conformance.fuzz.campaign.job import Scope
 
 DEFAULT_SECONDS = 600
 
@@ -46,6 +47,7 @@ class Duration(click.ParamType[float]):
 )
 @click.option("-n", "--workers", type=click.IntRange(1, 256), default=1, help="How many local workers to use.")
 @options.remotes
+@editions.option
 @click.option("--baseline", type=options.FILE, help="A file of known failures, which are not reported again.")
 @options.out
 @click.option("--dry-run", is_flag=True, help="Check the set-up and the baseline, but run no program.")
@@ -59,6 +61,7 @@ def fuzz(
     without: tuple[str, ...],
     workers: int,
     remotes: tuple[str, ...],
+    edition: int | None,
     baseline: Path | None,
     out: Path | None,
     dry_run: bool,
@@ -73,31 +76,54 @@ def fuzz(
     ui.note(f"seed {seed}")
     from conformance.cli.commands.doctor import announce_environment
     from conformance.cli.running import open_out, rehearse
-    from conformance.fuzz.campaign import Order, run_campaign
-    from conformance.fuzz.lines import campaign_lines, write_summary
+    from conformance.fuzz.campaign.job import Scope, run_campaign
+    from conformance.fuzz.campaign.lines import campaign_lines
+    from conformance.jobs.editions import choose_edition
+    from conformance.jobs.loop import Plan
     from conformance.jobs.publishing import publish
+    from conformance.report.baseline import read_baseline
     from conformance.report.summary import Summary
-    from conformance.report.terminal import report_lines, stage_faults
+    from conformance.report.terminal import report_lines
 
-    seconds = seconds or (None if examples else DEFAULT_SECONDS)
+    if not (seconds or examples):
+        seconds = DEFAULT_SECONDS
+    scope = Scope(seconds, examples, campaigns, without)
+    edition = choose_edition(edition, {str(baseline): read_baseline(baseline).edition} if baseline else {}, ui.note)
     flags = options.runtime_flags(target)
-    given = [("--seed", seed), ("--time", seconds and f"{seconds:g}s"), ("--examples", examples), ("-n", workers)]
-    given += [("--campaign", name) for name in campaigns] + [("--without", name) for name in without]
-    words = (str(word) for pair in given if pair[1] is not None for word in pair)
-    again = ("fuzz", *flags, *options.mode_flags(target), *words)
-    order = Order(
-        target, seed, seconds, examples, campaigns, without, workers, remotes, baseline, again, flags, dry_run
+    again = ["fuzz", *flags, *options.mode_flags(target), "--edition", str(edition), "--seed", str(seed)]
+    plan = Plan(
+        "fuzz",
+        target,
+        edition=edition,
+        seed=seed,
+        workers=workers,
+        remotes=remotes,
+        command=(*again, *_scope_flags(scope), "-n", str(workers)),
+        runtime_flags=flags,
+        way_on="What the campaign had found is kept.",
+        dry_run=dry_run,
     )
     announce_environment(ui, target)
     if dry_run:
-        return rehearse(ui, lambda folder: run_campaign(order, folder, ui)[0])
+        return rehearse(ui, lambda folder: run_campaign(plan, scope, baseline, folder, ui))
     with open_out(out, "fuzz") as folder:
-        run, harvest = run_campaign(order, folder, ui)
-        summary = Summary(run)
+        summary = Summary(run_campaign(plan, scope, baseline, folder, ui))
         publish(summary, folder)
-        data = write_summary(summary, harvest, folder)
         ui.show(report_lines(summary, folder.path))
-        for fault in stage_faults(summary):
-            ui.error(fault)
-        ui.show(campaign_lines(summary, harvest, folder.path))
-        return Ending(data, summary.exit_code)
+        for gap in summary.gaps:
+            ui.error(gap)
+        ui.show(campaign_lines(summary, folder.path))
+        return Ending(summary.data(), summary.exit_code)
+
+
+def _scope_flags(scope: "Scope") -> list[str]:
+    flags = []
+    if scope.seconds:
+        flags += ["--time", f"{scope.seconds:g}s"]
+    if scope.examples:
+        flags += ["--examples", str(scope.examples)]
+    for name in scope.campaigns:
+        flags += ["--campaign", name]
+    for name in scope.without:
+        flags += ["--without", name]
+    return flags

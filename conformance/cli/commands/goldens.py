@@ -20,6 +20,7 @@ def goldens(ui: Ui, expression: str, folders: tuple[Path, ...], workers: int | N
     """
     from conformance.corpus.lint import lint
     from conformance.corpus.reader import case_files, read_case, select
+    from conformance.files import change_files
     from conformance.goldens import files
     from conformance.goldens.store import golden_path, read_golden
     from conformance.jobs.goldens import fresh_goldens
@@ -32,6 +33,7 @@ def goldens(ui: Ui, expression: str, folders: tuple[Path, ...], workers: int | N
     # A case that holds its own golden, as a finding does, has no file beside it.
     cases = [case for case in cases if case.golden is None]
     faults, differing = lint(cases), []
+    texts: dict[Path, str] = {}
     for name, golden in fresh_goldens(cases, ui, workers).items():
         path = golden_path(paths[name])
         try:
@@ -42,10 +44,11 @@ def goldens(ui: Ui, expression: str, folders: tuple[Path, ...], workers: int | N
             faults.append(f"{path}: its case pins nothing. Remove the file.")
         elif not same(stored, golden):
             differing.append(name)
-            if update:
-                files.write(path, golden)
+            texts[path] = files.serialize(golden)
             ui.say(f"{'wrote' if update else 'differs:'} {path}")
             ui.show((line, "") for line in (files.diff(stored, golden) if stored else ()))
+    if update:
+        change_files(texts)
     ui.show((fault, "red") for fault in faults)
     ui.say(f"{count(len(cases), 'case')}, {count(len(differing), 'golden')} {'written' if update else 'out of date'}.")
     data = {"cases": len(cases), "written" if update else "differing": differing, "lint": faults}

@@ -28,7 +28,7 @@ def promote(ui: Ui, finding: Path, folder: Path, name: str | None, about: str | 
 
     from conformance.corpus.reader import read_case
     from conformance.corpus.writer import render_case
-    from conformance.files import write_text
+    from conformance.files import change_files
     from conformance.fuzz.promotion import promoted
     from conformance.goldens import files
     from conformance.goldens.store import golden_path
@@ -43,10 +43,9 @@ def promote(ui: Ui, finding: Path, folder: Path, name: str | None, about: str | 
     case = read_case(finding, name)
     neighbours = [read_case(other) for other in sorted(folder.glob("*.axon"))]
     case = promoted(replace(case, about=about or case.about, basis=basis or case.basis), neighbours)
-    written = [path]
+    written = {path: render_case(case, golden=False)}
     if case.golden is not None:
-        files.write(golden_path(path), case.golden)
-        written.append(golden_path(path))
-    write_text(path, render_case(case, golden=False))
+        written[golden_path(path)] = files.serialize(case.golden)
+    change_files(written)
     ui.show((f"wrote {each}", "") for each in written)
     return Ending({"case": name, "clause": case.clause, "written": list(map(str, written))})

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from conformance.cli import diffing, options
+from conformance.cli import diffing, editions, options
 from conformance.cli.declaration import Ending, command
 from conformance.cli.ui import Ui
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 @options.keyword
 @options.cases
 @options.workers
+@editions.option
 @click.option(
     "--snapshots",
     "folder",
@@ -39,6 +40,7 @@ def snapshot(
     expression: str,
     folders: tuple[Path, ...],
     workers: int | None,
+    edition: int | None,
     folder: Path,
     update: bool,
     form: str,
@@ -54,17 +56,31 @@ def snapshot(
     """
     from conformance.cli.running import open_out, run_and_report
     from conformance.corpus.reader import case_files, read_cases
+    from conformance.jobs.editions import cases_of, choose_edition
+    from conformance.jobs.loop import RESUME, Plan
     from conformance.jobs.publishing import publish
     from conformance.jobs.snapshots import compare_snapshots, read_stored, update_snapshots
-    from conformance.jobs.suite import Plan, run_suite
+    from conformance.jobs.suite import run_suite
     from conformance.model.run import Stage
     from conformance.report.summary import Summary
 
     cases = read_cases(folders, expression)
     stored = read_stored(folder, cases, set(case_files(folders)))
-    flags = options.runtime_flags(target)
+    editions_stored = editions.of_run_to_resume(out, "snapshot") if resume else {}
+    if stored.edition and not editions_stored:
+        editions_stored = {str(folder): stored.edition}
+    edition = choose_edition(edition, editions_stored, ui.note)
     plan = Plan(
-        "snapshot", target, cases, workers=workers, runtime_flags=flags, resume=resume, dry_run=dry_run, recheck=False
+        "snapshot",
+        target,
+        cases_of(edition, cases),
+        edition=edition,
+        workers=workers,
+        runtime_flags=options.runtime_flags(target),
+        resume=resume,
+        way_on=RESUME,
+        dry_run=dry_run,
+        recheck=False,
     )
     if dry_run:
         return run_and_report(ui, plan, out)

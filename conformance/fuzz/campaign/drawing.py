@@ -1,0 +1,58 @@
+"""Examples for a campaign, in batches. Hypothesis only draws them: it neither runs nor shrinks."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Final
+
+import hypothesis
+from hypothesis import strategies as st
+from hypothesis.configuration import set_hypothesis_home_dir
+
+from conformance.fuzz.example import Example
+from conformance.fuzz.generation.examples import Generator
+from conformance.system.scratch import Scratch
+
+BATCH: Final = 100
+
+# All of an example's choices are one draw. That shrinks badly, which a campaign does not need, but it is
+# quicker, and Hypothesis does not spend half of a batch on near copies.
+_CHOICES: Final = st.binary(min_size=400, max_size=400)
+
+
+@contextmanager
+def away_from_home() -> Iterator[None]:
+    """Hypothesis keeps caches in the working directory unless it is given another."""
+    with closing(Scratch()) as scratch:
+        set_hypothesis_home_dir(scratch.path)
+        try:
+            yield
+        finally:
+            set_hypothesis_home_dir(None)
+
+
+def batch(generator: Generator, seed: str, size: int = BATCH) -> list[Example]:
+    """The prediction will refuse a few of them."""
+    drawn: list[bytes] = []
+
+    # Every setting is spelt out, since in CI Hypothesis would repeat the same inputs each night.
+    @hypothesis.seed(seed)
+    @hypothesis.settings(
+        max_examples=size,
+        derandomize=False,
+        database=None,
+        deadline=None,
+        phases=[hypothesis.Phase.generate],
+        suppress_health_check=list(hypothesis.HealthCheck),
+        verbosity=hypothesis.Verbosity.quiet,
+    )
+    @hypothesis.given(_CHOICES)
+    def draw(choices: bytes) -> None:
+        drawn.append(choices)
+
+    draw()
+    return [_example(generator, choices) for choices in drawn]
+
+
+def _example(generator: Generator, choices: bytes) -> Example:
+    remaining = iter(choices)
+    return generator.draw(lambda size: next(remaining, 0) % size)

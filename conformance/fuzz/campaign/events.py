@@ -1,0 +1,56 @@
+"""What the workers of a campaign tell its controller."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from conformance.jobs.messages import Event
+from conformance.model.signature import Signature
+from conformance.model.verdict import Result
+
+
+@dataclass(frozen=True)
+class KnownReplayed(Event):
+    name: str
+    state: Literal["failing", "fixed", "unjudged"]
+    bugs: tuple[Signature, ...] = ()
+    """What a case that still fails is known to show."""
+
+
+@dataclass(frozen=True)
+class Explored(Event):
+    """What a worker has exercised since it last said."""
+
+    coverage: dict[str, dict[str, int]]
+
+
+@dataclass(frozen=True)
+class ReductionBegun(Event):
+    """If the campaign is stopped now, the controller still has the failure as it was met."""
+
+    worker: int
+    witness: Result
+
+
+@dataclass(frozen=True)
+class ReductionEnded(Event):
+    worker: int
+
+
+@dataclass(frozen=True)
+class FindingConfirmed(Event):
+    witness: Result
+    recheck: Result | None = None
+    """None if time ran out first."""
+
+
+@dataclass(frozen=True)
+class ConstructRefused(Event):
+    """A well-typed program does not compile, where no clause demands that it does."""
+
+    features: tuple[str, ...]
+    error: str
+
+
+@dataclass(frozen=True)
+class ExplorationEnded(Event):
+    worker: int

@@ -1,0 +1,140 @@
+"""From one failure of a generated case to a finding, unless it turns out to be a known bug.
+
+The failure is run again, shrunk, and then made of the plainest constructs that still show it. The features
+that survive are its trigger. Its witness is then rechecked on a fresh runtime.
+"""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Final
+
+from conformance.fuzz.campaign.events import ConstructRefused, FindingConfirmed
+from conformance.fuzz.generation import catalogue
+from conformance.fuzz.generation.stand_ins import STAND_INS
+from conformance.jobs.messages import Event
+from conformance.model.case import Case, CompileExpectation, Twin
+from conformance.model.signature import Signature
+from conformance.model.verdict import Result
+from conformance.triage.known import KnownBugs, triggered_by
+from conformance.triage.moves import SHRINKING
+from conformance.triage.recheck import RunCase, recheck
+from conformance.triage.reducer import Failing, OutOfTime, Reducer, failing_alike
+from conformance.triage.witness import witness_of
+
+RERUNS: Final = 3
+ACCEPTS: Final = "compile.accepts"
+
+
+def as_compile_case(result: Result) -> Case | None:
+    """For a well-typed program that was refused, the case that asks the compiler alone."""
+    case, deployed = result.trial.case, result.trial.deployed
+    if case.compile or deployed is None or deployed.outcome != "refused" or case.clause == "use.undispatched":
+        return None
+    return Case(case.id, case.source, ACCEPTS, flow=case.flow, compile=CompileExpectation("accepted"), facts=case.facts)
+
+
+@dataclass(frozen=True)
+class Reduction:
+    smallest: Failing
+    signature: Signature
+
+    @property
+    def needs_missing_construct(self) -> bool:
+        """Whether it is a refusal that breaks no law: only the dispatch law says what has to compile."""
+        if self.signature.clause != ACCEPTS:
+            return False
+        features = self.smallest.case.facts.features
+        constructs = {feature for feature in features if feature.isalpha()}
+        is_a_call = "use" in constructs and constructs <= {"use", "step", "parameter", "list"}
+        is_direct = "use:undispatched" not in features and "use:legacy" not in features
+        return not (self.signature.reduced and is_a_call and is_direct)
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    run: RunCase
+    known: KnownBugs
+    modes: Sequence[str]
+    patience: float
+    """The most seconds that one reduction may take."""
+
+    def unreduced(self, failing: Failing) -> Result | None:
+        """The witness as it stands. A refusal has none, since only its reduction tells if it breaks a law."""
+        if failing.fault.clause == ACCEPTS:
+            return None
+        return witness_of(failing.result, triggered_by(failing.fault, failing.features, reduced=False), self.modes)
+
+    def events(self, failing: Failing) -> Iterator[Event]:
+        reduction = self._reduce(failing)
+        if reduction is None:
+            return
+        if reduction.needs_missing_construct:
+            # An older release may lack a construct. That is a gap in the release, not a broken law.
+            (refusal,) = reduction.smallest.result.failures_of(reduction.signature)
+            yield ConstructRefused(reduction.signature.trigger or (), refusal.actual)
+            return
+        witness = witness_of(reduction.smallest.result, reduction.signature, self.modes)
+        witness = witness.of_case(_with_control(witness.trial.case))
+        try:
+            again = recheck(self.run, witness.trial.case, [reduction.signature], RERUNS)
+        except OutOfTime:
+            again = None
+        yield FindingConfirmed(witness, again)
+
+    def _reduce(self, failing: Failing) -> Reduction | None:
+        """None if the failure turns out to be a known bug."""
+        misses = self._misses(failing)
+        if misses == RERUNS:
+            # It does not recur, so its signature has no trigger.
+            return self._if_new(Reduction(failing, replace(failing.fault, reduced=True)))
+
+        def is_expected(smaller: Failing) -> bool:
+            return self.known.expects(smaller.fault, smaller.features)
+
+        reducer = Reducer(self._for_a_while(), failing, tries=RERUNS if misses else 1)
+        shrunk = reducer.reduce(SHRINKING)
+        if is_expected(shrunk):
+            return None
+        plainest = reducer.reduce((*STAND_INS, *SHRINKING), enough=is_expected)
+        reduced = not reducer.cut_short
+        reduction = self._if_new(Reduction(plainest, triggered_by(plainest.fault, plainest.features, reduced=reduced)))
+        # The next program that meets the bug in this form need not be reduced to its plainest again.
+        self.known.add(triggered_by(shrunk.fault, shrunk.features, reduced=reduced))
+        return reduction
+
+    def _if_new(self, reduction: Reduction) -> Reduction | None:
+        was_known = self.known.knows(reduction.signature)
+        self.known.add(reduction.signature)
+        return None if was_known else reduction
+
+    def _misses(self, failing: Failing) -> int:
+        """How many runs pass before the failure comes again."""
+        try:
+            for misses in range(RERUNS):
+                if failing_alike(self.run(failing.case), failing.fault):
+                    return misses
+        except OutOfTime:
+            return 0
+        return RERUNS
+
+    def _for_a_while(self) -> RunCase:
+        deadline = time.monotonic() + self.patience
+
+        def run(case: Case, *, fresh: bool = False) -> Result:
+            if time.monotonic() >= deadline:
+                raise OutOfTime
+            return self.run(case, fresh=fresh)
+
+        return run
+
+
+def _with_control(case: Case) -> Case:
+    """The twin that a corpus asks of the cases of these two clauses."""
+    if case.clause == "navigate.no_source" and "corpus Flat {" in case.source:
+        edge = "relations: [cite(alpha_root, beta_leaf, 0.5)]"
+        return replace(case, twin=Twin(("corpus Flat {", f"corpus Flat {{ {edge}")))
+    if case.clause == "navigate.empty" and not case.facts.has("purge", "navigate:where"):
+        row = {"id": "d0", "title": catalogue.TITLES[0], "tenant": "t1"}
+        return replace(case, twin=Twin(rows={catalogue.DOCS: (row,)}))
+    return case

@@ -1,0 +1,202 @@
+"""The controller's side of a campaign, as a job of two rounds: replay what is known, then explore."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from conformance.adapters.manifest import load_manifest
+from conformance.files import read_text
+from conformance.fuzz.campaign import events
+from conformance.fuzz.campaign.coverage import Coverage
+from conformance.fuzz.campaign.earlier import Earlier, gather
+from conformance.fuzz.campaign.explorer import Explore
+from conformance.fuzz.campaign.replay import ReplayKnown
+from conformance.fuzz.generation.campaigns import DATABASE
+from conformance.fuzz.generation.examples import Generator
+from conformance.jobs.loop import Job, Plan, Session, run_job
+from conformance.jobs.messages import Event, Note, Task
+from conformance.jobs.progress import Progress
+from conformance.jobs.publishing import witness_file
+from conformance.model.errors import SetupError, Unavailable
+from conformance.model.run import Footer, Run, Stage
+from conformance.model.verdict import Result
+from conformance.report.baseline import read_baseline
+from conformance.report.folder import FINDINGS, FIXED, OutFolder
+from conformance.report.text import count
+from conformance.triage.known import KnownBugs
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a campaign explores. It ends when its seconds or its examples are used up."""
+
+    seconds: float | None = None
+    examples: int | None = None
+    campaigns: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()
+
+
+def run_campaign(plan: Plan, scope: Scope, baseline: Path | None, out: OutFolder, progress: Progress) -> Run:
+    """Raises `InputError` only. Whatever else goes wrong is a stage of an incomplete run."""
+    # Wrong usage has to show before the last campaign's log is replaced.
+    Generator(scope.campaigns, scope.without, load_manifest(plan.target.runner).capabilities)
+    earlier = gather(out, read_baseline(baseline), baseline.parent) if baseline else gather(out, None, None)
+    return run_job(plan, out, progress, partial(Campaign, scope, earlier))
+
+
+class Campaign(Job):
+    def __init__(self, scope: Scope, earlier: Earlier, session: Session) -> None:
+        super().__init__(session)
+        session.under_way = "explore"
+        self._scope, self._earlier = scope, earlier
+        self._known = KnownBugs(earlier.bugs)
+        self._failing: list[str] = []
+        self._fixed: list[str] = []
+        self._coverage = Coverage()
+        self._refused: dict[tuple[str, ...], str] = {}
+        self._being_reduced: dict[int, Result] = {}
+        self._finished: set[int] = set()
+        self._minutes = 0
+
+    @property
+    def needs_database(self) -> bool:
+        return DATABASE not in self._scope.without
+
+    @property
+    def workers(self) -> int:
+        asked = self.session.plan.workers or 1
+        return min(asked, self._scope.examples or asked)
+
+    def rehearse(self) -> list[Stage]:
+        return [
+            Stage("known", "ready", detail=f"{count(len(self._earlier.cases), 'case')} in the baseline"),
+            Stage("explore", "ready", detail=f"seed {self.session.plan.seed}"),
+        ]
+
+    def rounds(self) -> Iterator[Sequence[Task]]:
+        session, scope = self.session, self._scope
+        if self._earlier.absent:
+            absent = count(len(self._earlier.absent), "case")
+            session.progress.note(f"The baseline names {absent} that cannot be found.")
+        session.under_way = "known"
+        if self._earlier.cases:
+            yield [ReplayKnown(tuple(self._earlier.cases), self._seconds_until(0.5))]
+            detail = f"{len(self._failing)} still fail, {len(self._fixed)} fixed"
+            session.stages.append(Stage("known", "completed", detail=detail))
+        else:
+            session.stages.append(Stage("known", "empty"))
+
+        session.under_way = "explore"
+        explorers = self._explorers()
+        session.progress.begin("programs" if scope.examples else "seconds", scope.examples or round(scope.seconds or 0))
+        yield explorers
+        if missing := len(explorers) - len(self._finished):
+            raise Unavailable(f"{count(missing, 'worker')} did not finish.", blocker="workers_failed")
+        programs = count(self._coverage["run"], "program")
+        if not self._coverage.data().get("clauses"):
+            raise SetupError(f"No clause could judge any of {programs}.", "Run `doctor`.", blocker="nothing_judged")
+        found = count(len(session.log.run.results), "new finding")
+        session.stages.append(Stage("explore", "completed", detail=f"{programs}, {found}"))
+
+    def _seconds_until(self, share: float) -> float | None:
+        """How long it is until this share of the campaign's time is gone. Start-up counts."""
+        if self._scope.seconds is None:
+            return None
+        return max(self._scope.seconds * share - self.session.seconds, 0)
+
+    def _explorers(self) -> list[Explore]:
+        session, scope = self.session, self._scope
+        workers = len(session.plan.remotes) or session.workers
+        workers = min(workers, scope.examples or workers)
+        seconds = self._seconds_until(1)
+        common = Explore(
+            session.plan.seed or 0,
+            seconds=seconds,
+            campaigns=scope.campaigns,
+            without=(*scope.without, DATABASE) if session.bench.stores.fault else scope.without,
+            known=tuple(self._known.signatures),
+            ends_by=None if seconds is None else time.time() + seconds,
+        )
+        explorers = []
+        for worker in range(workers):
+            share = len(range(worker, scope.examples, workers)) if scope.examples else None
+            explorers.append(replace(common, worker=worker, examples=share))
+        return explorers
+
+    def receive(self, event: Event) -> None:
+        match event:
+            case events.KnownReplayed():
+                self._replayed(event)
+            case events.Explored(coverage):
+                self._coverage.merge(coverage)
+                self._show_progress()
+            case events.ReductionBegun(worker, witness):
+                self._being_reduced[worker] = witness
+            case events.ReductionEnded(worker):
+                self._being_reduced.pop(worker, None)
+            case events.FindingConfirmed(witness, recheck):
+                self._keep(witness, recheck)
+            case events.ConstructRefused(features, error):
+                self._refused.setdefault(features, error)
+            case events.ExplorationEnded(worker):
+                self._finished.add(worker)
+            case Note(text):
+                self.session.progress.note(text)
+
+    def _replayed(self, event: events.KnownReplayed) -> None:
+        out = self.session.out
+        for bug in event.bugs:
+            self._known.add(bug)
+        if event.state == "failing":
+            self._failing.append(event.name)
+        elif event.state == "fixed":
+            self._fixed.append(event.name)
+            was = f"{FINDINGS}/{event.name}.axon"
+            if was in out.ours():
+                out.write(f"{FIXED}/{event.name}.axon", read_text(out.path / was))
+                out.remove(was)
+
+    def _show_progress(self) -> None:
+        session, programs = self.session, self._coverage["run"]
+        status = f"{count(programs, 'program')}, {count(len(session.log.run.results), 'finding')}"
+        seconds = int(session.seconds)
+        if seconds // 60 > self._minutes:
+            # A log has no progress bar.
+            self._minutes = seconds // 60
+            session.progress.note(f"after {count(self._minutes, 'minute')}: {status}")
+        session.progress.update(status, completed=programs if self._scope.examples else seconds)
+
+    def _keep(self, witness: Result, recheck: Result | None) -> None:
+        """Workers do not hear of each other, so two may bring the same finding."""
+        session = self.session
+        (signature,) = witness.signatures
+        if witness.id in self._still_open() or witness.id in session.log.run.results or self._known.knows(signature):
+            return
+        self._known.add(signature)
+        # The file comes first, since the next night reads the files and not the log.
+        text = witness_file(witness.trial.case, signature, session.log.run.header.runner)
+        session.out.write(f"{FINDINGS}/{witness.id}.axon", text)
+        session.log.add(witness)
+        if recheck:
+            session.log.add_recheck(recheck)
+        session.progress.note(f"found {witness.id}: {witness.failures[0].message}")
+
+    def _still_open(self) -> list[str]:
+        """A finding's name follows from its signature, so one that comes up again is known by it."""
+        names = [*self._earlier.absent, *(known.case.id for known in self._earlier.cases)]
+        return [name for name in names if name not in self._fixed]
+
+    def conclude(self, footer: Footer) -> Footer:
+        for witness in self._being_reduced.values():
+            self._keep(witness, None)
+        findings = [known.case.id for known in self._earlier.cases if known.case.signature]
+        campaign = {
+            "known": self._failing,
+            "fixed": self._fixed,
+            "unjudged": [name for name in findings if name not in self._failing and name not in self._fixed],
+            "refused": [{"features": list(features), "error": error} for features, error in self._refused.items()],
+            "coverage": self._coverage.data(),
+        }
+        return replace(footer, programs=self._coverage["run"], campaign=campaign)

@@ -1,0 +1,48 @@
+"""What a campaign prints beside its findings: what it exercised, and what became of the known ones."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Final
+
+from conformance.clauses import CLAUSES
+from conformance.report.summary import Summary
+from conformance.report.terminal import Line
+from conformance.report.text import count
+
+_NOUNS: Final = {"constructs": "construct", "nestings": "nesting pair", "faults": "fault", "relations": "relation"}
+
+
+def campaign_lines(summary: Summary, out: Path) -> Iterator[Line]:
+    header, footer = summary.run.header, summary.run.footer
+    if footer is None or not footer.programs:
+        return
+    campaign = footer.campaign
+    coverage = campaign["coverage"]
+    programs = Counter(coverage["programs"])
+
+    for refused in campaign["refused"]:
+        features = ", ".join(refused["features"])
+        yield Line(f"BLOCKED  programs with {features} do not compile: {refused['error']}", "yellow")
+    if waiting := programs["not followed up"]:
+        yield Line(f"Time ran out before {count(waiting, 'failure')} of a known kind could be reduced.", "yellow")
+    for name in campaign["fixed"]:
+        yield Line(f"FIXED  {name}", "green")
+    for name in campaign["unjudged"]:
+        yield Line(f"STILL OPEN  {name}: not judged on the runner and in the modes that showed it", "yellow")
+    for note in header.runtime.notes:
+        yield Line(note, "yellow")
+
+    exercised = ", ".join(count(len(coverage.get(group, ())), noun) for group, noun in _NOUNS.items())
+    clauses = sum(clause.edition <= header.edition for clause in CLAUSES.values())
+    yield Line(
+        f"Exercised {exercised} and {len(coverage.get('clauses', ()))} of {clauses} clauses. "
+        f"{programs['compiled']} of {programs['well-typed']} well-typed programs compiled; "
+        f"{programs['steered round']} more were steered round."
+    )
+    yield Line(
+        f"{header.runtime.name} {header.runtime.version}: {count(footer.programs, 'program')} in "
+        f"{footer.seconds:.1f} s with seed {header.seed}, {count(len(summary.findings), 'new finding')}, "
+        f"{len(campaign['known'])} known, {len(campaign['fixed'])} fixed. Written to {out}"
+    )
+    yield Line(summary.status, "bold green" if summary.status == "passed" else "bold red")

@@ -1,0 +1,126 @@
+"""From an example to a case: its source, its world, and the expectations that the laws back."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from conformance.clauses.gated import has_gated_clause
+from conformance.corpus.facts import facts_of
+from conformance.fuzz.example import Example, program_of
+from conformance.fuzz.generation import catalogue, mutations
+from conformance.fuzz.generation.barriers import held
+from conformance.language import render, tree
+from conformance.language.printer import render_statement
+from conformance.model.case import Case, CompileExpectation, Table, Twin
+from conformance.model.modes import CAPABILITIES
+from conformance.prediction import Invalid
+from conformance.prediction.expectations import Prediction, predict, predict_related, with_related_twin
+from conformance.prediction.premises import keeps_premise
+from conformance.prediction.scope import names_read, well_scoped
+from conformance.prediction.trace import Trace
+from conformance.reference.checker import Checker
+
+
+@dataclass(frozen=True)
+class Generated:
+    """A case, with what the fuzzer knows of how it came about."""
+
+    example: Example
+    case: Case
+    program: tree.Program
+    trace: Trace | None = None
+    """None for a case that is only compiled."""
+
+
+def assemble(example: Example) -> Generated:
+    """Raises `Invalid` if the example could accuse a correct runtime."""
+    if not example.body or not well_scoped(example.body, frozenset(example.args)):
+        raise Invalid("a name is read outside its scope")
+    program = program_of(example)
+    if any(not complaint.warning for complaint in Checker(program).check()):
+        raise Invalid("the program is not well typed")
+    if example.campaign == "compile":
+        return _ill_typed(example) if example.mutation else _warned(example, program)
+
+    prediction = predict(_in_its_world(example, program), program)
+    case, trace = prediction.case, prediction.trace
+    if example.barrier and case.golden and trace.completes and not has_gated_clause(case.facts):
+        prediction = predict(held(case, trace, example.barrier), program)
+    prediction = _focused(prediction, example.focus)
+    if example.relation:
+        # The example is still worth running if the change does not fit it.
+        with suppress(Invalid):
+            prediction = with_related_twin(prediction, example.relation)
+    return Generated(example, prediction.case, program, prediction.trace)
+
+
+def after_its_relation(generated: Generated) -> Generated:
+    """The changed program as a case of its own, for an example whose run is predicted. Raises `Invalid`."""
+    if not (generated.example.relation and generated.case.golden and generated.trace):
+        raise Invalid("the reference predicts nothing that the change has to keep")
+    before = Prediction(generated.case, generated.program, generated.trace)
+    after = predict_related(before, generated.example.relation)
+    return Generated(generated.example, after.case, after.program, after.trace)
+
+
+def _bare(program: tree.Program) -> Case:
+    source = render(program)
+    return Case("example", source, flow=catalogue.FLOW, pins=(), facts=facts_of(source, catalogue.FLOW, program))
+
+
+def _in_its_world(example: Example, program: tree.Program) -> Case:
+    case = _bare(program)
+    (flow,) = program.all(tree.Flow)
+    stores = [store.name for store in program.all(tree.Store) if store.name in catalogue.COLUMNS]
+    slugs = {tool.slug for tool in case.facts.tools.values()}
+    return replace(
+        case,
+        args={parameter.name: example.args[parameter.name] for parameter in flow.parameters},
+        needs=tuple(name for name in CAPABILITIES if case.facts.has(name)),
+        tables={name: Table(catalogue.COLUMNS[name], example.rows.get(name, ())) for name in stores},
+        model=tuple(script for script in example.model if script.when in case.source),
+        tools=tuple(script for script in example.tools if script.tool in slugs),
+    )
+
+
+def _focused(prediction: Prediction, focus: str) -> Prediction:
+    """Name a clause that judges only its own cases, if the run gives it what it takes for granted."""
+    for clause in filter(None, ("use.undispatched", focus)):
+        case = replace(prediction.case, clause=clause)
+        if clause == "structural.no_backend":
+            case = replace(case, keyless=True)
+        elif clause == "failure.typed_output":
+            case = replace(case, output="FlowEnvelope<Integer>")
+        if keeps_premise(case, prediction.trace):
+            return replace(prediction, case=case)
+    return prediction
+
+
+def _warned(example: Example, program: tree.Program) -> Generated:
+    expectation = CompileExpectation("accepted")
+    if any(isinstance(node, tree.Step) and node.apply == "Offer" for node in tree.walk(example.body)):
+        expectation = CompileExpectation("warned", ("topic", "most"))
+    return Generated(example, replace(_bare(program), clause="compile.w004", compile=expectation), program)
+
+
+def _ill_typed(example: Example) -> Generated:
+    """The example with its one checked call spoilt. The unspoilt program is the twin."""
+    mutation = mutations.MUTATIONS[example.mutation]
+    targets = [node for node in tree.walk(example.body) if isinstance(node, tree.Use) and node.tool == mutations.TOOL]
+    if len(targets) != 1 or len(targets[0].arguments) != 2:
+        raise Invalid("there is no call to spoil")
+    good, bad = targets[0], mutation.edit(targets[0])
+    body = mutations.swapped(example.body, good, bad)
+    if mutations.STEP.name in names_read(bad):
+        body = (mutations.STEP, *body)
+
+    # Declared as if it held both calls, so that the twin lacks nothing.
+    both = program_of(replace(example, body=(*body, good), parameters=(*example.parameters, mutations.PARAMETER)))
+    declarations = [replace(each, body=body) if isinstance(each, tree.Flow) else each for each in both.declarations]
+    program = tree.Program(tuple(declarations))
+    case = replace(
+        _bare(program),
+        clause=mutation.clause,
+        compile=CompileExpectation("refused", mutation.mentions),
+        twin=Twin((render_statement(bad), render_statement(good))),
+    )
+    return Generated(example, case, program)

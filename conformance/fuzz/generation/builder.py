@@ -1,0 +1,186 @@
+"""An example while it is being drawn: its choices, its world so far, and typed values for its nodes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import TypeVar
+
+from conformance.fuzz.generation import catalogue, values
+from conformance.fuzz.generation.catalogue import literal
+from conformance.language import tree
+from conformance.model.case import Script
+from conformance.model.values import Json
+from conformance.triage.classes import classes
+
+T = TypeVar("T")
+
+_LITERALS = [text for texts in values.LITERALS.values() for text in texts]
+_DATA = [text for texts in values.DATA.values() for text in texts]
+
+
+Choose = Callable[[int], int]
+"""Gives a number below its argument. Zero is always the simplest choice."""
+
+
+@dataclass
+class Binding:
+    """Something that a node can read: a name, or a field of a row or a record."""
+
+    reference: tree.Reference
+    kind: str
+    step: bool = False
+    value: Json = None
+    """What it holds, where that is known in advance."""
+    read: bool = False
+
+    @property
+    def placeholder(self) -> str:
+        return f"${{{self.reference}}}"
+
+
+@dataclass
+class Position:
+    """Where a statement is to stand."""
+
+    names: list[Binding] = field(default_factory=list)
+    depth: int = 0
+    loops: int = 0
+    in_par: bool = False
+
+    def bind(self, name: str, kind: str, *, step: bool = False, value: Json = None) -> Binding:
+        self.names.append(Binding(tree.Reference(name), kind, step, value))
+        return self.names[-1]
+
+
+class Builder:
+    def __init__(self, choose: Choose, features: frozenset[str]) -> None:
+        self._choose, self.features = choose, features
+        self._numbers = count(1)
+        self.parameters: list[tree.Parameter] = []
+        self.given: list[Binding] = []
+        self.args: dict[str, Json] = {}
+        self.declarations: list[tree.Declaration] = []
+        self.settings: list[str] = []
+        self.rows: dict[str, tuple[dict[str, Json], ...]] = {}
+        self.model: list[Script] = []
+        self.tools: list[Script] = []
+
+    def below(self, size: int) -> int:
+        return self._choose(size) if size > 1 else 0
+
+    def pick(self, options: Sequence[T]) -> T:
+        return options[self.below(len(options))]
+
+    def one_in(self, size: int) -> bool:
+        return self.below(size) == size - 1
+
+    def maybe(self, feature: str, one_in: int = 2) -> bool:
+        return feature in self.features and self.one_in(one_in)
+
+    def fresh(self, stem: str) -> str:
+        return f"{stem}{next(self._numbers)}"
+
+    def tag(self, stem: str) -> str:
+        """A word by which one node's requests are known. None is part of another."""
+        return f"{stem}{next(self._numbers):03}"
+
+    def text(self, *, data: bool = False) -> str:
+        if ("awkward-data" if data else "awkward-literals") not in self.features or not self.below(3):
+            return self.pick(values.PLAIN)
+        return self.pick(_DATA if data else _LITERALS)
+
+    def value(self, kind: str, *, data: bool = False) -> Json:
+        match kind:
+            case "text":
+                return self.text(data=data)
+            case "int":
+                return self.pick(values.INTEGERS if self.maybe("limits") else values.SMALL)
+            case "float":
+                return self.pick(values.FLOATS)
+            case "bool":
+                return not self.one_in(3)
+            case "record":
+                return {"name": self.text(data=True), "age": self.pick(values.SMALL)}
+        return [self.value(kind[:-1], data=data) for _ in range(self.pick((2, 1, 3, 0)))]
+
+    def parameter(self, kind: str) -> Binding:
+        name = f"p{len(self.parameters) + 1}"
+        self.parameters.append(tree.Parameter(name, catalogue.TYPES[kind]))
+        self.args[name] = value = self.value(kind, data=True)
+        if kind == "record":
+            self.given.append(Binding(tree.Reference(name, ("name",)), "text"))
+        else:
+            self.given.append(Binding(tree.Reference(name), kind, value=value))
+        return self.given[-1]
+
+    def name(self, position: Position, kind: str, *, bare: bool = False) -> Binding | None:
+        """A name of this kind, by preference one that nothing has read yet."""
+        known = [n for n in (*position.names, *self.given) if n.kind == kind and not (bare and n.reference.fields)]
+        if known and not self.maybe("parameters", 4):
+            chosen = self.pick([name for name in known if not name.read] or known)
+        elif "parameters" in self.features:
+            chosen = self.parameter("record" if kind == "text" and not bare and self.maybe("records") else kind)
+        else:
+            return None
+        chosen.read = True
+        return chosen
+
+    def template(self, position: Position) -> str:
+        """Literal text, with the values of up to two names in it."""
+        found = (self.name(position, self.pick(("text", "text", "int"))) for _ in range(self.pick((1, 0, 1, 2))))
+        slots = [name.placeholder for name in found if name]
+        if len(slots) == 1 and self.one_in(2):
+            return slots[0]
+        return self.text().join([slots[0], slots[1]] if len(slots) == 2 else ["", *slots] if slots else ["", ""])
+
+    def mention(self, name: Binding) -> tree.Atom:
+        """One of the ways in which an argument can carry a name's value."""
+        name.read = True
+        if name.reference.fields or (name.kind in ("text", "int") and self.one_in(4)):
+            return tree.Text(name.placeholder)
+        return tree.Reference(name.reference.name, ("output",)) if name.step and self.one_in(2) else name.reference
+
+    def argument(self, position: Position, kind: str) -> tree.Atom:
+        if not self.one_in(3) and (name := self.name(position, kind)):
+            return self.mention(name)
+        if kind == "text":
+            return tree.Text(self.template(position))
+        value = self.value(kind)
+        return tree.ListOf(tuple(map(literal, value))) if isinstance(value, list) else literal(value)
+
+    def number(self, position: Position, depth: int = 0) -> tree.Expression:
+        if depth < 2 and (depth == 0 or self.one_in(3)):
+            operator = self.pick(("+", "-", "*", "/", "%"))
+            return tree.Binary(operator, self.number(position, depth + 1), self.number(position, depth + 1))
+        kind = self.pick(("int", "int", "", "text", "texts"))
+        name = self.name(position, kind, bare=True) if kind else None
+        if name is None:
+            return literal(self.pick(values.SMALL))
+        return name.reference if kind == "int" else tree.Reference(name.reference.name, ("length",))
+
+    def comparison(self, position: Position) -> tree.Expression:
+        """A name against a literal, or against a name: what every release of the language can say."""
+        kind = self.pick(("text", "int", "int", "bool"))
+        name = self.name(position, kind, bare=True)
+        if name is None or kind == "bool":
+            return name.reference if name else tree.Bool(not self.one_in(4))
+        operator = self.pick(("==", "!=") if kind == "text" else ("==", "!=", "<", "<=", ">", ">="))
+        if self.maybe("compare-names") and (other := self.name(position, kind, bare=True)):
+            other = self.parameter(kind) if other is name else other
+            other.read = True
+            return tree.Binary(operator, name.reference, other.reference)
+        known = name.value is not None and (kind == "int" or not set(classes(name.value)) - set(values.LITERALS))
+        value = name.value if known and not self.one_in(3) else self.value(kind)
+        return tree.Binary(operator, name.reference, literal(value))
+
+    def condition(self, position: Position) -> tree.Expression:
+        if not self.maybe("expressions"):
+            return self.comparison(position)
+        form = self.pick(("and", "or", "not", "number", "contains", "starts_with", "ends_with"))
+        if form in ("and", "or"):
+            return tree.Binary(form, self.comparison(position), self.comparison(position))
+        if form == "not":
+            return tree.Unary("not", self.comparison(position))
+        if form != "number" and (name := self.name(position, "text", bare=True)):
+            return tree.Member(name.reference, form, (tree.Text(self.pick(("a", "r", "word"))),))
+        return tree.Binary(self.pick(("<", ">=", "==")), self.number(position), literal(self.pick(values.SMALL)))

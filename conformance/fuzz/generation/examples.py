@@ -1,0 +1,125 @@
+"""Drawing one example: a campaign, a subset of the features, the node that the campaign is about, and a flow round it.
+
+Each example has only some of the features, so that rare combinations come up (swarm testing).
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from conformance.fuzz.example import Example
+from conformance.fuzz.generation import barriers, faults, mutations, nodes, walks
+from conformance.fuzz.generation.builder import Builder, Choose
+from conformance.fuzz.generation.campaigns import CAMPAIGNS, DATABASE, FEATURES, NEED_TABLES, Campaign
+from conformance.fuzz.generation.graphs import Grower
+from conformance.model.errors import InputError, suggest
+from conformance.prediction.relations import RELATIONS
+
+
+@dataclass(frozen=True)
+class _Aim:
+    """What an example is to show, beside what its nodes do. The fields are those of `Example`."""
+
+    focus: str = ""
+    barrier: str = ""
+    mutation: str = ""
+
+
+class Generator:
+    def __init__(self, campaigns: Iterable[str], without: Iterable[str], capabilities: Iterable[str]) -> None:
+        """Raises `InputError` for an unknown name, or if no campaign is left to run."""
+        chosen, banned = list(campaigns) or list(CAMPAIGNS), set(without)
+        _require_known("campaign", chosen, list(CAMPAIGNS))
+        _require_known("feature", banned, [*FEATURES, DATABASE])
+        if DATABASE in banned:
+            banned |= NEED_TABLES
+        self._banned = frozenset(banned)
+        self._gated = sorted(set(capabilities) & set(faults.GATED) - banned)
+        self._lottery = [name for name in chosen if self._can_run(name) for _ in range(CAMPAIGNS[name].weight)]
+        if not self._lottery:
+            raise InputError(
+                "None of these campaigns can run.", "Leave out fewer features, or choose another campaign."
+            )
+
+    def _can_run(self, name: str) -> bool:
+        if name == "gated":
+            return bool(self._gated)
+        return self._banned.isdisjoint(CAMPAIGNS[name].always[:1])
+
+    def draw(self, choose: Choose) -> Example:
+        name = self._lottery[choose(len(self._lottery))]
+        campaign = CAMPAIGNS[name]
+        builder = Builder(choose, _features(choose, campaign) - self._banned)
+        focus = builder.pick(campaign.focus)
+        size = 1 + builder.below(campaign.size)
+        if focus == "navigate.deterministic":
+            # That clause takes every walk of a case for the same one.
+            size = 0
+        grower = Grower(builder, size, (*campaign.always, *campaign.often))
+        aim = self._plant(name, focus, grower)
+        body = grower.flow()
+        _draw_settings(builder)
+        relation = builder.pick(list(RELATIONS)) if campaign.relations and builder.one_in(8) else ""
+        return Example(
+            body,
+            parameters=tuple(builder.parameters),
+            args=builder.args,
+            declarations=tuple(builder.declarations),
+            settings=tuple(builder.settings),
+            rows=builder.rows,
+            model=tuple(builder.model),
+            tools=tuple(builder.tools),
+            campaign=name,
+            focus=aim.focus,
+            barrier=aim.barrier,
+            mutation=aim.mutation,
+            relation=relation,
+        )
+
+    def _plant(self, campaign: str, focus: str, grower: Grower) -> _Aim:
+        """Have the grower make the node that the campaign is about."""
+        builder = grower.builder
+        if focus == "navigate.deterministic" and "navigate" not in self._banned:
+            grower.plant(walks.repeated_walk)
+        elif campaign == "empty" and "live-graphs" not in self._banned:
+            grower.plant(walks.live_graph)
+        elif campaign == "failure":
+            grower.plant(builder.pick(faults.TABLELESS_FAULTS if DATABASE in self._banned else faults.FAULTS))
+            return _Aim("failure.typed_output" if builder.one_in(12) else "")
+        elif campaign == "par":
+            grower.plant(grower.requests)
+            return _Aim(focus, barrier=builder.pick(list(barriers.KINDS)))
+        elif campaign == "gated":
+            grower.plant(faults.GATED[builder.pick(self._gated)])
+        elif campaign == "compile" and builder.one_in(4):
+            grower.plant(nodes.apply)
+        elif campaign == "compile":
+            grower.plant(mutations.target)
+            return _Aim(focus, mutation=builder.pick(list(mutations.MUTATIONS)))
+        elif builder.maybe("step", 6):
+            return _Aim(focus, barrier="token")
+        return _Aim(focus)
+
+
+def _require_known(what: str, given: Iterable[str], known: list[str]) -> None:
+    for name in given:
+        if name not in known:
+            raise InputError(f'There is no {what} "{name}".', suggest(name, known))
+
+
+def _features(choose: Choose, campaign: Campaign) -> frozenset[str]:
+    drawn = set(campaign.always)
+    for name, usual_share in FEATURES.items():
+        share = 0.5 if name in campaign.often else usual_share
+        # The lowest choice leaves the feature out, so that an example shrinks towards none.
+        if choose(64) >= 64 * (1 - share):
+            drawn.add(name)
+    return frozenset(drawn.difference(campaign.never))
+
+
+def _draw_settings(builder: Builder) -> None:
+    if "personas" in builder.features:
+        builder.settings += builder.pick((["persona"], ["persona", "second persona", "run"], ["second persona", "run"]))
+    if "anchors" in builder.features:
+        builder.settings += builder.pick((["anchor"], ["anchor", "second anchor"]))
+    if "checked-anchors" in builder.features:
+        builder.settings.append("checked anchor")

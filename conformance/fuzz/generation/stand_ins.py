@@ -1,0 +1,133 @@
+"""Moves for the reducer that put a plainer construct in another's place.
+
+One bug then has one witness, and so one trigger, wherever it was met. Unlike the reducer's own moves these
+add to a program, from the catalogue, so they are for generated cases alone.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Final
+
+from conformance.fuzz.example import Example, declarations_for
+from conformance.fuzz.generation import catalogue, mutations
+from conformance.fuzz.generation.assembly import assemble
+from conformance.fuzz.generation.catalogue import probe
+from conformance.fuzz.generation.faults import UNREACHABLE
+from conformance.language import parse, tree
+from conformance.language.printer import render_statement
+from conformance.model.case import Script
+from conformance.prediction import Invalid
+from conformance.prediction.scope import PLACEHOLDER, expressions
+from conformance.prediction.sketch import Sketch
+from conformance.triage.moves import everywhere
+from conformance.triage.reducer import Move
+from conformance.triage.restating import complaints
+from conformance.triage.statements import TRUE, A
+
+_KIND_OF_PARAMETER: Final = {parameter: kind for kind, (_, parameter) in catalogue.PROBES.items()}
+
+
+def _statements(text: str) -> tree.Block:
+    (flow,) = parse(f"flow F() {{ {text} }}").all(tree.Flow)
+    return flow.body
+
+
+def _sketch_of(example: Example) -> Sketch:
+    generated = assemble(example)
+    return Sketch(generated.case, generated.program)
+
+
+def _plainer(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
+    """The plainest nodes that could be there for the same reason."""
+    if isinstance(node, tree.For | tree.Par):
+        yield (tree.If(TRUE, tree.blocks(node)[0]),)
+    if tree.blocks(node) or node == probe(A):
+        return
+    if isinstance(node, tree.Use) and node.tool == "Probe":
+        yield from _without_template(node.arguments[0].value)
+        return
+    if isinstance(node, tree.Use) and node.tool == "Mixed":
+        for argument in node.arguments:
+            yield (probe(argument.value, _KIND_OF_PARAMETER[argument.name]),)
+    yield (probe(A),)
+    for expression in expressions(node):
+        if isinstance(expression, tree.Text | tree.Reference):
+            yield (probe(expression),)
+    if node != UNREACHABLE:
+        yield (UNREACHABLE,)
+
+
+def _without_template(value: tree.Atom) -> Iterator[tree.Block]:
+    """`x` for `"${x}"`."""
+    if isinstance(value, tree.Text) and "." not in value.value and (name := PLACEHOLDER.fullmatch(value.value)):
+        yield (probe(tree.Reference(name[1])),)
+
+
+def _inlined(sketch: Sketch) -> Iterator[Sketch]:
+    """A literal that gets somewhere by way of `let` may do the same where it stands."""
+    for node in tree.walk(sketch.body):
+        if isinstance(node, tree.Let) and isinstance(node.value, tree.Text):
+            yield sketch.with_body((probe(node.value),))
+
+
+def _declaring(move: Move) -> Move:
+    """The same move, with the catalogue's declaration of whatever it brings in."""
+
+    def declared(sketch: Sketch) -> Iterator[Sketch]:
+        for edited in move(sketch):
+            present = edited.program.declarations
+            missing = [each for each in declarations_for([edited.flow]) if each not in present]
+            yield replace(edited, program=tree.Program((*missing, *present)))
+
+    return declared
+
+
+def _plainer_mutations(sketch: Sketch) -> Iterator[Sketch]:
+    """In the spoilt call's place, each ill-typed call of the same clause, up to the plainest with the same fault."""
+    case = sketch.case
+    if not (case.compile and case.twin and case.twin.replace):
+        return
+    spoilt = next(node for node in tree.walk(sketch.body) if render_statement(node) == case.twin.replace[0])
+    body = mutations.swapped(sketch.body, spoilt, catalogue.call(mutations.TOOL, label=A, amount=tree.Number("1")))
+    example = Example(tuple(node for node in body if node != mutations.STEP), campaign="compile")
+    for name, mutation in mutations.MUTATIONS.items():
+        if mutation.clause != case.clause:
+            continue
+        try:
+            plainer = _sketch_of(replace(example, mutation=name))
+        except Invalid:
+            return
+        yield plainer
+        if complaints(plainer.program) == complaints(sketch.program):
+            return
+
+
+_PLAINEST: Final = {
+    "if:names": Example(_statements('let v1 = "a" let v2 = "a" if v1 == v2 { use Probe(v = "a") }')),
+    "let:field": Example(
+        _statements('step S1 { ask: "ask001 a" } let v2 = S1.output use Probe(v = v2)'),
+        model=(Script("ask001", reply="a"),),
+    ),
+    "filter:decimal": Example(
+        _statements(f'purge {catalogue.NOTES} {{ where: "n = 1.4" }}'),
+        rows={catalogue.NOTES: ({"id": "k1", "body": "a", "n": 1},)},
+    ),
+    "budget": Example(_statements('use Metered(v = "a") use Metered(v = "a")'), settings=("budget",)),
+    "capability": Example(_statements(f'if true {{ persist into {catalogue.GUARDED} {{ id: "a" }} }}')),
+    "anchor": Example(_statements('step S1 { ask: "ask001 a" }'), settings=("anchor",)),
+}
+"""For a feature that takes several statements to show, the plainest program that shows it."""
+
+
+def _plainest_of_a_feature(sketch: Sketch) -> Iterator[Sketch]:
+    for feature, example in _PLAINEST.items():
+        if sketch.case.facts.has(feature) and not sketch.case.compile:
+            yield _sketch_of(example)
+
+
+STAND_INS: Final[tuple[Move, ...]] = (
+    _plainer_mutations,
+    _plainest_of_a_feature,
+    _declaring(_inlined),
+    _declaring(everywhere(_plainer)),
+)

@@ -1,0 +1,31 @@
+"""Choosing the edition that a job runs."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+from conformance.model.case import Case
+from conformance.model.editions import NEWEST_EDITION
+from conformance.model.errors import InputError
+
+
+def choose_edition(asked: int | None, stored: Mapping[str, int], note: Callable[[str], None]) -> int:
+    """The edition that was asked for; else that of the user's own files; else the newest.
+
+    `stored` has each baseline, snapshot folder or run to resume with its edition. Following them means that
+    upgrading the suite never turns a green build red.
+    """
+    if asked is not None:
+        return asked
+    if not stored:
+        return NEWEST_EDITION
+    name = min(stored, key=stored.__getitem__)
+    if stored[name] < NEWEST_EDITION:
+        note(f"{name} is of edition {stored[name]}, so that runs. To move on, give --edition {NEWEST_EDITION}.")
+    return stored[name]
+
+
+def cases_of(edition: int, cases: Iterable[Case]) -> list[Case]:
+    """An edition has all the cases of the ones before it."""
+    kept = [case for case in cases if case.edition <= edition]
+    if not kept:
+        raise InputError(f"None of these cases is in edition {edition}.", "Give a later --edition.", blocker="no_cases")
+    return kept

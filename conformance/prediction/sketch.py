@@ -1,0 +1,92 @@
+"""A case together with its syntax tree, in the form in which it is edited."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from conformance.corpus.facts import facts_of
+from conformance.language import render, tree
+from conformance.model.case import Case
+from conformance.prediction import Invalid
+from conformance.prediction.scope import mentioned, names_read, well_scoped
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """An edit changes `program` alone. `written` then brings the case's source, facts and world into line."""
+
+    case: Case
+    program: tree.Program
+
+    @property
+    def flow(self) -> tree.Flow:
+        flow = self.program.find(tree.Flow, self.case.flow)
+        assert flow is not None
+        return flow
+
+    @property
+    def body(self) -> tree.Block:
+        return self.flow.body
+
+    def with_declaration(self, old: tree.Declaration, *new: tree.Declaration) -> "Sketch":
+        """With nothing for `new`, the declaration is deleted."""
+        declarations: list[tree.Declaration] = []
+        for declared in self.program.declarations:
+            declarations += new if declared is old else [declared]
+        return replace(self, program=tree.Program(tuple(declarations)))
+
+    def with_body(self, body: tree.Block) -> "Sketch":
+        return self.with_declaration(self.flow, replace(self.flow, body=body))
+
+    def with_world(self, **changes: Any) -> "Sketch":
+        return replace(self, case=replace(self.case, **changes))
+
+    def written(self, *, since: "Sketch") -> "Sketch":
+        """Print the program, less what the edit has left without a use. Raises `Invalid` if it broke the scope.
+
+        What had no use before the edit stays, since it may be the very thing that sets a bug off.
+        """
+        if self._is_ill_scoped() and not since._is_ill_scoped():
+            raise Invalid("a name is read outside its scope")
+        sketch = self._without_parameters(since._names_read() - self._names_read())
+        program = sketch._without_declarations(since._names_mentioned())
+        source = render(program)
+        case = replace(sketch.case, source=source, facts=facts_of(source, sketch.case.flow, program))
+        return Sketch(_without_unused_world(case, program, since.case), program)
+
+    def _is_ill_scoped(self) -> bool:
+        parameters = frozenset(parameter.name for parameter in self.flow.parameters)
+        return not self.body or not well_scoped(self.body, parameters)
+
+    def _names_read(self) -> set[str]:
+        return {name for node in tree.walk(self.body) for name in names_read(node)}
+
+    def _names_mentioned(self) -> set[str]:
+        return {name for declared in self.program.declarations for name in mentioned(declared)}
+
+    def _without_parameters(self, unread: set[str]) -> "Sketch":
+        parameters = tuple(parameter for parameter in self.flow.parameters if parameter.name not in unread)
+        args = {name: value for name, value in self.case.args.items() if name not in unread}
+        return self.with_declaration(self.flow, replace(self.flow, parameters=parameters)).with_world(args=args)
+
+    def _without_declarations(self, mentioned_before: set[str]) -> tree.Program:
+        """Dropping one declaration can leave another without a use, so this goes on until none is."""
+        sketch = self
+        while True:
+            orphaned = mentioned_before - sketch._names_mentioned() - {self.case.flow}
+            kept = tuple(each for each in sketch.program.declarations if getattr(each, "name", None) not in orphaned)
+            if len(kept) == len(sketch.program.declarations):
+                return sketch.program
+            sketch = replace(sketch, program=tree.Program(kept))
+
+
+def _without_unused_world(case: Case, program: tree.Program, before: Case) -> Case:
+    stores = {store.name for store in program.all(tree.Store)}
+    slugs = {tool.slug for tool in case.facts.tools.values()}
+    return replace(
+        case,
+        tables={name: table for name, table in case.tables.items() if name in stores},
+        # A script may also wait for text that only an argument or a reply brings.
+        model=tuple(script for script in case.model if script.when in case.source or script.when not in before.source),
+        tools=tuple(script for script in case.tools if not script.tool or script.tool in slugs),
+        needs=tuple(need for need in case.needs if case.facts.has(need) or not before.facts.has(need)),
+    )

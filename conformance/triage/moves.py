@@ -1,0 +1,167 @@
+"""The reducer's moves. Each lists the cases that are one step simpler than a given one, the boldest first."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Final, TypeVar
+
+from conformance.language import tree
+from conformance.model.case import Script
+from conformance.model.values import Json, loads
+from conformance.prediction.scope import mentioned
+from conformance.prediction.sketch import Sketch
+from conformance.triage.reducer import Move
+from conformance.triage.statements import TRUE, simpler_statements
+from conformance.triage.texts import is_awkward, simpler_texts
+
+T = TypeVar("T")
+
+Edit = Callable[[tree.Statement, Sketch], Iterator[tree.Block]]
+"""Lists what could stand in the place of one statement."""
+
+
+def with_item(items: Sequence[T], index: int, *new: T) -> tuple[T, ...]:
+    """With nothing for `new`, the item is deleted."""
+    return (*items[:index], *new, *items[index + 1 :])
+
+
+def everywhere(edit: Edit) -> Move:
+    """The move that makes an edit at any one place in the flow."""
+
+    def move(sketch: Sketch) -> Iterator[Sketch]:
+        return map(sketch.with_body, _edited(sketch.body, edit, sketch))
+
+    return move
+
+
+def _edited(block: tree.Block, edit: Edit, sketch: Sketch) -> Iterator[tree.Block]:
+    """The block with one statement replaced: outer ones first, and readers before what they read."""
+    last_first = range(len(block) - 1, -1, -1)
+    for index in last_first:
+        for replacement in edit(block[index], sketch):
+            yield with_item(block, index, *replacement)
+    for index in last_first:
+        inner = tree.blocks(block[index])
+        for which, nested in enumerate(inner):
+            for changed in _edited(nested, edit, sketch):
+                yield with_item(block, index, tree.with_blocks(block[index], with_item(inner, which, changed)))
+
+
+def _halves(sketch: Sketch) -> Iterator[Sketch]:
+    half = len(sketch.body) // 2
+    if half > 1:
+        yield sketch.with_body(sketch.body[:half])
+        yield sketch.with_body(sketch.body[half:])
+
+
+def _deleted(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
+    yield ()
+
+
+def _hoisted(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
+    """What a block holds, in the place of the statement that holds it."""
+    yield from filter(None, tree.blocks(node))
+    if isinstance(node, tree.If) and node.otherwise:
+        yield (tree.If(TRUE, node.otherwise),)
+
+
+def _simplified(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
+    for simpler in simpler_statements(node, sketch):
+        yield (simpler,)
+
+
+def _fewer_demands(sketch: Sketch) -> Iterator[Sketch]:
+    """Without the twin, the barriers or the clause that the case names."""
+    case = sketch.case
+    if case.compile:
+        return
+    if case.twin and case.twin.alike:
+        yield sketch.with_world(twin=None)
+    model, tools = tuple(map(_unheld, case.model)), tuple(map(_unheld, case.tools))
+    if (model, tools) != (case.model, case.tools):
+        yield sketch.with_world(model=model, tools=tools)
+    if case.clause:
+        yield sketch.with_world(clause="", keyless=False, output="", twin=None)
+
+
+def _unheld(script: Script) -> Script:
+    return replace(script, until_call=None, until_token=None, delay_ms=0)
+
+
+def _fewer_declarations(sketch: Sketch) -> Iterator[Sketch]:
+    """Without what no other declaration names, such as a persona, a `run` or another flow: first all, then each."""
+    declarations = sketch.program.declarations
+    named = {name for declared in declarations for name in mentioned(declared)}
+    spare = [each for each in declarations if each is not sketch.flow and getattr(each, "name", None) not in named]
+    if len(spare) > 1:
+        yield replace(sketch, program=tree.Program(tuple(each for each in declarations if each not in spare)))
+    for declared in spare:
+        yield sketch.with_declaration(declared)
+    for run in sketch.program.all(tree.Run):
+        if run.persona and run.anchors:
+            yield sketch.with_declaration(run, replace(run, persona=None))
+        for index in range(len(run.anchors)):
+            yield sketch.with_declaration(run, replace(run, anchors=with_item(run.anchors, index)))
+
+
+def _simpler_data(value: Json) -> Iterator[Json]:
+    if isinstance(value, str):
+        yield from simpler_texts(value)
+    elif isinstance(value, list):
+        for index in range(len(value) if len(value) > 1 else 0):
+            yield list(with_item(value, index))
+        for index, item in enumerate(value):
+            for simpler in _simpler_data(item):
+                yield list(with_item(value, index, simpler))
+    elif isinstance(value, dict):
+        # A plain field may be a key, a title or a kind that the program relies on.
+        for key, item in value.items():
+            if isinstance(item, str) and is_awkward(item):
+                yield from ({**value, key: simpler} for simpler in simpler_texts(item))
+    elif type(value) is int and value != 1:
+        yield 1
+
+
+def _simpler_scripts(script: Script) -> Iterator[Script]:
+    if script.tokens is not None:
+        yield replace(script, tokens=None, reply="".join(script.tokens))
+    elif script.call is not None:
+        yield replace(script, call=None)
+    elif script.fails:
+        yield replace(script, fail=None, fault=None)
+        if script.fail != 500:
+            yield replace(script, fail=500, fault=None)
+    elif script.reply is not None:
+        for text in simpler_texts(script.reply):
+            yield replace(script, reply=text)
+        # A loop may go over the reply.
+        with suppress(ValueError):
+            if isinstance(items := loads(script.reply), list):
+                yield from (replace(script, reply=json.dumps(simpler)) for simpler in _simpler_data(items))
+
+
+def _simpler_world(sketch: Sketch) -> Iterator[Sketch]:
+    case = sketch.case
+    for name, value in case.args.items():
+        for simpler in _simpler_data(value):
+            yield sketch.with_world(args={**case.args, name: simpler})
+    for name, table in case.tables.items():
+        for rows in _simpler_data(list(table.rows)):
+            yield sketch.with_world(tables={**case.tables, name: replace(table, rows=tuple(rows))})
+    for spy, scripts in (("model", case.model), ("tools", case.tools)):
+        for index, script in enumerate(scripts):
+            for simpler in _simpler_scripts(script):
+                yield sketch.with_world(**{spy: with_item(scripts, index, simpler)})
+
+
+SHRINKING: Final[tuple[Move, ...]] = (
+    _fewer_demands,
+    _fewer_declarations,
+    _halves,
+    everywhere(_deleted),
+    everywhere(_hoisted),
+    everywhere(_simplified),
+    _simpler_world,
+)
+"""Moves that only take away."""

@@ -1,0 +1,55 @@
+"""Making an edited case fair again: its expectations have to be those of the program that it now has."""
+
+from dataclasses import replace
+
+from conformance.language import render, tree
+from conformance.model.case import Case
+from conformance.prediction import Invalid
+from conformance.prediction.expectations import predict, with_related_twin
+from conformance.prediction.sketch import Sketch
+from conformance.reference.checker import Checker
+
+
+def restated(edited: Sketch, before: Sketch) -> Sketch:
+    """Raises `Invalid` if the edited case could accuse a correct runtime."""
+    if edited.case.source != before.case.source:
+        # The move has brought a whole case of its own.
+        return edited
+    sketch = edited.written(since=before)
+    case = sketch.case
+    if case.compile:
+        if complaints(sketch.program) != complaints(before.program):
+            raise Invalid("the compiler has something else to say of it")
+        if _twin_fits(replace(case, source=render(before.program))) and not _twin_fits(case):
+            raise Invalid("the call that the twin mends is gone")
+        return replace(sketch, case=_with_fitting_twin(case))
+    if case.plain or _errors(before.program):
+        # The reference cannot run it. Its modes can still be compared, which takes no expectation.
+        return sketch.with_world(clause="", golden=None, abort=None, walks=(), twin=None)
+    if _errors(sketch.program):
+        raise Invalid("the program is not well typed")
+
+    prediction = predict(case, sketch.program)
+    if case.twin and case.twin.relation:
+        return replace(sketch, case=with_related_twin(prediction, case.twin.relation).case)
+    return replace(sketch, case=_with_fitting_twin(prediction.case))
+
+
+def complaints(program: tree.Program) -> set[str]:
+    return {complaint.message for complaint in Checker(program).check()}
+
+
+def _errors(program: tree.Program) -> bool:
+    return any(not complaint.warning for complaint in Checker(program).check())
+
+
+def _twin_fits(case: Case) -> bool:
+    """A twin is one edit away from its case, and needs what it edits."""
+    if case.twin is None:
+        return False
+    has_its_text = case.twin.replace is None or case.source.count(case.twin.replace[0]) == 1
+    return has_its_text and case.twin.rows.keys() <= case.tables.keys()
+
+
+def _with_fitting_twin(case: Case) -> Case:
+    return case if _twin_fits(case) else replace(case, twin=None)

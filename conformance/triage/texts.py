@@ -1,0 +1,40 @@
+"""Simpler texts: the plainest of all, and the plainest that is awkward in one way."""
+
+from typing import Final
+
+from conformance.triage.classes import classes
+
+PLAINEST: Final = "a"
+
+_PLAINEST_OF_CLASS: Final = {
+    "empty": "",
+    "padded": " a ",
+    "non-ascii": "año",
+    "quote": 'a "b" c',
+    "backslash": "a\\b",
+    "newline": "a\nb",
+    "number-like": "42",
+    "comma": "a,b",
+    "bracket": "[a]",
+    "percent": "100%",
+    "long": "word " * 60 + "end",
+    "dollar": "${p1}",
+    "json": '{"a": 1}',
+    "control": "a\r\nb",
+}
+
+
+def is_awkward(text: str) -> bool:
+    return bool(classes(text))
+
+
+def _awkwardness(text: str) -> tuple[int, int]:
+    return len(classes(text)), len(text)
+
+
+def simpler_texts(text: str) -> list[str]:
+    """Texts that are awkward in fewer ways, or in the same way and shorter."""
+    if text == PLAINEST:
+        return []
+    samples = [_PLAINEST_OF_CLASS[name] for name in classes(text)]
+    return [PLAINEST, *(sample for sample in samples if _awkwardness(sample) < _awkwardness(text))]

@@ -1,0 +1,92 @@
+"""The reducer on cases that no generator made."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+from conformance import parse_case
+from conformance.adapters import Target
+from conformance.bench.bench import Bench, Setup
+from conformance.corpus.reader import read_cases
+from conformance.language import ParseError, parse
+from conformance.prediction import Invalid
+from conformance.prediction.sketch import Sketch
+from conformance.triage.moves import SHRINKING
+from conformance.triage.reducer import Failing, OutOfTime, Reducer
+from conformance.triage.restating import restated
+
+SHOP = """
+tool Audit { provider: http runtime: audit parameters: { note: String } }
+tool Ship { provider: http runtime: ship parameters: { city: String, express: Bool, boxes: Int? } }
+axonstore orders { backend: postgresql connection: "env:DSN" }
+persona Clerk { domain: ["shipping"] }
+flow Order(city: String, boxes: Int) -> String {
+    step Greet { ask: "greet ${city}" }
+    persist into orders { id: "a" city: "${city}" }
+    if boxes > 1 {
+        use Audit(note = Greet.output)
+        use Ship(city = city, express = true, boxes = boxes)
+    }
+    purge orders { where: "id = 'old'" }
+}
+"""
+WORLD = """/*---
+args = { city = "Oslo", boxes = 3 }
+tables.orders = { columns = { id = "text", city = "text" }, rows = [{ id = "old" }] }
+---*/"""
+
+
+def reduced(runner, case, clause):
+    with Bench(Setup(Target(runner))) as bench:
+        result = bench.run(case)
+        fault = next(fault for fault in result.faults() if fault.clause == clause)
+        return Reducer(bench.run, Failing(result, fault)).reduce(SHRINKING).case
+
+
+def test_a_users_program_shrinks_to_the_statement_that_matters():
+    case = replace(parse_case(WORLD + SHOP, "shop"), plain=True)
+    small = reduced("mutant:sse-purge-rolled-back", case, "mode.effects")
+    assert (small.facts.features, small.args, small.facts.tools, small.facts.personas) == (("purge",), {}, {}, {})
+    assert (small.plain, small.golden) == (True, None)
+
+
+def test_a_corpus_case_gets_the_golden_of_its_smaller_program():
+    (case,) = read_cases(expression="use/typed-step-outputs")
+    small = reduced("mutant:bool-sent-as-text", case, "use.typed")
+    assert (small.facts.statements, small.model) == (1, ())
+    assert small.golden["tools"][0]["arguments"]["urgent"] is True
+
+
+def test_when_time_is_up_the_smallest_so_far_stands():
+    def out_of_time(case):
+        raise OutOfTime
+
+    with Bench(Setup(Target("mutant:sse-purge-rolled-back"))) as bench:
+        result = bench.run(parse_case(WORLD + SHOP, "shop"))
+    reducer = Reducer(out_of_time, Failing(result, result.faults()[0]))
+    assert (reducer.reduce(SHRINKING).result, reducer.cut_short) == (result, True)
+
+
+def candidates(case):
+    try:
+        before = Sketch(case, parse(case.source))
+    except ParseError:
+        return
+    for move in SHRINKING:
+        for edited in move(before):
+            try:
+                yield restated(edited, before).case
+            except Invalid:
+                continue
+
+
+@pytest.mark.parametrize("share", range(2))
+def test_no_smaller_corpus_case_accuses_the_reference(bench, share):
+    chance = random.Random(share)
+    tried = 0
+    for case in chance.sample([case for case in read_cases() if not case.compile and not case.keyless], 60):
+        for candidate in chance.sample(found := list(candidates(case)), min(len(found), 1)):
+            assert bench.run(candidate).failures == [], candidate.source
+            tried += 1
+    assert tried > 40
