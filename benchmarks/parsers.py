@@ -12,7 +12,6 @@ import random
 import sys
 import tempfile
 import zlib
-from contextlib import suppress
 from pathlib import Path
 
 import atheris
@@ -25,9 +24,8 @@ with atheris.instrument_imports(include=["conformance", "tomllib"]):
     from conformance.corpus.reader import digest, parse_case
     from conformance.corpus.writer import render_case
     from conformance.language import ParseError, parse, render
+    from conformance.language.filters import read_order, read_where
     from conformance.model.errors import InputError
-    from conformance.reference.filters import parse_order, parse_where
-    from conformance.reference.ports import Failure
     from conformance.report.badge import render_badge
     from conformance.report.baseline import Baseline, render_baseline, updated
     from conformance.report.certificate import certificate_files
@@ -53,9 +51,10 @@ def axon(data):
 
 
 def filters(data):
-    for parser in (parse_where, parse_order):
-        with suppress(Failure):
-            parser(data.decode("utf-8", "replace"))
+    text = data.decode("utf-8", "replace")
+    read_order(text)
+    where = read_where(text)
+    assert where.fault or read_where(str(where)) == where
 
 
 def sse(data):

@@ -1,82 +1,91 @@
-"""Facts about a program, from our own parser. A runtime's compiler is not trusted for them."""
+"""Facts about a program, from our own parser. A runtime's compiler is not trusted for them.
+
+A node that we do not know makes unknown what it could change, and nothing else. It could call the model or a tool, so
+`cognitive` is no longer false and there is no list of sites: a clause takes a call that fits no site for a fault.
+The features, the tools, the markers and `returns` hold all the same.
+"""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
-from itertools import count, pairwise, takewhile
+from itertools import count
+from typing import Final
 
-from conformance.corpus.features import DISPATCHED, features, streams
-from conformance.language import tree
-from conformance.language.errors import ParseError
-from conformance.language.lexer import Token, tokens
-from conformance.language.parser import parse
+from conformance.corpus.features import DISPATCHED, flow_features, streams
+from conformance.corpus.markers import markers
+from conformance.language import ParseError, parse, scope, tree
+from conformance.language.parser import parse_source
 from conformance.model.facts import Facts, Site, ToolFacts
 
-
-@lru_cache(maxsize=1)
-def lexed(source: str) -> list[Token]:
-    """The tokens of a program, or none if it is not AXON."""
-    try:
-        return tokens(source)
-    except ParseError:
-        return []
-
-
-def declared(words: list[Token], keyword: str) -> dict[str, list[Token]]:
-    """The declarations of one kind, by name, each with the tokens up to its first closing brace."""
-    return {
-        words[index + 1].text: list(takewhile(lambda t: (t.kind, t.text) != ("symbol", "}"), words[index + 2 :]))
-        for index, word in enumerate(words[:-2])
-        if (word.kind, word.text) == ("keyword", keyword) and words[index + 1].kind == "name"
-    }
-
-
-def _markers(name: str, body: list[Token]) -> tuple[str, ...]:
-    """Planted `mark_` words if there are any; else what is too long to stand in a prompt by chance."""
-    values = [word.text for word, after in zip(body, [*body[1:], None], strict=False) if not after or after.text != ":"]
-    planted = [mark for value in values for mark in re.findall(r"mark_\w+", value)]
-    return tuple(dict.fromkeys(planted or [text for text in (name, *values) if len(text) >= 8 and text.isascii()]))
-
-
-def _lexical(words: list[Token]) -> Facts:
-    """What can be told of any program, in our fragment or not."""
-    found = {name for name in ("budget", "resource", "cache", "persona", "anchor") if declared(words, name)}
-    pairs = {(word.text, after.text) for word, after in pairwise(words) if word.kind != "string"}
-    found |= {
-        name for name, after in pairs if name == "hibernate" or (name, after) in (("par", "{"), ("capability", ":"))
-    }
-    return Facts(
-        features=tuple(sorted(found)),
-        personas={name: _markers(name, body) for name, body in declared(words, "persona").items()},
-        anchors={name: _markers(name, body) for name, body in declared(words, "anchor").items()},
-    )
+_MAY_ASK_THE_MODEL: Final = frozenset({"navigate:flat", "use:undispatched", "apply:stream"})
+"""These may go to the model without being cognitive; each has a clause of its own."""
+_MAY_SKIP_A_CALL: Final = frozenset({"budget", "cache"})
 
 
 def facts_of(source: str, flow: str, program: tree.Program | None = None) -> Facts:
     """Pass `program` where the tree is at hand, to save parsing it again."""
-    facts = _lexical(lexed(source))
     try:
         program = program or parse(source)
     except ParseError:
-        return replace(facts, statements=source.count("\n"))
+        return Facts(statements=source.count("\n"))
     entry = program.find(tree.Flow, flow)
+    features = flow_features(program, entry)
+    facts = Facts(
+        features=tuple(sorted(features)),
+        personas=markers(parse_source(source), "persona") if "persona" in features else {},
+        anchors=markers(parse_source(source), "anchor") if "anchor" in features else {},
+    )
     if entry is None:
-        return facts
-    found = features(program, entry) | set(facts.features) - {"par", "hibernate"}
-    # These may go to the model without being cognitive; each has a clause of its own.
-    doubtful = found & {"navigate:flat", "use:undispatched", "apply:stream"}
-    sites = tuple(_Sites(program, found).of(entry.body, Site("model", "", certain=True)))
+        return replace(facts, unknown=tuple(map(_named, program.named(flow))))
+    unknown = tuple(dict.fromkeys(map(_named, _unknown_nodes(program, entry))))
+    sites: tuple[Site, ...] = ()
+    if not unknown:
+        sites = tuple(_Sites(program, features).of(entry.body, Site("model", "", certain=True)))
     return replace(
         facts,
-        parsed=True,
-        cognitive=True if any(site.kind == "model" for site in sites) else None if doubtful else False,
+        parsed=not unknown,
+        unknown=unknown,
+        cognitive=_cognitive(program, entry, in_doubt=bool(unknown or features & _MAY_ASK_THE_MODEL)),
         returns=_returns(entry.body),
-        features=tuple(sorted(found)),
         sites=sites,
         tools={tool.name: _tool(tool) for tool in program.all(tree.Tool)},
         statements=sum(1 for _ in tree.walk(entry.body)),
     )
+
+
+def _unknown_nodes(program: tree.Program, flow: tree.Flow) -> Iterator[tree.Node]:
+    """What may make or prevent a request in a way that the sites would not show."""
+    known = []
+    for statement in tree.walk(flow.body):
+        # Only of these two do we know how many requests they make, and what is in them.
+        requests = statement.construct.effect in (tree.Effect.MODEL, tree.Effect.TOOL)
+        if isinstance(statement, tree.Opaque) or (requests and not isinstance(statement, tree.Step | tree.Use)):
+            yield statement
+        else:
+            yield from statement.unknown
+            known.append(tree.with_blocks(statement, [()] * len(tree.blocks(statement))))
+    for declaration in scope.reached(program, known, attached=False):
+        # A type only describes a value.
+        if declaration.construct.keyword != "type":
+            yield from tree.opaque_parts(declaration)
+    for declaration in program.all(tree.Declaration):
+        if declaration.construct.acts_alone:
+            yield declaration
+
+
+def _named(node: tree.Node) -> str:
+    words = node.construct.keyword
+    if isinstance(node, tree.Opaque) and node.place is tree.Place.PROGRAM:
+        words += f" {node.name}"
+    return f"`{words}` on line {node.line}"
+
+
+def _cognitive(program: tree.Program, flow: tree.Flow, *, in_doubt: bool) -> bool | None:
+    for statement in tree.walk(flow.body):
+        tool_may_answer = isinstance(statement, tree.Step) and streams(program.find(tree.Tool, statement.apply))
+        if statement.construct.effect is tree.Effect.MODEL and not tool_may_answer:
+            return True
+    return None if in_doubt else False
 
 
 def slug(tool: tree.Tool) -> str:
@@ -89,11 +98,12 @@ def _tool(tool: tree.Tool) -> ToolFacts:
 
 
 def _returns(block: tree.Block) -> bool:
-    return any(
-        isinstance(node, tree.Return)
-        or (isinstance(node, tree.If) and _returns(node.then) and _returns(node.otherwise))
-        for node in block
-    )
+    for node in block:
+        if isinstance(node, tree.Return):
+            return True
+        if isinstance(node, tree.If) and _returns(node.then) and _returns(node.otherwise):
+            return True
+    return False
 
 
 def _fragments(*templates: str) -> tuple[str, ...]:
@@ -103,39 +113,51 @@ def _fragments(*templates: str) -> tuple[str, ...]:
 
 
 class _Sites:
-    def __init__(self, program: tree.Program, found: set[str]) -> None:
+    """Walks a flow in source order. `here` is a site with no name, which says what holds at this place."""
+
+    def __init__(self, program: tree.Program, features: set[str]) -> None:
         self._program = program
         self._numbers = count()
-        self._may_have_ended = "budget" in found
+        self._may_have_ended = bool(features & _MAY_SKIP_A_CALL)
 
     def of(self, block: tree.Block, here: Site) -> Iterator[Site]:
         for node in block:
-            yield from self._node(node, replace(here, certain=here.certain and not self._may_have_ended))
-
-    def _node(self, node: tree.Statement, here: Site) -> Iterator[Site]:
-        match node:
-            case tree.Step():
-                tool = self._program.find(tree.Tool, node.apply)
-                site = replace(here, name=node.name, fragments=_fragments(node.ask or ""), applies=node.apply or "")
-                if tool and streams(tool):
-                    # Either the tool or the model may answer for it.
-                    yield replace(site, kind="tool", slug=slug(tool), certain=False, applies="")
-                else:
-                    yield site
-            case tree.Use():
-                tool = self._program.find(tree.Tool, node.tool)
-                if tool and tool.provider in DISPATCHED:
-                    texts = (a.value.value for a in node.arguments if isinstance(a.value, tree.Text))
-                    yield replace(here, kind="tool", name=node.tool, slug=slug(tool), fragments=_fragments(*texts))
-            case tree.If():
-                yield from self.of((*node.then, *node.otherwise), replace(here, certain=False))
-            case tree.For():
-                yield from self.of(node.body, replace(here, certain=False, loops=(*here.loops, next(self._numbers))))
-            case tree.Par():
-                par = next(self._numbers)
-                ends = any(isinstance(inner, tree.Return | tree.Hibernate) for inner in tree.walk(node.branches))
-                self._may_have_ended |= ends
-                for number, branch in enumerate(node.branches):
-                    yield from self.of((branch,), replace(here, lanes=(*here.lanes, (par, number))))
-            case tree.Return() | tree.Hibernate():
+            at_node = replace(here, certain=here.certain and not self._may_have_ended)
+            # What a step holds runs before its own request.
+            yield from self._inside(node, at_node)
+            yield from self._own(node, at_node)
+            if node.construct.jump is tree.Jump.FLOW:
                 self._may_have_ended = True
+
+    def _own(self, node: tree.Statement, here: Site) -> Iterator[Site]:
+        if isinstance(node, tree.Step):
+            tool = self._program.find(tree.Tool, node.apply)
+            site = replace(here, name=node.name, fragments=_fragments(node.ask or ""))
+            if tool and streams(tool):
+                # Either the tool or the model may answer for it.
+                yield replace(site, kind="tool", slug=slug(tool), certain=False)
+            else:
+                yield replace(site, applies=node.apply or "")
+        elif isinstance(node, tree.Use):
+            tool = self._program.find(tree.Tool, node.tool)
+            if tool and tool.provider in DISPATCHED:
+                texts = [each.value.value for each in node.arguments if isinstance(each.value, tree.Text)]
+                yield replace(here, kind="tool", name=node.tool, slug=slug(tool), fragments=_fragments(*texts))
+
+    def _inside(self, node: tree.Statement, here: Site) -> Iterator[Site]:
+        statements = tuple(statement for block in tree.blocks(node) for statement in block)
+        match node.construct.runs:
+            case tree.Runs.ONCE:
+                yield from self.of(statements, here)
+            case tree.Runs.ONE_OF:
+                yield from self.of(statements, replace(here, certain=False))
+            case tree.Runs.CONCURRENTLY:
+                par = next(self._numbers)
+                # A branch that ends the flow may do so before any of its siblings has begun.
+                if any(inner.construct.jump is tree.Jump.FLOW for inner in tree.walk(statements)):
+                    self._may_have_ended = True
+                for number, branch in enumerate(statements):
+                    yield from self.of((branch,), replace(here, lanes=(*here.lanes, (par, number))))
+            case _:
+                loops = (*here.loops, next(self._numbers))
+                yield from self.of(statements, replace(here, certain=False, loops=loops))

@@ -1,14 +1,30 @@
-"""The features of a program: the words in which findings are grouped and cases are linted.
+"""The one vocabulary of features: the words in which findings are grouped, triggers are told and cases are linted.
 
-A feature is a construct (`persist`), a nesting (`if>persist`, and `nested` for any) or a
-trait that bugs hide behind (`list:comma`).
+A feature is a construct (`persist`), a nesting (`if>persist`, and `nested` for any), or a trait that bugs hide behind
+(`list:comma`, `argument:empty`). `flow_features` gives the coarse ones, which go into `Facts.features` and steer the
+clauses. `case_features` adds the fine ones and those of the case's world: all that can be in a finding's trigger.
 """
 
 import re
 from collections.abc import Iterator
 from typing import Final
 
-from conformance.language import tree
+from conformance.corpus.value_classes import number_classes, text_classes
+from conformance.language import ParseError, parse, scope, tree
+from conformance.language.filters import read_order, read_where
+from conformance.model.case import Case, Script
+from conformance.model.values import Json
+
+__all__ = [
+    "CHECKED_ANCHORS",
+    "DISPATCHED",
+    "case_features",
+    "flow_features",
+    "kind",
+    "number_classes",
+    "streams",
+    "text_classes",
+]
 
 CHECKED_ANCHORS: Final = frozenset(
     {
@@ -20,64 +36,94 @@ CHECKED_ANCHORS: Final = frozenset(
 """The anchors for which a runtime has a check, and so may ask the model again."""
 
 DISPATCHED: Final = ("http", "mcp")
-_SCALAR_LIKE = re.compile(r"\s*([-+]?\d+(\.\d+)?([eE][-+]?\d+)?|true|false)\s*")
+
+_NOTED_DECLARATIONS: Final = ("persona", "anchor", "cache")
+"""Beside those that need a capability, the declarations that are a feature by being there."""
+_UNSETTLING: Final = ("par", "hibernate")
+"""With one of these anywhere on its way, two runs of a flow need not do the same in the same order."""
+_SCALAR_LIKE: Final = re.compile(r"\s*([-+]?\d+(\.\d+)?([eE][-+]?\d+)?|true|false)\s*")
+_COMPARISON: Final = tree.PRECEDENCE["=="]
 
 
 def kind(statement: tree.Statement) -> str:
-    return type(statement).__name__.lower()
+    """The feature that names a statement: its keyword, or `opaque` if that is none of the language's."""
+    return statement.construct.keyword if statement.construct.places else "opaque"
 
 
 def streams(tool: tree.Tool | None) -> bool:
     return tool is not None and any(effect.startswith("stream") for effect in tool.effects)
 
 
-def features(program: tree.Program, flow: tree.Flow) -> set[str]:
-    found = set(_block(program, flow.body, ()))
+# The coarse features.
+
+
+def flow_features(program: tree.Program, flow: tree.Flow | None) -> set[str]:
+    """With no flow, those of the declarations alone."""
+    found = set(_declared(program))
+    if flow is None:
+        return found
+    found.update(_block(program, flow.body, ()))
     if flow.parameters:
         found.add("parameter")
     if any(anchor.name in CHECKED_ANCHORS for anchor in program.all(tree.Anchor)):
         found.add("anchor:checked")
+    found.update(_out_of_sight(program, flow))
     return found
+
+
+def _declared(program: tree.Program) -> Iterator[str]:
+    for declaration in program.all(tree.Declaration):
+        construct = declaration.construct
+        if construct.capability:
+            yield construct.capability
+        if construct.keyword in _NOTED_DECLARATIONS:
+            yield construct.keyword
+        if construct.keyword == "axonstore" and _asks_for_a_capability(declaration):
+            yield "capability"
+
+
+def _asks_for_a_capability(store: tree.Declaration) -> bool:
+    if isinstance(store, tree.Store) and store.capability is not None:
+        return True
+    return any("capability" in part.words for part in tree.opaque_parts(store))
+
+
+def _out_of_sight(program: tree.Program, flow: tree.Flow) -> Iterator[str]:
+    """What may run where the walk over the flow does not see it: in unknown text, or in a flow that such text names."""
+    if not any(tree.opaque_parts(flow)):
+        return
+    for declaration in scope.reached(program, [flow], attached=False):
+        for node in tree.contents(declaration):
+            words = node.words if isinstance(node, tree.Opaque) else (node.construct.keyword,)
+            yield from (name for name in _UNSETTLING if name in words)
 
 
 def _block(program: tree.Program, block: tree.Block, around: tuple[str, ...]) -> Iterator[str]:
     for statement in block:
         name = kind(statement)
         yield name
-        yield from (f"{outer}>{name}" for outer in around)
-        if around:
+        if statement.construct.capability:
+            yield statement.construct.capability
+        for outer in around:
+            yield f"{outer}>{name}"
             yield "nested"
         yield from _traits(program, statement)
-        if any(not text.isascii() for text in _literals(statement)):
+        # A condition's text is only compared; it reaches no spy.
+        if not isinstance(statement, tree.If) and not all(map(str.isascii, _texts(statement))):
             yield "text:non-ascii"
         for inner in tree.blocks(statement):
-            yield from _block(program, inner, (*around, name))
+            yield from _block(program, inner, around if name in around else (*around, name))
 
 
-def _literals(statement: tree.Statement) -> list[str]:
-    match statement:
-        case tree.Step():
-            return [statement.ask or ""]
-        case tree.Navigate():
-            return [statement.query]
-        case tree.Use():
-            values: list[object] = [
-                statement.on,
-                *(part for a in statement.arguments for part in _parts(a.value)),
-            ]
-        case tree.Persist() | tree.Mutate():
-            values = [assignment.value for assignment in statement.values]
-        case tree.Return() | tree.Let() | tree.Remember():
-            values = list(_parts(statement.value))
-        case _:
-            values = []
-    return [value.value for value in values if isinstance(value, tree.Text | tree.Word)]
+def _where(statement: tree.Statement) -> str | None:
+    return getattr(statement, "where", None)
 
 
-def _parts(value: tree.Expression) -> Iterator[tree.Expression]:
-    yield value
-    for operand in tree.operands(value):
-        yield from _parts(operand)
+def _texts(statement: tree.Statement) -> Iterator[str]:
+    """The statement's literal texts. A filter has features of its own."""
+    for expression in scope.expressions(statement):
+        if isinstance(expression, tree.Text) and expression.value != _where(statement):
+            yield expression.value
 
 
 def _traits(program: tree.Program, statement: tree.Statement) -> Iterator[str]:
@@ -89,21 +135,9 @@ def _traits(program: tree.Program, statement: tree.Statement) -> Iterator[str]:
         case tree.Use():
             yield from _use(program, statement)
         case tree.Navigate():
-            corpus = program.find(tree.Corpus, statement.corpus)
-            stored = program.find(tree.StoreCorpus, statement.corpus)
-            yield "navigate:graph" if (corpus and corpus.relations) or stored else "navigate:flat"
-            if stored:
-                yield "navigate:store"
-            if statement.where:
-                yield "navigate:where"
+            yield from _navigate(program, statement)
         case tree.Persist() | tree.Mutate() | tree.Purge() | tree.Retrieve():
-            store = program.find(tree.Store, statement.store)
-            if store and store.confidence_floor is not None:
-                yield f"{kind(statement)}:floor"
-            if store and store.backend != "postgresql":
-                yield "store:memory"
-            if re.search(r"\d\.\d", getattr(statement, "where", None) or ""):
-                yield "filter:decimal"
+            yield from _store_verb(program, statement)
         case tree.Let(value=tree.ListOf()):
             yield "let:list"
         case tree.Let(value=tree.Reference(fields=fields)) if fields:
@@ -116,12 +150,37 @@ def _traits(program: tree.Program, statement: tree.Statement) -> Iterator[str]:
             yield from _condition(condition)
 
 
+def _navigate(program: tree.Program, navigate: tree.Navigate) -> Iterator[str]:
+    corpus = program.find(tree.Corpus, navigate.corpus)
+    if program.find(tree.StoreCorpus, navigate.corpus):
+        yield "navigate:graph"
+        yield "navigate:store"
+    elif corpus and corpus.relations:
+        yield "navigate:graph"
+    # A `pix`, or a corpus that we cannot read, may well have something to walk.
+    elif not any(any(tree.opaque_parts(target)) for target in program.named(navigate.corpus)):
+        yield "navigate:flat"
+    if navigate.where:
+        yield "navigate:where"
+
+
+def _store_verb(program: tree.Program, verb: tree.StoreVerb) -> Iterator[str]:
+    store = program.find(tree.Store, verb.store)
+    if store and store.confidence_floor is not None:
+        yield f"{kind(verb)}:floor"
+    if store and store.backend != "postgresql":
+        yield "store:memory"
+    for condition in read_where(_where(verb) or "").conditions:
+        if re.search(r"\d\.\d", condition.text):
+            yield "filter:decimal"
+
+
 def _condition(condition: tree.Expression) -> Iterator[str]:
     match condition:
         case tree.Binary(operator="or"):
             yield from _condition(condition.left)
             yield from _condition(condition.right)
-        case tree.Binary(left=tree.Reference(), right=tree.Reference()) if tree.PRECEDENCE[condition.operator] == 3:
+        case tree.Binary(operator, tree.Reference(), tree.Reference()) if tree.PRECEDENCE[operator] == _COMPARISON:
             yield "if:names"
         case tree.Binary(left=tree.Reference(fields=()), right=tree.Text() | tree.Number() | tree.Bool()):
             pass
@@ -148,9 +207,150 @@ def _use(program: tree.Program, use: tree.Use) -> Iterator[str]:
             case tree.ListOf(items=items):
                 yield "list"
                 for item in items:
-                    if isinstance(item, tree.Reference):
-                        yield "list:name"
-                    elif isinstance(item, tree.Text) and _SCALAR_LIKE.fullmatch(item.value):
-                        yield "list:number-like"
-                    elif isinstance(item, tree.Text) and not re.fullmatch(r"\w+( \w+)*", item.value):
-                        yield "list:comma" if "," in item.value else "list:awkward"
+                    yield from _list_item(item)
+
+
+def _list_item(item: tree.Atom) -> Iterator[str]:
+    if isinstance(item, tree.Reference):
+        yield "list:name"
+    elif isinstance(item, tree.Text) and _SCALAR_LIKE.fullmatch(item.value):
+        yield "list:number-like"
+    elif isinstance(item, tree.Text) and not re.fullmatch(r"\w+( \w+)*", item.value):
+        yield "list:comma" if "," in item.value else "list:awkward"
+
+
+# The fine features.
+
+
+def case_features(case: Case, program: tree.Program | None = None) -> frozenset[str]:
+    """All that can be in a finding's trigger. Pass `program` where the tree is at hand, to save parsing it again.
+
+    They are read off the case alone, so a case from the corpus or from an earlier night has them too.
+    """
+    found = {*case.facts.features, *_world(case)}
+    try:
+        program = program or parse(case.source)
+    except ParseError:
+        return frozenset({*found, "unparsed"})
+    flow = program.find(tree.Flow, case.flow)
+    if flow is None:
+        return frozenset({*found, "unparsed"})
+    statements = list(tree.walk(flow.body))
+    origins = {scope.name_bound(statement): kind(statement) for statement in statements}
+    for statement in statements:
+        found.update(_expressions(statement))
+        found.update(_details(program, statement))
+        found.update(f"read:{origins[name]}" for name in scope.names_read(statement) if name in origins)
+    return frozenset(found)
+
+
+def _classes(prefix: str, value: Json) -> Iterator[str]:
+    """How a value, or anything inside it, is awkward."""
+    if isinstance(value, dict | list | tuple):
+        if not value:
+            yield f"{prefix}:none"
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _classes(prefix, item)
+    elif isinstance(value, str):
+        yield from (f"{prefix}:{name}" for name in text_classes(value))
+    elif value is not None:
+        yield from (f"{prefix}:{name}" for name in number_classes(value))
+
+
+def _world(case: Case) -> Iterator[str]:
+    for value in case.args.values():
+        yield from _classes("argument", value)
+    for table in case.tables.values():
+        for row in table.rows:
+            yield from _classes("row", row)
+    for script in case.model:
+        yield from _script("model", script)
+    for script in case.tools:
+        yield from _script("tool", script)
+    if case.abort is not None:
+        yield "abort"
+    if case.keyless:
+        yield "keyless"
+    if case.output:
+        yield "output"
+    if any(not walk.within for walk in case.walks):
+        yield "corpus:empty"
+
+
+def _script(spy: str, script: Script) -> Iterator[str]:
+    if script.reply is not None or script.tokens is not None:
+        yield from _classes(f"{spy}-reply", "".join(script.tokens or ()) or script.reply or "")
+    if script.fails:
+        yield f"{spy}:{script.fault or 'fail'}"
+    if script.call is not None:
+        yield "model:asks"
+    if script.tokens is not None:
+        yield "model:chunks"
+    if script.until_call:
+        yield "barrier:call"
+    if script.until_token:
+        yield "barrier:token"
+    if script.delay_ms:
+        yield "barrier:delay"
+
+
+def _expressions(statement: tree.Statement) -> Iterator[str]:
+    for text in _texts(statement):
+        yield from _classes("text", scope.PLACEHOLDER.sub("a", text))
+        if "${" in text:
+            yield "template"
+    for expression in scope.expressions(statement):
+        match expression:
+            case tree.Number():
+                yield from _classes("number", float(expression.text))
+            case tree.Unary(operator) | tree.Binary(operator):
+                yield f"operator:{operator}"
+            case tree.Member(name=name) | tree.Reference(fields=(name,)):
+                yield f"member:{name}"
+
+
+def _details(program: tree.Program, statement: tree.Statement) -> Iterator[str]:
+    if isinstance(statement, tree.StoreVerb):
+        store = program.find(tree.Store, statement.store)
+        if store and store.connection not in (None, "env:DSN"):
+            yield "store:unreachable"
+        yield from _filter(_where(statement) or "")
+    match statement:
+        case tree.Use() if tool := program.find(tree.Tool, statement.tool):
+            yield from _call(tool, statement)
+        case tree.If() if statement.otherwise:
+            yield "else"
+        case tree.Navigate() if statement.budget:
+            yield "navigate:budget"
+        case tree.Retrieve():
+            if statement.limit:
+                yield "retrieve:limit"
+            if any(key.descending for key in read_order(statement.order_by or "").keys):
+                yield "retrieve:desc"
+
+
+def _call(tool: tree.Tool, use: tree.Use) -> Iterator[str]:
+    given = {argument.name for argument in use.arguments}
+    for parameter in tool.parameters:
+        innermost = (parameter.type.argument or parameter.type).name
+        if parameter.name not in given:
+            yield "use:omitted"
+        elif innermost != "String":
+            yield f"type:{innermost}"
+    if any(effect.startswith("epistemic") for effect in tool.effects):
+        yield "use:epistemic"
+
+
+def _filter(text: str) -> Iterator[str]:
+    where = read_where(text)
+    if len(where.groups) > 1:
+        yield "filter:or"
+    if any(len(group) > 1 for group in where.groups):
+        yield "filter:and"
+    for condition in where.conditions:
+        if condition.sign not in ("", "=="):
+            yield f"filter:{condition.sign}"
+        if condition.is_null:
+            yield "filter:null"
+        if "$" in condition.text:
+            yield "filter:$"

@@ -10,12 +10,11 @@ from typing import Final
 from conformance import shipped
 from conformance.clauses import CLAUSES
 from conformance.corpus.expression import matcher
-from conformance.corpus.facts import declared, facts_of, lexed
+from conformance.corpus.facts import facts_of
 from conformance.corpus.schema import FrontMatter
 from conformance.files import line_of, parse_toml, read_text
 from conformance.goldens.store import parse_golden, read_golden
-from conformance.language.errors import ParseError
-from conformance.language.lexer import tokens
+from conformance.language import ParseError, parse, tree
 from conformance.model import codec
 from conformance.model.case import Case
 from conformance.model.errors import InputError, suggest
@@ -64,9 +63,7 @@ def parse_case(text: str, case_id: str, place: str | None = None) -> Case:
             "[compile] and the compile clauses go together.",
             "Give both or neither.",
         )
-    if not lexed(source) and not (case.compile and case.compile.expect == "refused"):
-        _must_lex(source, place, text.count("\n", 0, len(text) - len(source)))
-    flows = list(declared(lexed(source), "flow"))
+    flows = _flow_names(source, place, text.count("\n", 0, len(text) - len(source)))
     if case.flow and case.flow not in flows:
         raise wrong(["flow"], f'the program has no flow "{case.flow}".', suggest(case.flow, flows))
     if not case.flow and len(flows) != 1:
@@ -75,7 +72,8 @@ def parse_case(text: str, case_id: str, place: str | None = None) -> Case:
     flow = case.flow or flows[0]
     facts = facts_of(source, flow)
     if front.facts and not facts.parsed:
-        facts = replace(facts, cognitive=front.facts.cognitive, returns=front.facts.returns)
+        cognitive = facts.cognitive if front.facts.cognitive is None else front.facts.cognitive
+        facts = replace(facts, cognitive=cognitive, returns=facts.returns or front.facts.returns)
     slugs = [tool.slug for tool in facts.tools.values()]
     for index, script in enumerate(case.tools):
         if facts.parsed and script.tool and script.tool not in slugs:
@@ -104,11 +102,14 @@ def parse_case(text: str, case_id: str, place: str | None = None) -> Case:
     return replace(case, flow=flow, facts=facts, golden=golden, needs=needs)
 
 
-def _must_lex(source: str, place: str, offset: int) -> None:
+def _flow_names(source: str, place: str, offset: int) -> list[str]:
+    """Also of flows that we cannot read, since a case may be about a program that does not compile."""
     try:
-        tokens(source)
+        program = parse(source)
     except ParseError as error:
         raise InputError(f"{place}:{offset + error.line}: {error.message.rstrip('.')}.") from None
+    flows = (found for found in program.all(tree.Declaration) if found.construct.keyword == "flow")
+    return list(dict.fromkeys(filter(None, map(tree.declared_name, flows))))
 
 
 def read_case(path: Path, case_id: str | None = None, *, goldens: bool = True) -> Case:

@@ -1,4 +1,8 @@
-"""The fragment of AXON that the laws cover: its tree, a parser and a printer."""
+"""The AXON language: its tree, a tolerant parser and a printer.
+
+`tree` has the nodes, `constructs/` declares them, `scope` says which names they read and bind, `filters` reads
+`where:`, and `rewrite` edits a program's text in place.
+"""
 
 from conformance.language.errors import ParseError, Unsupported
 from conformance.language.lexer import RESERVED, Token, tokens

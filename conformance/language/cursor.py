@@ -4,28 +4,33 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from conformance.language import tree
+from conformance.language import values
 from conformance.language.errors import ParseError, Unsupported
-from conformance.language.lexer import Token, tokens
-
-MAX_DEPTH = 80
-"""How deep blocks may nest; and, apart from them, how deep a type, a list or an expression may."""
+from conformance.language.lexer import Token
+from conformance.language.token_list import MAX_DEPTH, TokenList
 
 T = TypeVar("T")
 
 
+class TooDeep(Exception):
+    """Carries an error past the parser's tolerance: the whole program is refused, not one node."""
+
+    def __init__(self, error: ParseError) -> None:
+        self.error = error
+
+
 class Cursor:
-    def __init__(self, source: str) -> None:
-        self._tokens = tokens(source)
-        self._position = 0
+    def __init__(self, tokens: TokenList) -> None:
+        self.tokens = tokens
+        self.position = 0
         self._depths = {"Blocks": 0, "Values": 0}
 
     def peek(self, ahead: int = 0) -> Token:
-        return self._tokens[min(self._position + ahead, len(self._tokens) - 1)]
+        return self.tokens.token(self.position + ahead)
 
     def take(self) -> Token:
         token = self.peek()
-        self._position += 1
+        self.position += 1
         return token
 
     def at(self, *texts: str, ahead: int = 0) -> bool:
@@ -58,13 +63,12 @@ class Cursor:
     @contextmanager
     def nested(self, what: str = "Values") -> Iterator[None]:
         if self._depths[what] >= MAX_DEPTH:
-            raise self._too_deep(what)
+            raise TooDeep(self.error(f"{what} nest more than {MAX_DEPTH} deep; flatten the program"))
         self._depths[what] += 1
-        yield
-        self._depths[what] -= 1
-
-    def _too_deep(self, what: str) -> ParseError:
-        return self.error(f"{what} nest more than {MAX_DEPTH} deep; flatten the program")
+        try:
+            yield
+        finally:
+            self._depths[what] -= 1
 
     def listed(self, brackets: str, item: Callable[[], T], *, commas: bool = True) -> tuple[T, ...]:
         """Items between two brackets. Commas between them are required, or else merely allowed."""
@@ -93,10 +97,10 @@ class Cursor:
             text += self.take().text + self.word()
         return text
 
-    def number(self) -> tree.Number:
+    def number(self) -> values.Number:
         if self.peek().kind != "number":
             raise self.expected("a number")
-        return tree.Number(self.take().text)
+        return values.Number(self.take().text)
 
     def integer(self) -> int:
         token = self.peek()
@@ -107,20 +111,20 @@ class Cursor:
     def boolean(self) -> bool:
         return self.expect("true", "false") == "true"
 
-    def literal(self) -> tree.Text | tree.Number | tree.Bool | None:
+    def literal(self) -> values.Text | values.Number | values.Bool | None:
         match self.peek().kind:
             case "string":
-                return tree.Text(self.take().text)
+                return values.Text(self.take().text)
             case "number":
                 return self.number()
             case "bool":
-                return tree.Bool(self.boolean())
+                return values.Bool(self.boolean())
         return None
 
-    def scalar(self) -> tree.Scalar:
-        return self.literal() or tree.Word(self.word())
+    def scalar(self) -> values.Scalar:
+        return self.literal() or values.Word(self.word())
 
-    def type(self) -> tree.Type:
+    def type(self) -> values.Type:
         with self.nested():
             name, argument = "List", None
             if self.accept("["):
@@ -131,50 +135,51 @@ class Cursor:
                 if self.accept("<"):
                     argument = self.type()
                     self.expect(">")
-            return tree.Type(name, argument, self.accept("?"))
+            return values.Type(name, argument, self.accept("?"))
 
-    def parameter(self, name: Callable[[], str]) -> tree.Parameter:
+    def parameter(self, name: Callable[[], str]) -> values.Parameter:
         found = name()
         self.expect(":")
-        return tree.Parameter(found, self.type())
+        return values.Parameter(found, self.type())
 
-    def reference(self) -> tree.Reference:
+    def reference(self) -> values.Reference:
         name, fields = self.name(), []
         while self.at(".") and not self.at("(", ahead=2):
             self.take()
-            fields.append(self._field())
-        return tree.Reference(name, tuple(fields))
+            fields.append(self._member_name())
+        return values.Reference(name, tuple(fields))
 
-    def _field(self) -> str:
+    def _member_name(self) -> str:
         if self.peek().kind not in ("name", "keyword"):
             raise self.expected("a field name")
         return self.take().text
 
-    def atom(self) -> tree.Atom:
+    def atom(self) -> values.Atom:
         if self.at("["):
             with self.nested():
-                return tree.ListOf(self.listed("[]", self.atom))
+                return values.ListOf(self.listed("[]", self.atom))
         return self.literal() or self.reference()
 
-    def expression(self) -> tree.Expression:
+    def expression(self) -> values.Expression:
         # Operators are stacked, not recursed on, so only brackets use up the interpreter's stack.
         with self.nested():
             operands = [self._operand()]
             operators: list[str] = []
             while True:
-                level = tree.PRECEDENCE[self.peek().text] if self.at(*tree.PRECEDENCE) else 0
-                while operators and tree.PRECEDENCE[operators[-1]] >= level:
+                level = values.PRECEDENCE[self.peek().text] if self.at(*values.PRECEDENCE) else 0
+                while operators and values.PRECEDENCE[operators[-1]] >= level:
                     right = operands.pop()
-                    operands.append(tree.Binary(operators.pop(), operands.pop(), right))
+                    operands.append(values.Binary(operators.pop(), operands.pop(), right))
                 if not level:
                     break
                 operators.append(self.take().text)
                 operands.append(self._operand())
         if self._depths["Values"] == 0 and _height(operands[0]) > MAX_DEPTH:
-            raise self._too_deep("Operators")
+            # The text of a long chain is flat, so it can be kept as text. Only its tree would be too deep.
+            raise self.error(f"Operators nest more than {MAX_DEPTH} deep; flatten the program")
         return operands[0]
 
-    def _operand(self) -> tree.Expression:
+    def _operand(self) -> values.Expression:
         prefixes = []
         while self.at("-", "not"):
             prefixes.append(self.take().text)
@@ -185,19 +190,19 @@ class Cursor:
             value = self.atom()
         while self.at(".", "["):
             if self.take().text == "[":
-                value = tree.Index(value, self.expression())
+                value = values.Index(value, self.expression())
                 self.expect("]")
             else:
-                name = self._field()
-                value = tree.Member(value, name, self.listed("()", self.expression) if self.at("(") else None)
+                name = self._member_name()
+                value = values.Member(value, name, self.listed("()", self.expression) if self.at("(") else None)
         for operator in reversed(prefixes):
-            value = tree.Unary(operator, value)
+            value = values.Unary(operator, value)
         return value
 
 
-def _height(expression: tree.Expression) -> int:
+def _height(expression: values.Expression) -> int:
     level, height = [expression], 0
     while level:
-        level = [inner for outer in level for inner in tree.operands(outer)]
+        level = [inner for outer in level for inner in values.operands(outer)]
         height += 1
     return height

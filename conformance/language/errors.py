@@ -1,4 +1,4 @@
-"""The two ways in which reading a program fails."""
+"""The ways in which text cannot be read."""
 
 
 class ParseError(Exception):

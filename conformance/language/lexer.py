@@ -1,6 +1,7 @@
-"""Text to tokens, for the whole language and not only the fragment."""
+"""Text to tokens."""
 
 import re
+from collections.abc import Iterator
 from typing import Literal, NamedTuple, cast
 
 from conformance.language.errors import ParseError
@@ -51,11 +52,21 @@ _TOKEN = re.compile(
 _ESCAPES = {"n": "\n", "t": "\t"}
 
 
+class Scanned(NamedTuple):
+    token: Token
+    characters: range
+    """Where the token is spelt in the source."""
+
+
 def tokens(source: str) -> list[Token]:
     """Every token of `source`, comments left out, closed by one of kind `end`."""
+    return [scanned.token for scanned in scan(source)]
+
+
+def scan(source: str) -> Iterator[Scanned]:
+    """As `tokens`, one at a time, so that a caller can give up early."""
     if len(source) > MAX_SIZE:
         raise ParseError(1, 1, f"The program is longer than {MAX_SIZE} characters; split it")
-    found: list[Token] = []
     position = line_start = 0
     line = 1
     while position < len(source):
@@ -65,12 +76,19 @@ def tokens(source: str) -> list[Token]:
             raise ParseError(line, column, _complaint(source[position]))
         text = match.group()
         if match.lastgroup != "skip":
-            found.append(_token(cast(Kind, match.lastgroup), text, line, column))
+            token = _token(cast(Kind, match.lastgroup), text, line, column)
+            yield Scanned(token, range(position, match.end()))
         if "\n" in text:
             line += text.count("\n")
             line_start = position + text.rindex("\n") + 1
         position = match.end()
-    return [*found, Token("end", "", line, position - line_start + 1)]
+    yield Scanned(Token("end", "", line, position - line_start + 1), range(position, position))
+
+
+def quote(text: str) -> str:
+    """The string literal, on one line, whose value is `text`."""
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n").replace("\t", "\\t")
+    return f'"{escaped}"'
 
 
 def is_word(text: str) -> bool:

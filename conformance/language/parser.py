@@ -1,341 +1,317 @@
-"""Tokens to a tree. Any text gives a `Program` or a `ParseError`."""
+"""Text to a tree. Any text that lexes and keeps to the limits gives a `Program`.
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any, TypeVar
+At each declaration, statement and field the parser tries the syntax that the construct declares. If there is none, or
+it does not fit, the node becomes `Opaque`: its text is kept up to where `extents.py` says that it ends, with the error
+that a strict parser would have raised. Braces inside it that hold statements are parsed as blocks.
 
-from conformance.language import tree
-from conformance.language.cursor import Cursor
+A block that was read during a failed try is remembered, so no token is parsed twice and time stays linear.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, cast
+
+from conformance.language import extents, tree
+from conformance.language.constructs.construct import CONSTRUCTS, Construct, Jump, Place, Runs
+from conformance.language.constructs.shapes import Reader
+from conformance.language.constructs.syntax import ANY_KEY, Clause, Fields, Keyword, Slot, Syntax
+from conformance.language.cursor import TooDeep
 from conformance.language.errors import ParseError
-from conformance.language.fields import ATTRIBUTES, FORMS
-from conformance.language.lexer import Token
+from conformance.language.token_list import CLOSERS, TokenList
 
-N = TypeVar("N")
+_Attributes = dict[str, Any]
 
-_PLAIN: dict[str, type[tree.Declaration]] = {
-    "tool": tree.Tool,
-    "axonstore": tree.Store,
-    "persona": tree.Persona,
-    "anchor": tree.Anchor,
-    "memory": tree.Memory,
-    "budget": tree.Budget,
-    "resource": tree.Resource,
-    "axonendpoint": tree.Endpoint,
-    "axpoint": tree.Endpoint,
-}
-_CONSTRAINTS = ("primary_key", "auto_increment", "identity", "not_null", "unique", "index")
+
+@dataclass(frozen=True)
+class ParsedSource:
+    """A program with the tokens that it was read from, for those who quote or rewrite its text."""
+
+    tokens: TokenList
+    program: tree.Program
+    _spans: dict[int, range]
+
+    def span(self, node: tree.Node) -> range:
+        """The indexes of a node's tokens. The node has to be one of this program's own, not an equal copy."""
+        return self._spans[id(node)]
+
+    def body(self, node: tree.Node) -> range | None:
+        """The tokens between the node's first braces, if it has any."""
+        span = self.span(node)
+        index = span.start
+        while index < span.stop:
+            if self.tokens.bare(index) == "{":
+                return range(index + 1, self.tokens.after(index) - 1)
+            index = self.tokens.after(index)
+        return None
+
+
+@lru_cache(maxsize=4)
+def parse_source(source: str) -> ParsedSource:
+    """Raises `ParseError` only for text that does not lex, or is past a limit."""
+    try:
+        return _Parser(TokenList(source)).parse()
+    except TooDeep as deep:
+        raise deep.error from None
 
 
 def parse(source: str) -> tree.Program:
-    return _Parser(source).program()
+    """Raises `ParseError` only for text that does not lex, or is past a limit."""
+    return parse_source(source).program
 
 
 def find_flow(source: str, name: str) -> tree.Flow | None:
-    """None also where the program is outside the fragment."""
+    """None also where the text is not AXON."""
     try:
         return parse(source).find(tree.Flow, name)
     except ParseError:
         return None
 
 
-class _Parser(Cursor):
-    _loops = 0
+class _Parser(Reader):
+    def __init__(self, tokens: TokenList) -> None:
+        super().__init__(tokens)
+        self._spans: dict[int, range] = {}
+        self._blocks: dict[int, tree.Block | ParseError] = {}
+        self._limit = len(tokens)
+        """The closing brace of the nodes that are being read."""
+        self._loops = 0
 
-    def program(self) -> tree.Program:
+    def parse(self) -> ParsedSource:
         declarations = []
-        while (token := self.peek()).kind != "end":
-            declarations.append(replace(self.declaration(), line=token.line))
-        return tree.Program(tuple(declarations))
+        while self.peek().kind != "end":
+            declarations.append(self._node(Place.PROGRAM))
+        return ParsedSource(self.tokens, tree.Program(tuple(declarations)), self._spans)
 
-    def declaration(self) -> tree.Declaration:
-        if self.at(*_PLAIN):
-            return self.braced(_PLAIN[self.take().text], self.name())
-        if self.accept("type"):
-            return self.record()
-        if self.accept("corpus"):
-            return self.corpus()
-        if self.accept("flow"):
-            return self.flow()
-        if self.accept("run"):
-            return self.run()
-        if self.peek().kind == "keyword":
-            raise self.unsupported(f"`{self.peek().text}` as a declaration")
-        raise self.expected("a declaration")
-
-    def record(self) -> tree.Record:
-        name, bounds = self.name(), None
-        if self.accept("("):
-            low = self.number()
-            self.expect("..")
-            bounds = (low, self.number())
-            self.expect(")")
-        if self.at("where", "compliance"):
-            raise self.unsupported(f"`{self.peek().text}` on a type")
-        if not self.at("{"):
-            return tree.Record(name, (), bounds)
-        return tree.Record(name, self.listed("{}", lambda: self.parameter(self.name), commas=False), bounds)
-
-    def corpus(self) -> tree.Corpus | tree.StoreCorpus:
-        name = self.name()
-        if not self.accept("from"):
-            return self.braced(tree.Corpus, name)
-        if self.at("mcp"):
-            raise self.unsupported("`corpus from mcp`")
-        self.expect("axonstore")
-        return self.braced(tree.StoreCorpus, name)
-
-    def flow(self) -> tree.Flow:
-        name = self.name()
-        parameters = self.listed("()", lambda: self.parameter(self.name))
-        return tree.Flow(name, parameters, self.type() if self.accept("->") else None, self.block())
-
-    def run(self) -> tree.Run:
-        run = tree.Run(self.name(), self.listed("()", self.atom))
-        while True:
-            if self.accept("as", "with"):
-                run = replace(run, persona=self.name())
-            elif self.accept("constrained_by"):
-                run = replace(run, anchors=self.listed("[]", self.name))
-            elif self.at("effort", "output_to", "on_failure"):
-                name = self.take().text
-                self.expect(":")
-                run = replace(run, settings=(*run.settings, tree.Setting(name, self.scalar())))
-                if self.at("("):
-                    raise self.unsupported(f"`{name}` with arguments")
-            elif self.at("within"):
-                raise self.unsupported("`run ... within`")
-            else:
-                return run
-
-    def braced(self, kind: type[N], name: str, **values: Any) -> N:
-        """A construct's `{ field: value ... }`, read as its entry in `FORMS` says."""
-        self.expect("{")
-        while not self.accept("}"):
-            self.field(kind, values)
-            if FORMS[kind].commas:
-                self.accept(",")
-        return self.build(kind, name, values)
-
-    def build(self, kind: Callable[..., N], name: str, values: dict[str, Any]) -> N:
-        return kind(name, **{key: tuple(v) if isinstance(v, list) else v for key, v in values.items()})
-
-    def field(self, kind: type, values: dict[str, Any]) -> None:
-        form, token = FORMS[kind], self.peek()
-        name = self.word()
-        if kind is tree.Navigate and name == "as":
-            name = "output"
-        if kind is tree.Step and name == "use":
-            raise self.error("`use` is not valid inside a `step`; write it at flow level", token)
-        if kind is tree.Store and name == "schema":
-            if not self.at("{"):
-                raise self.unsupported("a schema kept outside the program", token)
-        elif not self.accept(":"):
-            if kind is tree.Step:
-                raise self.unsupported(f"`{name}` inside a step", token)
-            raise self.expected("':'")
-        if name in form.fields:
-            values[ATTRIBUTES.get(name, name)] = getattr(self, form.fields[name])()
-        elif name in form.settings:
-            value = self.listed("[]", self.scalar) if self.at("[") else self.scalar()
-            values.setdefault("settings", []).append(tree.Setting(name, value))
-        elif kind in (tree.Persist, tree.Mutate):
-            values.setdefault("values", []).append(tree.Assignment(name, self.scalar()))
-        elif kind is tree.Budget and name in ("rate", "max"):
-            values.setdefault("quotas", []).append(self.quota(name))
-        else:
-            # Skipping it would turn a misspelt `where` into "every row".
-            raise self.unsupported(f"the field {name!r} of `{form.keyword}`", token)
-
-    text = Cursor.word
-
-    def words(self) -> tuple[str, ...]:
-        return self.listed("[]", self.word)
-
-    def key(self) -> str:
-        return self.dotted(".-")
-
-    def keys(self) -> tuple[str, ...]:
-        return self.listed("[]", self.key)
-
-    def parameters(self) -> tuple[tree.Parameter, ...]:
-        return self.listed("{}", lambda: self.parameter(self.word))
-
-    def effects(self) -> tuple[str, ...]:
-        return self.listed("<>", lambda: self.dotted(":."))
-
-    def action(self) -> tuple[str, ...]:
-        action = self.word()
-        if self.accept("("):
-            detail = self.word()
-            self.expect(")")
-            return (action, detail)
-        return (action, self.word()) if action in ("raise", "fallback") else (action,)
-
-    def transport(self) -> str:
-        transport = self.expect("json", "ndjson", "sse")
-        if transport == "sse" and self.accept("("):
-            transport += f"({self.expect('axon', 'openai', 'kimi', 'glm', 'anthropic')})"
-            self.expect(")")
-        return transport
-
-    def columns(self) -> tuple[tree.Column, ...]:
-        self.expect("{")
-        columns = []
-        while not self.accept("}"):
-            name = self.word()
-            self.expect(":")
-            kind, constraints, default = self.word(), [], None
-            while self.at(*_CONSTRAINTS, "default") and not self.at(":", ahead=1):
-                if self.accept("default"):
-                    default = self.scalar()
-                else:
-                    constraints.append(self.take().text)
-            columns.append(tree.Column(name, kind, tuple(constraints), default))
-        return tuple(columns)
-
-    def relations(self) -> tuple[tree.Relation, ...]:
-        return self.listed("[]", self.relation, commas=False)
-
-    def relation(self) -> tree.Relation:
-        kind = self.word()
-        self.expect("(")
-        source = self.word()
-        self.expect(",")
-        target = self.word()
-        self.expect(",")
-        weight = self.number()
-        self.expect(")")
-        return tree.Relation(kind, source, target, weight)
-
-    def projection(self) -> tree.Projection:
-        return tree.Projection(self.word(), self.listed("()", self.word))
-
-    def quota(self, kind: str) -> tree.Quota:
-        limit = self.integer()
-        self.expect("per")
-        period = self.expect("second", "minute", "hour", "day")
-        for text in ("on", "Tool", "("):
-            self.expect(text)
-        tool = self.word()
-        self.expect(")")
-        return tree.Quota(kind, limit, period, tool)
+    def declarations(self) -> tuple[tree.Declaration, ...]:
+        return self._braced_nodes(Place.PROGRAM)
 
     def block(self) -> tree.Block:
-        with self.nested("Blocks"):
-            self.expect("{")
-            statements = []
-            while not self.accept("}"):
-                statements.append(self.statement())
-            return tuple(statements)
-
-    def statement(self) -> tree.Statement:
-        token = self.peek()
-        if token.kind != "keyword":
-            raise self.expected("a statement or '}'")
-        read = getattr(self, f"read_{token.text}", None)
-        if read is None:
-            raise self.unsupported(f"`{token.text}` as a statement")
-        statement: tree.Statement = read(self.take())
-        return replace(statement, line=token.line)
-
-    def read_step(self, _: Token) -> tree.Step:
-        return self.braced(tree.Step, self.name(), persona=self.word() if self.accept("use") else None)
-
-    def read_use(self, _: Token) -> tree.Use:
-        tool = self.word()
-        if self.at("("):
-            return tree.Use(tool, self.listed("()", self.argument))
-        return tree.Use(tool, on=self.scalar() if self.accept("on") else None)
-
-    def argument(self) -> tree.Argument:
-        name = self.word()
-        self.expect("=")
-        return tree.Argument(name, self.atom())
-
-    def read_navigate(self, _: Token) -> tree.Navigate:
-        corpus = self.word()
-        if self.at("{"):
-            return self.braced(tree.Navigate, corpus)
-        if not self.at(":", ahead=1):
-            raise self.expected("'{' and a query")
-        values: dict[str, Any] = {}
-        while self.at(":", ahead=1):
-            self.field(tree.Navigate, values)
-        return self.build(tree.Navigate, corpus, values)
-
-    def store_verb(self, kind: type[N], store: str, **values: Any) -> N:
-        return self.braced(kind, store, **values) if self.at("{") else self.build(kind, store, values)
-
-    def read_persist(self, _: Token) -> tree.Persist:
-        self.accept("into")
-        return self.store_verb(tree.Persist, self.word())
-
-    def read_retrieve(self, _: Token) -> tree.Retrieve:
-        self.accept("from")
-        store = self.word()
-        where = self.word() if self.accept("where") else None
-        return self.store_verb(tree.Retrieve, store, where=where, alias=self.after("as"))
-
-    def read_mutate(self, _: Token) -> tree.Mutate:
-        return self.store_verb(tree.Mutate, self.name())
-
-    def read_purge(self, _: Token) -> tree.Purge:
-        return self.store_verb(tree.Purge, self.name())
-
-    def after(self, keyword: str) -> str | None:
-        return self.word() if self.accept(keyword) else None
-
-    def read_remember(self, _: Token) -> tree.Remember:
-        return tree.Remember(self.literal() or tree.Reference(self.word()), self.after("in"))
-
-    def read_recall(self, _: Token) -> tree.Recall:
-        return tree.Recall(self.word(), self.after("from"))
-
-    def read_let(self, _: Token) -> tree.Let:
-        name = self.word()
-        annotation = self.type() if self.accept(":") else None
-        self.expect("=")
-        return tree.Let(name, self.expression(), annotation)
-
-    def read_if(self, _: Token) -> tree.If:
-        condition, then = self.expression(), self.arm()
-        if not self.accept("else"):
-            return tree.If(condition, then)
-        if self.at("if"):
-            raise self.unsupported("`else if` (write `else { if ... }`)")
-        return tree.If(condition, then, self.arm())
+        start = self.position
+        if start not in self._blocks:
+            try:
+                self._blocks[start] = self._braced_nodes(Place.FLOW)
+            except ParseError as error:
+                self._blocks[start] = error
+        block = self._blocks[start]
+        if isinstance(block, ParseError):
+            raise block
+        self.position = self.tokens.after(start)
+        return block
 
     def arm(self) -> tree.Block:
         if not self.accept("->"):
             return self.block()
         with self.nested("Blocks"):
-            return (self.statement(),)
+            return (self._node(Place.FLOW, before_else=True),)
 
-    def read_for(self, _: Token) -> tree.For:
-        variable = self.name()
-        self.expect("in")
-        source = self.reference()
-        self._loops += 1
-        body = self.block()
-        self._loops -= 1
-        return tree.For(variable, source, body)
+    def _braced_nodes(self, place: Place) -> tuple[Any, ...]:
+        outer_limit = self._limit
+        self._limit = self.tokens.after(self.position) - 1
+        try:
+            with self.nested("Blocks"):
+                self.expect("{")
+                nodes = []
+                while not self.accept("}"):
+                    nodes.append(self._node(place))
+                return tuple(nodes)
+        finally:
+            self._limit = outer_limit
 
-    def read_break(self, token: Token) -> tree.Break | tree.Continue:
-        if not self._loops:
-            raise self.error(f"`{token.text}` is only valid inside a `for` body", token)
-        return tree.Break() if token.text == "break" else tree.Continue()
+    # One node.
 
-    read_continue = read_break
+    def _node(self, place: Place, keys: Collection[str] = (), *, before_else: bool = False) -> Any:
+        """A declaration, a statement, or a form among the fields of a step that have these `keys`."""
+        start = self.position
+        errors = []
+        for construct in CONSTRUCTS[place].get(self.tokens.bare(start), ()):
+            for syntax in construct.syntaxes:
+                try:
+                    node = self._known(construct, syntax)
+                    if not (before_else and self.at("else")):
+                        self._expect_next(place, keys)
+                except ParseError as error:
+                    errors.append(error)
+                    self.position = start
+                else:
+                    self._spans[id(node)] = range(start, self.position)
+                    return node
+        # The spelling that got furthest is the one that the author meant.
+        reason = max(errors, key=lambda error: (error.line, error.column), default=None) or self._unknown(place)
+        if place is Place.PROGRAM and self._limit == len(self.tokens):
+            return self._opaque(place, extents.declaration_end(self.tokens, start, self._limit), reason)
+        # Inside braces, text that cannot be a node makes the node around it opaque.
+        if self.tokens.unpaired or not extents.may_begin(self.tokens, start):
+            raise reason
+        if place is Place.PROGRAM:
+            return self._opaque(place, extents.declaration_end(self.tokens, start, self._limit), reason)
+        return self._opaque(place, extents.statement_end(self.tokens, start, self._limit, keys), reason)
 
-    def read_return(self, _: Token) -> tree.Return:
-        value = self.atom()
-        if self.at(*tree.PRECEDENCE, "[", "."):
-            raise self.unsupported("an expression after `return` (bind it with `let` first)")
-        return tree.Return(value)
+    def _expect_next(self, place: Place, keys: Collection[str]) -> None:
+        """A node that is followed by what cannot begin another has more to it than its syntax knows."""
+        if self.peek().kind == "end" or self.at("}") or extents.may_begin(self.tokens, self.position):
+            return
+        # After a form with no braces, a key that the step does not have may be the form's own.
+        closed = self.peek().text in keys or self.tokens.bare(self.position - 1) == "}"
+        if not (place is Place.STEP and self.tokens.is_key(self.position) and closed):
+            raise self._unknown(place)
 
-    def read_par(self, _: Token) -> tree.Par:
-        return tree.Par(self.block())
+    def _unknown(self, place: Place) -> ParseError:
+        token = self.peek()
+        if place is Place.STEP and token.text == "use":
+            return self.error("`use` is not valid inside a `step`; write it at flow level")
+        if place is Place.STEP and self.tokens.is_word(self.position):
+            return self.unsupported(f"`{token.text}` inside a step")
+        if place is Place.PROGRAM and token.kind == "keyword":
+            return self.unsupported(f"`{token.text}` as a declaration")
+        if place is Place.PROGRAM:
+            return self.expected("a declaration")
+        if token.kind == "keyword":
+            return self.unsupported(f"`{token.text}` as a statement")
+        return self.expected("a statement or '}'")
 
-    def read_hibernate(self, _: Token) -> tree.Hibernate:
-        self.accept("until")
-        return tree.Hibernate(self.word(), self.take().text if self.peek().kind == "duration" else None)
+    # A construct by its declared syntax.
+
+    def _known(self, construct: Construct, syntax: Syntax) -> tree.Node:
+        token = self.peek()
+        if construct.jump is Jump.LOOP and not self._loops:
+            raise self.error(f"`{token.text}` is only valid inside a `for` body")
+        attributes: _Attributes = {}
+        loops = self._loops
+        if construct.runs is Runs.REPEATEDLY:
+            self._loops += 1
+        try:
+            for clause in syntax.clauses:
+                if not clause.optional or self._begins(clause):
+                    self._clause(clause, construct, attributes)
+            while unordered := next(filter(self._begins, syntax.unordered), None):
+                self._clause(unordered, construct, attributes)
+        finally:
+            self._loops = loops
+        for name, value in attributes.items():
+            if isinstance(value, list):
+                attributes[name] = tuple(value)
+        return cast(type[tree.Node], construct.node)(line=token.line, **attributes)
+
+    def _begins(self, clause: Clause) -> bool:
+        first = clause.parts[0]
+        if isinstance(first, Fields):
+            return self.at("{")
+        if isinstance(first, Slot):
+            return first.shape.begins is not None and first.shape.begins(self)
+        keyed = clause.parts[1:2] == (Keyword((":",)),)
+        return self.at(*first.spellings) and (not keyed or self.at(":", ahead=1))
+
+    def _clause(self, clause: Clause, construct: Construct, attributes: _Attributes) -> None:
+        for part in clause.parts:
+            if isinstance(part, Fields):
+                self._fields(part, construct, attributes)
+            elif isinstance(part, Slot):
+                _fill(attributes, part, part.shape.read(self))
+            elif part.required:
+                self.expect(*part.spellings)
+            else:
+                self.accept(*part.spellings)
+
+    def _fields(self, fields: Fields, construct: Construct, attributes: _Attributes) -> None:
+        outer_limit = self._limit
+        self._limit = self.tokens.after(self.position) - 1
+        order = []
+        try:
+            self.expect("{")
+            while not self.accept("}"):
+                if fields.forms and not self.tokens.is_key(self.position):
+                    # A form may hold a block with another step in it, which is one more level of the stack.
+                    with self.nested("Blocks"):
+                        form = self._node(Place.STEP, fields.slots)
+                    attributes.setdefault(fields.forms.attribute, []).append(form)
+                    order.append(fields.forms.attribute)
+                else:
+                    order.append(self._field(fields, construct, attributes))
+                if fields.commas:
+                    self.accept(",")
+        finally:
+            self._limit = outer_limit
+        if "unknown" in order or (fields.forms and fields.forms.attribute in order):
+            attributes["written_order"] = order
+
+    def _field(self, fields: Fields, construct: Construct, attributes: _Attributes) -> str:
+        """Read one field, and say which attribute it went to."""
+        start = self.position
+        if not self.tokens.is_word(start):
+            raise self.expected("a word")
+        slot = fields.slots.get(self.peek().text) or fields.slots.get(ANY_KEY)
+        try:
+            if slot is None:
+                # Skipping it would turn a misspelt `where` into "every row".
+                raise self.unsupported(f"the field {self.peek().text!r} of `{construct.keyword}`")
+            _fill(attributes, slot, self._field_value(slot))
+            return slot.attribute
+        except ParseError as error:
+            if self.tokens.unpaired:
+                raise
+            self.position = start
+            stop = extents.field_end(self.tokens, start, self._limit)
+            if fields.forms:
+                value_end = extents.field_at(self.tokens, start, self._limit).span.stop
+                stop = min(stop, extents.statement_end(self.tokens, value_end - 1, self._limit))
+            attributes.setdefault("unknown", []).append(self._opaque(Place.FIELD, stop, error))
+            return "unknown"
+
+    def _field_value(self, slot: Slot) -> Any:
+        if not slot.shape.entry:
+            self.take()
+            if slot.shape.colon:
+                self.expect(":")
+        value = slot.shape.read(self)
+        if self.peek().kind == "symbol" and not self.at("}", ","):
+            raise self.expected("a word")
+        return value
+
+    # Text that stays text.
+
+    def _opaque(self, place: Place, stop: int, reason: ParseError) -> tree.Opaque:
+        """The tokens from here to `stop`. Line breaks stay, and are indented by the brackets around them."""
+        tokens = self.tokens
+        start = self.position
+        pieces: list[list[str]] = [[]]
+        inner = []
+        depth = 0
+        while self.position < stop:
+            index = self.position
+            word = tokens.bare(index)
+            if word in CLOSERS.values():
+                depth = max(depth - 1, 0)
+            if index > start and tokens.gap(index):
+                pieces[-1].append("\n" + "  " * depth if tokens.starts_line(index) else " ")
+            block = self._inner_block() if word == "{" and place is not Place.FIELD else None
+            if block is not None:
+                inner.append(block)
+                pieces.append([])
+                continue
+            if word in CLOSERS:
+                depth += 1
+            pieces[-1].append(tokens.spelling(index))
+            self.position = index + 1
+        name = tokens.value(start + 1) if start + 1 < stop and tokens.is_word(start + 1) else ""
+        text = tuple("".join(piece) for piece in pieces)
+        # The tree outlives the parser, whose frames a traceback would keep.
+        reason = reason.with_traceback(None)
+        node = tree.Opaque(tokens.bare(start), place, text, tuple(inner), name, reason, line=tokens.line(start))
+        self._spans[id(node)] = range(start, stop)
+        return node
+
+    def _inner_block(self) -> tree.Block | None:
+        if self.tokens.unpaired or not extents.holds_statements(self.tokens, self.position):
+            return None
+        try:
+            return self.block()
+        except ParseError:
+            return None
+
+
+def _fill(attributes: _Attributes, slot: Slot, value: Any) -> None:
+    if slot.shape.entry:
+        attributes.setdefault(slot.attribute, []).append(value)
+    else:
+        attributes[slot.attribute] = value

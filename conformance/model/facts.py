@@ -39,7 +39,7 @@ class ToolFacts:
 @dataclass(frozen=True)
 class Facts:
     parsed: bool = False
-    """Whether our parser read the program, so that `sites` is complete."""
+    """Whether we know every node that the flow may run, so that `sites` is complete. If not, `sites` is empty."""
     cognitive: bool | None = None
     returns: bool = False
     """Whether every run that completes ends in a `return`."""
@@ -50,6 +50,8 @@ class Facts:
     """For each persona, words whose presence in a system prompt shows that it is there."""
     anchors: dict[str, tuple[str, ...]] = field(default_factory=dict)
     statements: int = 0
+    unknown: tuple[str, ...] = ()
+    """What keeps `parsed` from being true, such as "`reason` on line 3"."""
 
     def has(self, *features: str) -> bool:
         """Whether the program has any of these features."""

@@ -1,19 +1,18 @@
 """A case file, made safe to run and otherwise left as it stands."""
 
-import re
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from conformance.corpus.facts import facts_of, lexed
+from conformance.corpus.facts import facts_of
 from conformance.corpus.reader import case_files, read_case, require_goldens
 from conformance.files import read_text
 from conformance.jobs.goldens import fresh_goldens
 from conformance.jobs.suite import Silent
+from conformance.language import tokens
 from conformance.model.case import Case
 from conformance.model.errors import InputError
 from conformance.programs.arguments import typed
-from conformance.programs.declarations import REFUSED, REMOVED, WIRED
 from conformance.programs.facts import plain_facts
 from conformance.programs.guard import guard
 from conformance.programs.outline import Typed, parsed
@@ -52,14 +51,7 @@ def _guarded(case: Case, policy: Policy) -> tuple[Case, list[str]]:
     except Refusal as refusal:
         refusal.line = 0
         raise
-    if (
-        case.compile
-        and not lexed(case.source)
-        and not re.search("|".join({*WIRED, *REMOVED, *REFUSED} - {"tool"}), case.source)
-    ):
-        # It is only compiled, and has no word with which to name a service.
-        return case, []
-    words = {token.text for token in lexed(case.source)}
+    words = {token.text for token in tokens(case.source)}
     tables = {*case.tables, *(word for word in words if word.lower() in scripted)}
     policy = replace(policy, case=True, tables=tables, tools_run=not case.compile)
     guarded = guard(case.source, policy)

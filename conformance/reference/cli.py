@@ -75,12 +75,12 @@ def _serve(options: argparse.Namespace, parts: Parts | None) -> None:
 
 def _load(path: Path, parts: Parts | None) -> tuple[Program, list[Diagnostic], int]:
     """The program, its warnings and its number of tokens."""
-    from conformance.language import ParseError, parse, tokens
-    from conformance.reference.checker import Checker
+    from conformance.language import ParseError, tokens
+    from conformance.reference.checker import Checker, parse_fragment
 
     try:
         source = path.read_bytes().decode()
-        program = parse(source)
+        program = parse_fragment(source)
     except FileNotFoundError:
         raise _Stop(2, f"X File not found: {path}") from None
     except (OSError, UnicodeDecodeError) as error:

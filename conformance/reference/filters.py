@@ -1,69 +1,34 @@
-"""The small languages of `where:` and `order_by:`."""
+"""What `where:` and `order_by:` mean when a statement runs."""
 
 import re
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from dataclasses import replace
+from datetime import UTC, datetime
 
+from conformance.language.filters import Condition, SortKey, read_order, read_where
 from conformance.reference.ports import Failure
 
-_CONDITION = re.compile(
-    r"""\s*(?P<column>\w+)\s*(?P<sign>==|!=|<>|<=|>=|=|<|>|\blike\b)\s*
-    (?:(?P<quoted>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")
-      |(?P<bare>-?[0-9]+(?:\.[0-9]+)?|true|false|null)\b
-      |now\(\)(?:\s*(?P<shift>[+-])\s*interval\s*
-          '(?P<amount>[0-9]{1,4})\s*(?P<unit>second|minute|hour|day|week)s?')?)
-    \s*(?:(?P<joint>and|or)\b|\Z)""",
-    re.VERBOSE | re.IGNORECASE | re.DOTALL | re.ASCII,
-)
-_SIGNS = {"=": "==", "<>": "!="}
-
-
-@dataclass(frozen=True)
-class Condition:
-    """`value` is None for null. Only a quoted value is interpolated, so a value can never add a condition."""
-
-    column: str
-    sign: str
-    value: str | None
-    quoted: bool = False
+__all__ = ["Condition", "like", "parse_order", "parse_where"]
 
 
 def parse_where(where: str) -> list[list[Condition]]:
     """Alternatives, each a list of conditions that must all hold. No filter admits every row."""
-    groups: list[list[Condition]] = [[]]
-    position, more = 0, bool(where.strip())
-    while more:
-        if not (match := _CONDITION.match(where, position)):
-            raise Failure(f"cannot read the filter {where!r} from character {position + 1}")
-        groups[-1].append(_condition(match))
-        position, more = match.end(), bool(match["joint"])
-        if more and match["joint"].lower() == "or":
-            groups.append([])
-    return groups
+    read = read_where(where)
+    if read.fault:
+        raise Failure(read.fault)
+    return [list(map(_at_this_time, group)) for group in read.groups]
 
 
-def _condition(match: re.Match[str]) -> Condition:
-    column, sign = match["column"], _SIGNS.get(match["sign"], match["sign"].lower())
-    if match["quoted"]:
-        return Condition(column, sign, re.sub(r"\\(.)", r"\1", match["quoted"][1:-1], flags=re.S), True)
-    if not match["bare"]:
-        shift = {f"{match['unit'].lower()}s": int(match["shift"] + match["amount"])} if match["unit"] else {}
-        return Condition(column, sign, (datetime.now(UTC) + timedelta(**shift)).isoformat())
-    if match["bare"].lower() != "null":
-        return Condition(column, sign, match["bare"].lower())
-    if sign not in ("==", "!="):
-        raise Failure(f"column '{column}' can be compared with null only by = or !=")
-    return Condition(column, sign, None)
+def _at_this_time(condition: Condition) -> Condition:
+    if condition.from_now is None:
+        return condition
+    return replace(condition, value=(datetime.now(UTC) + condition.from_now).isoformat())
 
 
-def parse_order(order_by: str) -> list[tuple[str, bool]]:
-    """Each column, and whether it descends."""
-    keys = []
-    for term in order_by.split(",") if order_by.strip() else ():
-        if not (match := re.fullmatch(r"\s*(\w+)(?:\s+(asc|desc))?\s*", term, re.IGNORECASE)):
-            raise Failure(f"cannot read order_by {order_by!r}; write `column [asc|desc], ...`")
-        keys.append((match[1], (match[2] or "").lower() == "desc"))
-    return keys
+def parse_order(order_by: str) -> tuple[SortKey, ...]:
+    read = read_order(order_by)
+    if read.fault:
+        raise Failure(read.fault)
+    return read.keys
 
 
 def like(text: str, pattern: str) -> bool:

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 from conformance import __version__
-from conformance.language import ParseError, parse, tokens, tree
+from conformance.language import ParseError, tokens, tree
+from conformance.reference.checker import parse_fragment
 from conformance.reference.context import Context
 from conformance.reference.delivery import Delivery
 from conformance.reference.dispatcher import JSON_TYPES
@@ -75,7 +76,7 @@ class Service:
         try:
             tokens(source)
             phase = "parser"
-            program = parse(source)
+            program = parse_fragment(source)
         except ParseError as error:
             raise Refusal(200, str(error), phase=phase) from None
         if errors := [found for found in self.parts.checker(program).check() if not found.warning]:

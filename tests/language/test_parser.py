@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conformance.language import ParseError, Unsupported, parse, render, tokens, tree
-from conformance.language.cursor import MAX_DEPTH
+from conformance.language import ParseError, parse, render, tokens, tree
 from conformance.language.lexer import MAX_SIZE
+from conformance.language.token_list import MAX_DEPTH
 
 EVERYTHING = r"""
 type Score(0.0..1.0)
@@ -71,7 +71,7 @@ def test_blocks_can_be_walked_and_replaced():
     assert (swapped,) == body("if a { let c = 2 } else { par { let b = 1 } }")
 
 
-def test_the_lexer_covers_what_the_parser_does_not():
+def test_the_lexer_tells_ranges_signs_and_durations_apart():
     found = tokens("/** doc */ import @a.b\n0..1 -2.5 10ms true")
     assert [token.text for token in found][:-1] == "import @ a . b 0 .. 1 -2.5 10ms true".split()  # noqa: SIM905
     assert found[-2] == ("bool", "true", 2, 16)
@@ -84,28 +84,12 @@ def test_the_lexer_covers_what_the_parser_does_not():
         ('flow "', 1, 6, "Unterminated string"),
         ("/* x", 1, 1, "Unterminated comment"),
         ("1.", 1, 1, "decimal point"),
-        ("flow F() { break }", 1, 12, "inside a `for`"),
-        ("flow F() { step S { use T() } }", 1, 21, "not valid inside a `step`"),
-        ("flow F() {", 1, 11, "end of the file"),
     ],
 )
-def test_an_error_has_a_place(source, line, column, message):
+def test_text_that_does_not_lex_is_refused_with_its_place(source, line, column, message):
     with pytest.raises(ParseError, match=message) as caught:
         parse(source)
     assert (type(caught.value), caught.value.line, caught.value.column) == (ParseError, line, column)
-
-
-@pytest.mark.parametrize(
-    ("source", "construct"),
-    [
-        ("ingest a into B", "ingest"),
-        ('purge s { wher: "a = 1" }', "wher"),
-        ("if a { } else if b { }", "else if"),
-    ],
-)
-def test_what_lies_outside_is_named(source, construct):
-    with pytest.raises(Unsupported, match=construct):
-        body(source)
 
 
 @pytest.mark.parametrize(
@@ -115,8 +99,8 @@ def test_what_lies_outside_is_named(source, construct):
         lambda n: "if a -> " * n + "let x = 1",
         lambda n: "let x = " + "(" * n + "1" + ")" * n,
         lambda n: "let x = " + "[" * n + "]" * n,
-        lambda n: "let x = 1" + " + 1" * n,
-        lambda n: "let x = " + "not " * n + "a",
+        lambda n: "stream { " * n + "}" * n,
+        lambda n: "step S { par { " * (n // 2) + "}}" * (n // 2),
         lambda n: "let x: " + "List<" * n + "Int" + ">" * n + " = 1",
     ],
 )
@@ -125,6 +109,23 @@ def test_depth_is_bounded(nest):
     assert parse(render(program)) == program
     with pytest.raises(ParseError, match="deep"):
         body(nest(2000))
+
+
+@pytest.mark.parametrize("chain", ["1" + " + 1" * 2000, "not " * 2000 + "a"], ids=["sum", "not"])
+def test_a_chain_too_long_for_a_tree_stays_text(chain):
+    (let,) = body(f"let x = {chain}")
+    assert (let.pieces, "deep" in let.error.message) == ((f"let x = {chain}",), True)
+
+
+def test_a_program_past_the_limit_is_not_read_to_its_end():
+    with pytest.raises(ParseError, match="deep"):
+        parse("flow F() { " + "if a { " * 50_000 + "# would not lex")
+
+
+def test_a_block_is_read_once_however_often_the_node_around_it_fails():
+    # Every level fails after its block. Reading that again each time would take 2 ** 70 steps.
+    (outer,) = body("if a { " * 70 + "use T()" + " } else 5" * 70)
+    assert [type(node) for node in tree.walk([outer])] == [tree.Opaque] * 70 + [tree.Use]
 
 
 def test_size_is_bounded():

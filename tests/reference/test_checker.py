@@ -5,6 +5,8 @@ import json
 import pytest
 
 from conformance import __version__
+from conformance.language import parse
+from conformance.reference.checker import Checker
 from conformance.reference.cli import main
 
 SHARED = """tool T { provider: http parameters: { n: Int, s: String?, f: Float?, xs: List<Int>? } }
@@ -78,3 +80,34 @@ def test_unreadable_input_and_version(command, tmp_path, capsys):
     assert (main(["check", str(tmp_path / "none")]), main(["check", str(tmp_path)])) == (2, 2)
     assert main(["version"]) == 0
     assert capsys.readouterr().out == f"axon-reference {__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("flow F() { ingest a into B }", "`ingest` as a statement is not supported"),
+        ("flow F() { par { if a { teleport b } } }", "Expected a statement or '}', found name 'teleport'"),
+        ('flow F() { purge s { wher: "a = 1" } }', "the field 'wher' of `purge` is not supported"),
+        ('flow F() { retrieve s { aggregate: "count" } }', "the field 'aggregate' of `retrieve` is not supported"),
+        ("flow F() { if a { } else if b { } }", "`else if` (write `else { if ... }`) is not supported"),
+        ("flow F() { return a + 1 }", "an expression after `return` (bind it with `let` first) is not supported"),
+        ("flow F() { break }", "`break` is only valid inside a `for` body"),
+        ("flow F() { step S { use T() } }", "`use` is not valid inside a `step`"),
+        ("flow F() { step S { retrieve s { } } }", "`retrieve` inside a step is not supported"),
+        ("flow F() { step S { probe a } }", "`probe` inside a step is not supported"),
+        ("flow F() { use T(a = 1 }", "Expected ',' or ')', found symbol '}'"),
+        ("flow F() {", "found the end of the file"),
+        ("shield S { }", "`shield` as a declaration is not supported: it is outside the AXON fragment"),
+        ("know { flow F() { } }", "`know` as a declaration is not supported"),
+        ("type T compliance [GDPR] { }", "`compliance` on a type is not supported"),
+        ("run F() within C", "`run ... within` is not supported"),
+        ("run F() on_failure: retry(times: 2)", "`on_failure` with arguments is not supported"),
+        ('corpus C from mcp("a", "b")', "`corpus from mcp` is not supported"),
+        ('axonstore s { schema: "public.s" }', "a schema kept outside the program is not supported"),
+        ("tool T { provider: http, runtime: t }", "Expected a word, found symbol ','"),
+    ],
+)
+def test_what_the_parser_lets_through_and_the_reference_lacks_is_refused_by_name(source, words):
+    (error,) = Checker(parse(f"\n{source}")).check()
+    assert (error.line, error.warning) == (2, False)
+    assert words in error.message

@@ -58,7 +58,6 @@ def test_hostile_text_makes_no_markup():
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        ("weave [a, b] into c", "outside the fragment"),
         ("} } not AXON #", "outside the fragment"),
         ('use Probe(v = "x")\n' * 400, "too long to draw"),
     ],

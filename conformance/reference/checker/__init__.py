@@ -5,9 +5,16 @@ from conformance.reference.checker.calls import CallRules
 from conformance.reference.checker.data import DataRules
 from conformance.reference.checker.declarations import DeclarationRules
 from conformance.reference.checker.expressions import ExpressionRules
+from conformance.reference.checker.fragment import first_outside, parse_fragment
 
-__all__ = ["Checker", "Diagnostic"]
+__all__ = ["Checker", "Diagnostic", "parse_fragment"]
 
 
 class Checker(CallRules, DataRules, DeclarationRules, ExpressionRules):
     """`Checker(program).check()` gives every diagnostic, in source order."""
+
+    def check(self) -> list[Diagnostic]:
+        # The rules and the interpreter know only the fragment, so nothing else may reach them.
+        if error := first_outside(self.program):
+            return [Diagnostic(error.line, error.message)]
+        return super().check()

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from conformance.language import tree
+from conformance.language import scope, tree
 
 Messages = Iterator[str]
 
@@ -49,7 +49,7 @@ class Rules:
     def parameter_type(self, name: str) -> tree.Type | None:
         """The type of a flow parameter that nothing in the flow binds again."""
         for node in tree.walk(self.flow.body):
-            if name in (getattr(node, field, None) for field in ("name", "variable", "alias", "output")):
+            if name == scope.name_bound(node) or name in scope.local_names(node):
                 return None
         return next((parameter.type for parameter in self.flow.parameters if parameter.name == name), None)
 

@@ -15,7 +15,7 @@ class CallRules(Rules):
     def not_a_tool(self, name: str) -> Messages:
         if self.program.find(tree.Tool, name):
             return
-        if any(getattr(declaration, "name", None) == name for declaration in self.program.declarations):
+        if self.program.named(name):
             yield f"'{name}' is not a tool, in flow '{self.flow.name}'"
         else:
             yield f"Unknown tool '{name}' in flow '{self.flow.name}'"

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 
 from conformance.language import tree
+from conformance.language.filters import read_order, read_where
 from conformance.reference.checker.base import Messages, Rules
-from conformance.reference.filters import parse_order, parse_where
 from conformance.reference.navigator import RELATIONS
-from conformance.reference.ports import Failure
 from conformance.reference.values import number
 
 
@@ -33,12 +32,10 @@ class DataRules(Rules):
 
     def rule_statement_filter(self, node: tree.Statement) -> Messages:
         if isinstance(node, tree.Retrieve | tree.Mutate | tree.Purge):
-            try:
-                groups = parse_where(node.where or "")
-            except Failure:
-                # An unreadable filter aborts at its node, with the cause.
-                return
-            yield from self.unknown_columns("T801", node.store, (c.column for group in groups for c in group))
+            where = read_where(node.where or "")
+            # An unreadable filter aborts at its node, with the cause.
+            if not where.fault:
+                yield from self.unknown_columns("T801", node.store, (each.column for each in where.conditions))
 
     def rule_persist_required(self, node: tree.Persist) -> Messages:
         store = self.program.find(tree.Store, node.store)
@@ -49,10 +46,11 @@ class DataRules(Rules):
                 yield f"axon-T803 persist into '{node.store}' omits NOT-NULL column '{column.name}'"
 
     def rule_retrieve_order(self, node: tree.Retrieve) -> Messages:
-        try:
-            yield from self.unknown_columns("T807", node.store, dict(parse_order(node.order_by or "")))
-        except Failure as failure:
-            yield f"axon-T807 {failure}"
+        order = read_order(node.order_by or "")
+        if order.fault:
+            yield f"axon-T807 {order.fault}"
+        else:
+            yield from self.unknown_columns("T807", node.store, dict.fromkeys(key.column for key in order.keys))
 
     def rule_retrieve_limit(self, node: tree.Retrieve) -> Messages:
         if node.limit is not None:

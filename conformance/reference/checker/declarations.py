@@ -17,10 +17,10 @@ class DeclarationRules(Rules):
             yield f"Undefined {kind.__name__.lower()} '{name}'"
 
     def rule_declaration_unique(self, node: tree.Declaration) -> Messages:
-        if not isinstance(node, tree.Run):
-            first = next(d for d in self.program.declarations if getattr(d, "name", None) == node.name)
+        if name := tree.declared_name(node):
+            first = self.program.named(name)[0]
             if first is not node:
-                yield f"Duplicate declaration '{node.name}', first on line {first.line}"
+                yield f"Duplicate declaration '{name}', first on line {first.line}"
 
     def rule_declaration_resource(self, node: tree.Declaration) -> Messages:
         if isinstance(node, tree.Tool | tree.Store):

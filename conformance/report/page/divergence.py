@@ -8,7 +8,7 @@ from typing import Final, Literal
 from conformance.clauses.aspects import matches, project
 from conformance.clauses.comparison import Seen, as_golden
 from conformance.clauses.order import sites_of
-from conformance.language import tree
+from conformance.language import scope, tree
 from conformance.language.parser import find_flow
 from conformance.model.case import Case
 from conformance.model.facts import Facts, Site
@@ -38,7 +38,7 @@ class Spot:
 
 
 def flow_of(case: Case) -> tree.Flow | None:
-    """The flow that the case runs, if the program is in the fragment."""
+    """The flow that the case runs, if we can read it."""
     return find_flow(case.source, case.flow)
 
 
@@ -131,7 +131,7 @@ def _writes(seen: Seen, nodes: Sequence[tree.Statement]) -> list[Spot]:
     if not isinstance(want, dict):
         return []
     tables = {name for name in {*want, *got} if not same(want.get(name), got.get(name))}
-    writes = [n for n in nodes if isinstance(n, tree.Persist | tree.Mutate | tree.Purge) and n.store in tables]
+    writes = [node for node in nodes if tables.intersection(scope.stores_written(node))]
     return _only(writes, "the only write to the rows that differ")
 
 
@@ -139,14 +139,15 @@ def _answers_to(node: tree.Statement, name: str) -> bool:
     if isinstance(node, tree.Step):
         return node.name == name
     if isinstance(node, tree.Persist | tree.Mutate | tree.Purge | tree.Retrieve):
-        return name.startswith(type(node).__name__.lower()) and f"'{node.store}'" in name
+        return name.startswith(node.construct.keyword) and f"'{node.store}'" in name
     return isinstance(node, tree.Use) and node.tool == name
 
 
 def locate(trial: Trial, verdict: Verdict, flow: tree.Flow) -> list[Spot]:
     """Where a failure shows, which need not be where its cause lies."""
     run = next((run for run in trial.observations if run.mode == verdict.mode), None)
-    if run is None or verdict.status != "fail":
+    # A node that we do not know may be the one at fault.
+    if run is None or verdict.status != "fail" or not trial.case.facts.parsed:
         return []
     seen, case, nodes = Seen(trial, run), trial.case, list(tree.walk(flow.body))
     if verdict.aspect in ("tools", "prompts", "turns"):

@@ -11,6 +11,12 @@ from conformance.report.text import inert, shortened
 MAX_STATEMENTS: Final = 120
 WIDTH, HEIGHT, GAP, GUTTER, MARGIN = 204, 44, 26, 16, 14
 _LETTERS: Final = 26
+_KINDS: Final = {
+    tree.Effect.MODEL: "model",
+    tree.Effect.TOOL: "tool",
+    tree.Effect.READ: "store",
+    tree.Effect.WRITE: "store",
+}
 
 Marks = Mapping[int | None, Sequence[int]]
 """The numbers of the failures that show at a statement, by its `id`; under None, at the reply."""
@@ -50,7 +56,7 @@ Ends = list[tuple[int, int]]
 
 def _words(node: tree.Statement) -> tuple[str, str, str]:
     """A statement's kind of effect, its title and its detail."""
-    verb = type(node).__name__.lower()
+    verb = node.construct.keyword
     match node:
         case tree.Step():
             return "model", f"step {node.name}", f"apply: {node.apply}" if node.apply else node.ask or ""
@@ -66,7 +72,10 @@ def _words(node: tree.Statement) -> tuple[str, str, str]:
             return "control", "for", f"{node.variable} in {node.source}"
         case tree.Par():
             return "control", "par", f"{len(node.branches)} at once"
-    return "plain", verb, render_statement(node).removeprefix(verb).strip()
+    # Its blocks are drawn below it.
+    own_text = render_statement(tree.with_blocks(node, [()] * len(tree.blocks(node))))
+    kind = _KINDS.get(node.construct.effect, "plain")
+    return kind, verb, " ".join(own_text.removeprefix(verb).removesuffix("{ }").split())
 
 
 def _lanes(node: tree.Statement) -> Sequence[tree.Block]:
@@ -97,7 +106,7 @@ class _Layout:
         for node in block:
             ends = self.box(_words(node), centre, top, ends, self._marks.get(id(node), ()))
             top += HEIGHT + GAP
-            if isinstance(node, tree.Return | tree.Break | tree.Continue | tree.Hibernate):
+            if node.construct.jump is not tree.Jump.NONE:
                 ends = []
             elif _lanes(node):
                 top, ends = self._inside(node, centre, top, ends[0])

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-
-
-@dataclass(frozen=True)
-class Node:
-    line: int = field(default=0, compare=False, repr=False, kw_only=True)
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -131,6 +127,38 @@ class Setting:
     value: Scalar | tuple[Scalar, ...]
 
 
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str
+    constraints: tuple[str, ...] = ()
+    default: Scalar | None = None
+
+
+@dataclass(frozen=True)
+class Relation:
+    kind: str
+    source: str
+    target: str
+    weight: Number
+
+
+@dataclass(frozen=True)
+class Projection:
+    store: str
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Quota:
+    """`rate: 1 per hour on Tool(T)`; `kind` is `rate` or `max`."""
+
+    kind: str
+    limit: int
+    period: str
+    tool: str
+
+
 def operands(expression: Expression) -> tuple[Expression, ...]:
     """The expressions directly inside an expression."""
     match expression:
@@ -145,3 +173,10 @@ def operands(expression: Expression) -> tuple[Expression, ...]:
         case Index():
             return (expression.base, expression.index)
     return ()
+
+
+def subexpressions(expression: Expression) -> Iterator[Expression]:
+    """The expression and all that it holds at any depth, in source order."""
+    yield expression
+    for operand in operands(expression):
+        yield from subexpressions(operand)

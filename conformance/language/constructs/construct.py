@@ -1,0 +1,234 @@
+"""What can be declared of a construct, and the decorator that declares one.
+
+    @construct("hibernate until? <event> [<timeout>]", jump=Jump.FLOW, capability="hibernate")
+    class Hibernate(Statement):
+        event: Annotated[str, WORD]
+        timeout: Annotated[str | None, DURATION] = None
+
+That makes a frozen dataclass, which is then parsed, printed, walked and scoped with no further code.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any, ClassVar, Final, TypedDict, TypeVar, Unpack, dataclass_transform
+
+from conformance.language.constructs.shapes import Shape
+from conformance.language.constructs.syntax import Syntax, compile_template, keywords_of
+from conformance.language.errors import ParseError
+from conformance.language.lexer import tokens
+
+
+class Place(Enum):
+    """Where a node stands."""
+
+    PROGRAM = auto()
+    FLOW = auto()
+    """In the body of a flow, at any depth."""
+    STEP = auto()
+    """Among the fields of a step."""
+    FIELD = auto()
+
+
+class Effect(Enum):
+    """What a statement does itself, apart from the statements that it holds."""
+
+    NONE = auto()
+    MODEL = auto()
+    """It is cognitive."""
+    TOOL = auto()
+    READ = auto()
+    """It reads the store or corpus that it mentions."""
+    WRITE = auto()
+    """It writes to the store that it mentions."""
+    UNKNOWN = auto()
+
+
+class Runs(Enum):
+    """How a statement runs its blocks."""
+
+    ONCE = auto()
+    ONE_OF = auto()
+    REPEATEDLY = auto()
+    CONCURRENTLY = auto()
+    """Each statement of the block is a branch, and keeps its bindings to itself."""
+    UNKNOWN = auto()
+
+
+class Jump(Enum):
+    """What a statement leaves, so that the statements after it do not run."""
+
+    NONE = auto()
+    LOOP = auto()
+    FLOW = auto()
+
+
+class Reach(Enum):
+    """What a construct can reach outside the runtime, which decides what `check` does with it."""
+
+    OURS = auto()
+    """At most the model, the tools and the stores. It is kept."""
+    WIRED = auto()
+    """Its fields may name a service. They are pointed at ours."""
+    SERVES = auto()
+    """It serves, listens or supervises. It is left out."""
+    OUTSIDE = auto()
+    """Something for which we have no stand-in, or we do not know what. It is refused."""
+
+
+@dataclass(frozen=True)
+class Construct:
+    keyword: str
+    places: tuple[Place, ...] = ()
+    node: type[Node] | None = None
+    """None for a construct that is known by its keyword alone. It is read as an `Opaque` node."""
+    syntaxes: tuple[Syntax, ...] = ()
+    """Each way to write it. The first that fits is the one that is read or printed."""
+    shapes: Mapping[str, Shape] = field(default_factory=dict)
+    effect: Effect = Effect.NONE
+    runs: Runs = Runs.ONCE
+    jump: Jump = Jump.NONE
+    in_par: bool = True
+    """Whether it means the same in a branch of `par` on every runtime."""
+    capability: str = ""
+    """What a runner has to declare before it is held to this construct."""
+    attaches_to: str = ""
+    """The keyword of the declarations that it bears on by mentioning them, as a `budget` does on a `tool`."""
+    ambient: bool = False
+    """Whether it may bear on a flow that never mentions it."""
+    acts_alone: bool = False
+    """Whether it may make requests, or bring in what does, with no statement of the flow asking for it."""
+    reach: Reach = Reach.OURS
+    danger: str = ""
+    """What it does that reaches outside, in words that follow its name."""
+    server_wide: bool = False
+    """Whether a running server shares its state between all programs."""
+    compiled_as: tuple[str, ...] = ()
+    """What compilers call a statement in their output, beside its keyword."""
+
+
+class Traits(TypedDict, total=False):
+    """The attributes of `Construct` that a declaration states itself."""
+
+    places: tuple[Place, ...]
+    effect: Effect
+    runs: Runs
+    jump: Jump
+    in_par: bool
+    capability: str
+    attaches_to: str
+    ambient: bool
+    acts_alone: bool
+    reach: Reach
+    danger: str
+    server_wide: bool
+    compiled_as: tuple[str, ...]
+
+
+CONSTRUCTS: Final[dict[Place, dict[str, list[Construct]]]] = {place: {} for place in Place}
+"""For each place and keyword, the constructs that begin so."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Node:
+    CONSTRUCT: ClassVar[Construct]
+
+    line: int = field(default=0, compare=False, repr=False)
+    unknown: tuple[Opaque, ...] = field(default=(), repr=False)
+    """The fields that the parser could not read."""
+    written_order: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    """The attribute of each field, as they stood. Kept only beside unknown text, whose meaning may depend on it."""
+
+    @property
+    def construct(self) -> Construct:
+        return self.CONSTRUCT
+
+
+class Statement(Node):
+    """What stands in a flow, or among the fields of a step."""
+
+
+class Declaration(Node):
+    """What stands at the top level of a program."""
+
+
+Block = tuple[Statement, ...]
+
+
+@dataclass(frozen=True)
+class Opaque(Statement, Declaration):
+    """A declaration, statement, step-body form or field that the parser does not know. It prints back as it stood."""
+
+    CONSTRUCT = Construct("", effect=Effect.UNKNOWN, runs=Runs.UNKNOWN, ambient=True, reach=Reach.OUTSIDE)
+
+    keyword: str
+    """Its first word."""
+    place: Place
+    pieces: tuple[str, ...]
+    """Its text without comments: before, between and after the blocks."""
+    inner: tuple[Block, ...] = ()
+    """The braces in it that hold statements."""
+    name: str = ""
+    """The word after the keyword, which for a declaration is its name."""
+    error: ParseError | None = field(default=None, compare=False, repr=False)
+    """What the parser would have said, had it not been tolerant."""
+
+    @cached_property
+    def construct(self) -> Construct:
+        """What its keyword tells. How it runs is unknown even where the keyword is one that we read."""
+        known = CONSTRUCTS[self.place].get(self.keyword)
+        if not known:
+            return replace(self.CONSTRUCT, keyword=self.keyword)
+        return replace(known[0], node=None, shapes={}, effect=Effect.UNKNOWN, runs=Runs.UNKNOWN, jump=Jump.NONE)
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        """Every word and string in its own text, which is all that it can refer to."""
+        found = tokens(" ".join(self.pieces))
+        return tuple(token.text for token in found if token.kind in ("name", "keyword", "string"))
+
+
+N = TypeVar("N", bound=Node)
+
+
+@dataclass_transform(frozen_default=True)
+def construct(*templates: str, **traits: Unpack[Traits]) -> Callable[[type[N]], type[N]]:
+    """Declare a statement or a declaration. Give several templates where it has several spellings."""
+
+    def declare(node: type[N]) -> type[N]:
+        node = dataclass(frozen=True)(node)
+        shapes = _shapes_of(node)
+        traits.setdefault("places", (Place.FLOW,) if issubclass(node, Statement) else (Place.PROGRAM,))
+        syntaxes = tuple(compile_template(template, shapes) for template in templates)
+        keywords = keywords_of(templates[0])
+        node.CONSTRUCT = Construct(keywords[0], node=node, syntaxes=syntaxes, shapes=shapes, **traits)
+        for keyword in keywords:
+            _register(keyword, node.CONSTRUCT)
+        return node
+
+    return declare
+
+
+def keywords(words: str, **traits: Unpack[Traits]) -> None:
+    """Declare constructs of which we know the keyword and the traits, but not the syntax."""
+    for keyword in words.split():
+        _register(keyword, Construct(keyword, **traits))
+
+
+def _register(keyword: str, declared: Construct) -> None:
+    for place in declared.places:
+        alike = CONSTRUCTS[place].setdefault(keyword, [])
+        if alike and not (alike[0].node and declared.node):
+            raise ValueError(f"`{keyword}` is declared twice. Remove it from unread.py.")
+        alike.append(declared)
+
+
+def _shapes_of(node: type[Any]) -> dict[str, Shape]:
+    shapes = {}
+    for attribute in fields(node):
+        for annotation in getattr(attribute.type, "__metadata__", ()):
+            shapes[attribute.name] = annotation
+    return shapes

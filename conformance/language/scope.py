@@ -1,0 +1,222 @@
+"""Which names a node reads and binds, where it may stand, and which declarations a flow needs.
+
+All of it follows from the constructs' declarations, so it holds for a new construct with no change here.
+
+A generator asks `may_stand` before it places a statement, and `name_bound` after. A reducer keeps an edit only if
+`unbound_names` and `misplaced` find nothing that they did not find before, and then calls `without_unneeded`.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Final
+
+from conformance.language import tree
+from conformance.language.constructs.shapes import Shape
+
+PLACEHOLDER: Final = re.compile(r"\$\{(\w++)[\w.]*+\}")
+"""`${name}` or `${name.field}` in a text. The group is the name."""
+_BARE_PLACEHOLDER: Final = re.compile(r"\$([A-Za-z_][A-Za-z0-9_]*)")
+
+
+def _values(node: tree.Node) -> Iterator[tuple[Shape, Any]]:
+    """Each value that the node holds, with its shape."""
+    for attribute, shape in node.construct.shapes.items():
+        value = getattr(node, attribute)
+        if shape.entry:
+            for entry in value:
+                yield shape, entry
+        elif value is not None:
+            yield shape, value
+
+
+def expressions(node: tree.Node) -> Iterator[tree.Expression]:
+    """The node's own expressions with all their parts, but not those of the statements inside it.
+
+    An ask, a query, a filter and a bare word that is never looked up come as `Text`. An `Opaque` node has none.
+    """
+    for shape, value in _values(node):
+        for expression in shape.expressions(value):
+            yield from tree.subexpressions(expression)
+
+
+def placeholders(text: str) -> list[str]:
+    """The names that are filled into a text, as `${name}` or `$name`."""
+    return [*PLACEHOLDER.findall(text), *_BARE_PLACEHOLDER.findall(text)]
+
+
+def names_read(node: tree.Node) -> Iterator[str]:
+    """The names that the node itself reads. For text that the parser does not know, every word that may be one."""
+    yield from _names_surely_read(node)
+    for word in _unknown_words(node):
+        yield word
+        yield from placeholders(word)
+
+
+def _names_surely_read(node: tree.Node) -> Iterator[str]:
+    for expression in expressions(node):
+        if isinstance(expression, tree.Reference):
+            yield expression.name
+        elif isinstance(expression, tree.Text):
+            yield from placeholders(expression.value)
+
+
+def _unknown_words(node: tree.Node) -> Iterator[str]:
+    if isinstance(node, tree.Opaque):
+        yield from node.words
+    for field in node.unknown:
+        yield from field.words
+
+
+def name_bound(node: tree.Node) -> str | None:
+    """What the statements after this one can read. None for an `Opaque` node, which may bind anything."""
+    for shape, value in _values(node):
+        if shape.binds and not shape.local:
+            return shape.binds(value)
+    return None
+
+
+def local_names(node: tree.Node) -> list[str]:
+    """What only the statements inside this one can read: the variable of a `for`."""
+    return [shape.binds(value) for shape, value in _values(node) if shape.binds and shape.local]
+
+
+def mentions(node: tree.Node) -> Iterator[str]:
+    """The names of declarations that the node itself refers to: tools, stores, types and so on.
+
+    A name need not be declared. For text that the parser does not know, this is every word in it.
+    """
+    for shape, value in _values(node):
+        yield from shape.mentions(value)
+    yield from _unknown_words(node)
+
+
+def stores_written(node: tree.Node) -> list[str]:
+    if node.construct.effect is not tree.Effect.WRITE:
+        return []
+    return list(mentions(node))
+
+
+def unbound_names(flow: tree.Flow) -> set[str]:
+    """The names that the flow reads where not every runtime is sure to have bound them.
+
+    A name is bound from its statement to the end of that block, and a branch of `par` binds nothing for the others.
+    After an `Opaque` statement any name may be bound, so nothing more is reported in that block.
+    """
+    parameters = {parameter.name for parameter in flow.parameters}
+    return set(_unbound(flow.body, parameters))
+
+
+def _unbound(block: tree.Block, outer: set[str]) -> Iterator[str]:
+    bound = set(outer)
+    for node in _in_running_order(block):
+        if isinstance(node, tree.Opaque):
+            return
+        for name in _names_surely_read(node):
+            if name not in bound:
+                yield name
+        for inner in _scopes(node):
+            yield from _unbound(inner, bound.union(local_names(node)))
+        if name_after := name_bound(node):
+            bound.add(name_after)
+
+
+def _in_running_order(block: tree.Block) -> Iterator[tree.Statement]:
+    """A step's forms run before its ask, which can quote what they bind."""
+    for node in block:
+        if isinstance(node, tree.Step) and node.forms:
+            yield from node.forms
+            yield replace(node, forms=())
+        else:
+            yield node
+
+
+def _scopes(node: tree.Statement) -> Iterator[tree.Block]:
+    for block in tree.blocks(node):
+        if node.construct.runs is tree.Runs.CONCURRENTLY:
+            yield from ((branch,) for branch in block)
+        else:
+            yield block
+
+
+def may_stand(node: tree.Statement, around: Sequence[type[tree.Statement]] = ()) -> bool:
+    """Whether a statement means the same on every runtime inside these statements, given outermost first.
+
+    `may_stand(tree.Break(), [tree.For, tree.If])` is true, and with `tree.Par` in place of `tree.If` it is false.
+    """
+    place = tree.Place.STEP if around and around[-1] is tree.Step else tree.Place.FLOW
+    if isinstance(node, tree.Opaque):
+        return node.place is place
+    if place not in node.construct.places:
+        return False
+    runs = [outer.CONSTRUCT.runs for outer in around]
+    if not node.construct.in_par and tree.Runs.CONCURRENTLY in runs:
+        return False
+    if node.construct.jump is tree.Jump.LOOP:
+        beyond_conditions = [each for each in runs if each is not tree.Runs.ONE_OF]
+        return beyond_conditions[-1:] == [tree.Runs.REPEATEDLY]
+    return True
+
+
+def misplaced(block: tree.Block, around: Sequence[type[tree.Statement]] = ()) -> Iterator[tree.Statement]:
+    """The statements, at any depth, that may not stand where they do."""
+    for node in block:
+        if not may_stand(node, around):
+            yield node
+        for inner in tree.blocks(node):
+            yield from misplaced(inner, (*around, type(node)))
+
+
+def reached(program: tree.Program, roots: Iterable[tree.Node], *, attached: bool = True) -> list[tree.Declaration]:
+    """The declarations among `roots`, those that they mention, those that these mention, and so on. In source order.
+
+    With `attached`, also those that bear on one of these by mentioning it: the `run` of a flow, the `budget` of a tool.
+    """
+    attachments = _attachments(program) if attached else {}
+    seen: set[int] = set()
+    pending = list(roots)
+    while pending:
+        node = pending.pop()
+        if id(node) in seen:
+            continue
+        seen.add(id(node))
+        if isinstance(node, tree.Declaration):
+            pending += attachments.get((node.construct.keyword, tree.declared_name(node)), ())
+        for part in tree.contents(node):
+            for name in mentions(part):
+                pending += program.named(name)
+    return [declaration for declaration in program.all(tree.Declaration) if id(declaration) in seen]
+
+
+def _attachments(program: tree.Program) -> dict[tuple[str, str], list[tree.Declaration]]:
+    """By the keyword and the name of a declaration, those that bear on it."""
+    found = defaultdict(list)
+    for declaration in program.all(tree.Declaration):
+        for part in tree.contents(declaration):
+            if part.construct.attaches_to:
+                for name in set(mentions(part)):
+                    found[part.construct.attaches_to, name].append(declaration)
+    return found
+
+
+def without_unneeded(program: tree.Program, flow: str) -> tree.Program:
+    """The program without the declarations that cannot bear on this flow.
+
+    Personas, anchors and the like stay even if nothing mentions them, since some runtimes apply them all the same. A
+    reducer tries to delete those one by one, and calls this again.
+    """
+    ambient = [declaration for declaration in program.all(tree.Declaration) if declaration.construct.ambient]
+    needed = reached(program, [*program.named(flow), *ambient])
+    return tree.Program(_only(program.declarations, set(map(id, needed))))
+
+
+def _only(declarations: Iterable[tree.Declaration], ids: Collection[int]) -> tuple[tree.Declaration, ...]:
+    kept: list[tree.Declaration] = []
+    for declaration in declarations:
+        if isinstance(declaration, tree.Know):
+            if inner := _only(declaration.declarations, ids):
+                kept.append(replace(declaration, declarations=inner))
+        elif id(declaration) in ids:
+            kept.append(declaration)
+    return tuple(kept)

@@ -1,0 +1,85 @@
+"""Facts and features, above all beside what the parser does not know."""
+
+from dataclasses import replace
+
+import pytest
+
+from conformance.corpus.facts import facts_of
+from conformance.corpus.features import case_features
+from conformance.corpus.reader import parse_case
+from tests.support import PROBE, case_text
+
+CALL = 'use Probe(v = "a")'
+
+
+def facts(body, declarations=""):
+    return facts_of(f"{PROBE}flow F() {{ {body} }}\n{declarations}", "F")
+
+
+@pytest.mark.parametrize(
+    "unused",
+    [
+        "shield Gate { scan: [pii_leak] }",
+        "teleport T { to: Mars }",
+        "flow Other() { reason { } par { } }",
+        "tool Spare { provider: http secret: a.b } context C { } run F(x: 1) within C on_failure: retry(times: 2)",
+        "axonendpoint E { execute: F cors: Web }",
+    ],
+)
+def test_an_unknown_declaration_that_is_not_used_changes_nothing(unused):
+    plain, beside = facts(f"{CALL} return 1"), facts(f"{CALL} return 1", unused)
+    assert (plain.parsed, plain.cognitive, len(plain.sites)) == (True, False, 1)
+    assert replace(beside, tools={"Probe": beside.tools["Probe"]}) == plain
+
+
+@pytest.mark.parametrize(
+    ("body", "declarations", "unknown"),
+    [
+        ("reason { }", "", "`reason` on line 2"),
+        ('purge s { wher: "a" }', "", "`wher` on line 2"),
+        ('navigate Book { query: "a" }', "pix Book { }", "`pix Book` on line 3"),
+        ("use Cached()", "tool Cached { provider: http cache: Memo }", "`cache` on line 3"),
+        ("", 'daemon D { listen "cron:* * * * *" as tick { run F() } }', "`daemon D` on line 3"),
+    ],
+)
+def test_an_unknown_node_that_may_run_leaves_open_only_what_it_could_change(body, declarations, unknown):
+    found = facts(f"{CALL} {body} return 1", declarations)
+    assert (found.parsed, found.cognitive, found.sites, found.unknown) == (False, None, (), (unknown,))
+    assert (found.returns, found.has("use"), found.tools["Probe"].slug) == (True, True, "probe")
+
+
+def test_a_step_is_cognitive_whatever_stands_beside_it():
+    assert facts("probe x stream { step S { } }").cognitive is True
+
+
+def test_a_steps_forms_run_before_its_own_request():
+    found = facts(f'step S {{ ask: "b" par {{ {CALL} {CALL} }} }}')
+    assert [(site.kind, site.lanes) for site in found.sites] == [
+        ("tool", ((0, 0),)),
+        ("tool", ((0, 1),)),
+        ("model", ()),
+    ]
+
+
+def test_a_cache_may_spare_any_call():
+    assert [site.certain for site in facts(CALL, "cache Memo { default: true }").sites] == [False]
+
+
+def test_a_par_in_a_flow_that_unknown_text_names_still_counts():
+    other = "flow Other() { par { } }"
+    assert (facts("run Other()", other).has("par"), facts("probe x", other).has("par")) == (True, False)
+
+
+def test_a_case_has_the_features_of_its_program_and_of_its_world():
+    source = (
+        PROBE
+        + """axonstore s { backend: postgresql connection: "env:DSN" }
+    flow F(q: String) { retrieve s { where: "a = 'x or y' and n <> 1" order_by: "description" as: r }
+    if r.length > -1 { use Probe(v = "${r}, b") } else { reason { } } }"""
+    )
+    case = parse_case(case_text(source, 'args = { q = "" }\nmodel = [{ reply = "é", delay_ms = 1 }]'), "c")
+    assert case_features(case) - set(case.facts.features) == {
+        *("argument:empty", "model-reply:non-ascii", "barrier:delay", "filter:and", "filter:!=", "read:retrieve"),
+        *("member:length", "operator:>", "number:negative", "else", "template", "text:comma"),
+    }
+    assert {"if>reason", "parameter"} < case_features(case)
