@@ -18,7 +18,7 @@ def restated(edited: Sketch, before: Sketch) -> Sketch:
     sketch = edited.written(since=before)
     case = sketch.case
     if case.compile:
-        if complaints(sketch.program) != complaints(before.program):
+        if complaints(sketch) != complaints(before):
             raise Invalid("the compiler has something else to say of it")
         if _twin_fits(replace(case, source=render(before.program))) and not _twin_fits(case):
             raise Invalid("the call that the twin mends is gone")
@@ -35,8 +35,10 @@ def restated(edited: Sketch, before: Sketch) -> Sketch:
     return replace(sketch, case=_with_fitting_twin(prediction.case))
 
 
-def complaints(program: tree.Program) -> set[str]:
-    return {complaint.message for complaint in Checker(program).check()}
+def complaints(sketch: Sketch) -> set[str]:
+    """What the reference's compiler says of a compile case. Warnings count only where they are the point."""
+    about_warnings = sketch.case.clause == "compile.w004"
+    return {each.message for each in Checker(sketch.program).check() if about_warnings or not each.warning}
 
 
 def _errors(program: tree.Program) -> bool:

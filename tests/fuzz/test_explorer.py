@@ -41,6 +41,15 @@ def test_one_bug_met_in_three_places_is_one_small_finding():
     assert found.recheck.failures
 
 
+def test_an_ill_typed_call_is_reduced_past_what_only_warns():
+    body = 'step S1 { ask: "ask001" apply: Offer } use Checked(label = "año", amount = 5)'
+    with mutant("duplicate-argument-accepted") as bench:
+        spoilt = example(body, campaign="compile", mutation="repeated argument")
+        (found,) = findings(Explorer(bench, Explore(1)), spoilt)
+    assert found.witness.trial.case.facts.features == ("use",)
+    assert found.witness.trial.case.twin
+
+
 class Faulty(Bench):
     """The reference, whose stream is badly framed where a test says so."""
 

@@ -98,7 +98,7 @@ def _plainer_mutations(sketch: Sketch) -> Iterator[Sketch]:
         except Invalid:
             return
         yield plainer
-        if complaints(plainer.program) == complaints(sketch.program):
+        if complaints(plainer) == complaints(sketch):
             return
 
 
