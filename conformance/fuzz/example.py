@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 from conformance.fuzz.generation import catalogue
 from conformance.language import tree
+from conformance.language.scope import names_read, reached
 from conformance.model.case import Script
 from conformance.model.values import Json
 from conformance.prediction import Invalid
-from conformance.prediction.scope import mentioned, names_read
 
 __all__ = ["Example", "Invalid", "program_of"]
 
@@ -48,14 +48,7 @@ def program_of(example: Example) -> tree.Program:
 
 def declarations_for(nodes: list[tree.Declaration], own: tuple[tree.Declaration, ...] = ()) -> list[tree.Declaration]:
     """Those of the catalogue, and of `own`, that the nodes name at first or second hand."""
-    named = {name for node in nodes for name in mentioned(node)}
-    needed: list[tree.Declaration] = []
-    # A declaration stands after those that it names.
-    for declared in reversed((*catalogue.SHARED, *own)):
-        if getattr(declared, "name", "") in named:
-            needed.insert(0, declared)
-            named.update(mentioned(declared))
-    return needed
+    return reached(tree.Program((*catalogue.SHARED, *own)), nodes, attached=False)
 
 
 def _run(names: tuple[str, ...], settings: list[tree.Declaration]) -> list[tree.Run]:

@@ -4,6 +4,8 @@ import hashlib
 from dataclasses import dataclass
 from typing import Final
 
+FeatureSet = frozenset[str]
+
 UNREDUCED: Final = "-unreduced"
 """Ends the name of a finding whose reduction was cut short."""
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from conformance.clauses.aspects import project
 from conformance.clauses.gated import has_gated_clause
 from conformance.language import tree
-from conformance.model.case import Case, Twin
+from conformance.model.case import Case, Twin, Walk
 from conformance.model.values import Json
 from conformance.prediction import Invalid
 from conformance.prediction.aborts import expected_abort, is_tolerable
@@ -35,7 +35,7 @@ def predict(case: Case, program: tree.Program) -> Prediction:
 
 
 def _expecting(original: Case, trace: Trace, program: tree.Program) -> Case:
-    case = replace(original, golden=None, abort=None, walks=tuple(trace.walks))
+    case = replace(original, golden=None, abort=None, walks=_walks(trace))
     if len(trace.failures) > 1:
         raise Invalid("which of two aborts is reported is free")
     failure = trace.failures[0] if trace.failures else None
@@ -54,6 +54,13 @@ def _expecting(original: Case, trace: Trace, program: tree.Program) -> Case:
         # The siblings of a branch that aborts may be cancelled.
         return replace(case, walks=(), golden={"outcome": "failed"})
     return replace(case, golden=_golden(case, trace, program))
+
+
+def _walks(trace: Trace) -> tuple[Walk, ...]:
+    """A walk is told by its place among its probe's calls, so a probe that gets anything else spoils them all."""
+    probes = {walk.probe for walk in trace.walks}
+    calls = [traced for traced in trace.calls if traced.call.kind == "tool" and traced.call.name in probes]
+    return tuple(trace.walks) if len(calls) == len(trace.walks) else ()
 
 
 def _is_refusal_of_a_gate(failure: NodeFailure, case: Case) -> bool:

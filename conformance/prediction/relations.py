@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Final
 
 from conformance.language import parse, render, tree
+from conformance.language.scope import name_bound, names_read
 from conformance.model.case import Case, Script
 from conformance.prediction import Invalid
-from conformance.prediction.scope import name_bound, names_read
 from conformance.prediction.sketch import Sketch
 
 _GENERATED_NAME = re.compile(r"(?<!\w)(?:v|m|x|xs|S|hits|rows|row)[0-9]+(?!\w)")

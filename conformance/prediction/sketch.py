@@ -5,9 +5,10 @@ from typing import Any
 
 from conformance.corpus.facts import facts_of
 from conformance.language import render, tree
+from conformance.language.scope import mentions, names_read
 from conformance.model.case import Case
 from conformance.prediction import Invalid
-from conformance.prediction.scope import mentioned, names_read, well_scoped
+from conformance.prediction.soundness import unsoundness
 
 
 @dataclass(frozen=True)
@@ -45,23 +46,21 @@ class Sketch:
 
         What had no use before the edit stays, since it may be the very thing that sets a bug off.
         """
-        if self._is_ill_scoped() and not since._is_ill_scoped():
-            raise Invalid("a name is read outside its scope")
+        if faults := unsoundness(self.flow) - unsoundness(since.flow):
+            raise Invalid(min(faults))
         sketch = self._without_parameters(since._names_read() - self._names_read())
-        program = sketch._without_declarations(since._names_mentioned())
+        program = sketch._without_declarations(since.names_mentioned())
         source = render(program)
         case = replace(sketch.case, source=source, facts=facts_of(source, sketch.case.flow, program))
         return Sketch(_without_unused_world(case, program, since.case), program)
 
-    def _is_ill_scoped(self) -> bool:
-        parameters = frozenset(parameter.name for parameter in self.flow.parameters)
-        return not self.body or not well_scoped(self.body, parameters)
-
     def _names_read(self) -> set[str]:
         return {name for node in tree.walk(self.body) for name in names_read(node)}
 
-    def _names_mentioned(self) -> set[str]:
-        return {name for declared in self.program.declarations for name in mentioned(declared)}
+    def names_mentioned(self) -> set[str]:
+        """The declarations that some declaration refers to."""
+        nodes = (node for declared in self.program.declarations for node in tree.contents(declared))
+        return {name for node in nodes for name in mentions(node)}
 
     def _without_parameters(self, unread: set[str]) -> "Sketch":
         parameters = tuple(parameter for parameter in self.flow.parameters if parameter.name not in unread)
@@ -72,8 +71,8 @@ class Sketch:
         """Dropping one declaration can leave another without a use, so this goes on until none is."""
         sketch = self
         while True:
-            orphaned = mentioned_before - sketch._names_mentioned() - {self.case.flow}
-            kept = tuple(each for each in sketch.program.declarations if getattr(each, "name", None) not in orphaned)
+            orphaned = mentioned_before - sketch.names_mentioned() - {self.case.flow}
+            kept = tuple(each for each in sketch.program.declarations if tree.declared_name(each) not in orphaned)
             if len(kept) == len(sketch.program.declarations):
                 return sketch.program
             sketch = replace(sketch, program=tree.Program(kept))

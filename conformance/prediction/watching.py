@@ -12,6 +12,7 @@ from itertools import combinations, count
 from typing import Final
 
 from conformance.language import tree
+from conformance.language.filters import read_order
 from conformance.model.case import Case, Table, Walk
 from conformance.model.columns import TYPES, column
 from conformance.model.values import Json, plain
@@ -19,7 +20,6 @@ from conformance.prediction import Invalid
 from conformance.prediction.trace import NodeFailure, TableUse, Trace, concurrent
 from conformance.reference.context import Context, Frame, Scope
 from conformance.reference.evaluator import Evaluator, Value
-from conformance.reference.filters import parse_order
 from conformance.reference.interpreter import Branch, Ending, Interpreter
 from conformance.reference.memory import MemoryDatabase, MemoryTable
 from conformance.reference.parts import Parts
@@ -117,7 +117,7 @@ class _Evaluator(Evaluator):
 class _Stores(Stores):
     def order(self, rows: list[Row], order_by: str | None, columns: Columns) -> list[Row]:
         ordered = super().order(rows, order_by, columns)
-        keys = [name for name, _ in parse_order(order_by or "")]
+        keys = [key.column for key in read_order(order_by or "").keys]
         different_rows = {tuple(row.items()) for row in rows}
         different_keys = {tuple(row[name] for name in keys) for row in rows}
         if len(different_keys) < len(different_rows):

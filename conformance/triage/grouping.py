@@ -13,14 +13,12 @@ from typing import Final
 from conformance.clauses import CLAUSES
 from conformance.model.modes import CORE_MODES, in_order
 from conformance.model.run import Run
-from conformance.model.signature import Signature
+from conformance.model.signature import FeatureSet, Signature
 from conformance.model.verdict import Finding, Result
 
 LEVELS: Final = ("must", "should", "compat")
 MOST_FEATURES: Final = 2
 """How many features a trigger may have when it is guessed from a corpus. More would fit by chance."""
-
-FeatureSet = frozenset[str]
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from conformance.clauses import CLAUSES
-from conformance.model.signature import Signature
+from conformance.model.signature import FeatureSet, Signature
 from conformance.triage.likeness import covers, is_wrong_value
-
-FeatureSet = frozenset[str]
 
 
 class KnownBugs:

@@ -9,7 +9,6 @@ from typing import Final, TypeVar
 from conformance.language import tree
 from conformance.model.case import Script
 from conformance.model.values import Json, loads
-from conformance.prediction.scope import mentioned
 from conformance.prediction.sketch import Sketch
 from conformance.triage.reducer import Move
 from conformance.triage.statements import TRUE, simpler_statements
@@ -92,8 +91,8 @@ def _unheld(script: Script) -> Script:
 def _fewer_declarations(sketch: Sketch) -> Iterator[Sketch]:
     """Without what no other declaration names, such as a persona, a `run` or another flow: first all, then each."""
     declarations = sketch.program.declarations
-    named = {name for declared in declarations for name in mentioned(declared)}
-    spare = [each for each in declarations if each is not sketch.flow and getattr(each, "name", None) not in named]
+    named = sketch.names_mentioned()
+    spare = [each for each in declarations if each is not sketch.flow and tree.declared_name(each) not in named]
     if len(spare) > 1:
         yield replace(sketch, program=tree.Program(tuple(each for each in declarations if each not in spare)))
     for declared in spare:

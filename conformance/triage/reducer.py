@@ -14,15 +14,14 @@ from conformance.language import ParseError, parse, tree
 from conformance.model import codec
 from conformance.model.case import Case
 from conformance.model.facts import Facts
-from conformance.model.signature import Signature
+from conformance.model.signature import FeatureSet, Signature
 from conformance.model.verdict import Result
 from conformance.prediction import Invalid
 from conformance.prediction.sketch import Sketch
-from conformance.triage.known import FeatureSet
 from conformance.triage.likeness import alike
 from conformance.triage.recheck import RunCase
 from conformance.triage.restating import restated
-from conformance.triage.traits import traits
+from conformance.triage.triggers import features_of
 
 Move = Callable[[Sketch], Iterator[Sketch]]
 
@@ -55,7 +54,7 @@ class Failing:
 
     @cached_property
     def features(self) -> FeatureSet:
-        return traits(self.case, self.program)
+        return features_of(self.case, self.program)
 
 
 def failing_alike(result: Result, fault: Signature) -> Failing | None:

@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Final
 
 from conformance.language import tree
+from conformance.language.filters import read_order, read_where
+from conformance.language.scope import PLACEHOLDER
 from conformance.model.columns import column
-from conformance.prediction.scope import PLACEHOLDER
 from conformance.prediction.sketch import Sketch
 from conformance.triage.texts import PLAINEST, simpler_texts
 
@@ -108,17 +109,16 @@ def _walks(node: tree.Navigate) -> Iterator[tree.Navigate]:
 def _reads(node: tree.Retrieve) -> Iterator[tree.Retrieve]:
     if node.limit:
         yield replace(node, limit=None)
-    if node.order_by:
-        last_column = node.order_by.rpartition(",")[2].split()[0]
-        if last_column != node.order_by:
-            yield replace(node, order_by=last_column)
+    keys = read_order(node.order_by or "").keys
+    if keys and keys[-1].column != node.order_by:
+        yield replace(node, order_by=keys[-1].column)
 
 
 def _filters(where: str) -> Iterator[str | None]:
     yield None
-    tests = [test for group in where.split(" or ") for test in group.split(" and ")]
-    if len(tests) > 1:
-        yield from tests
+    conditions = read_where(where).conditions
+    if len(conditions) > 1:
+        yield from (condition.text for condition in conditions)
 
 
 def _templates(text: str) -> list[str]:

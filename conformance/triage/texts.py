@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from conformance.triage.classes import classes
+from conformance.corpus.value_classes import text_classes
 
 PLAINEST: Final = "a"
 
@@ -25,16 +25,16 @@ _PLAINEST_OF_CLASS: Final = {
 
 
 def is_awkward(text: str) -> bool:
-    return bool(classes(text))
+    return bool(text_classes(text))
 
 
 def _awkwardness(text: str) -> tuple[int, int]:
-    return len(classes(text)), len(text)
+    return len(text_classes(text)), len(text)
 
 
 def simpler_texts(text: str) -> list[str]:
     """Texts that are awkward in fewer ways, or in the same way and shorter."""
     if text == PLAINEST:
         return []
-    samples = [_PLAINEST_OF_CLASS[name] for name in classes(text)]
+    samples = [_PLAINEST_OF_CLASS[name] for name in text_classes(text)]
     return [PLAINEST, *(sample for sample in samples if _awkwardness(sample) < _awkwardness(text))]

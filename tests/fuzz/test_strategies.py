@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, find, given, settings
 
 from conformance.corpus.reader import parse_case
+from conformance.corpus.value_classes import text_classes
 from conformance.corpus.writer import render_case
 from conformance.fuzz import strategies
 from conformance.fuzz.campaign.drawing import batch
@@ -13,12 +14,11 @@ from conformance.fuzz.generation.assembly import after_its_relation, assemble
 from conformance.fuzz.generation.examples import Generator
 from conformance.fuzz.generation.values import DATA
 from conformance.language import parse, render, tree
+from conformance.language.scope import name_bound, names_read
 from conformance.model.case import Script
 from conformance.model.errors import InputError
 from conformance.prediction.relations import RELATIONS
-from conformance.prediction.scope import name_bound, names_read
 from conformance.reference.checker import Checker
-from conformance.triage.classes import classes
 from tests.fuzz.examples import example
 
 quick = settings(max_examples=40, suppress_health_check=list(HealthCheck))
@@ -77,7 +77,7 @@ def test_an_unknown_feature_is_named():
 
 @pytest.mark.parametrize("name", DATA)
 def test_each_awkward_value_is_of_its_class(name):
-    assert all(name in classes(text) for text in DATA[name])
+    assert all(name in text_classes(text) for text in DATA[name])
 
 
 @pytest.mark.parametrize("mutation", mutations.MUTATIONS)

@@ -81,6 +81,12 @@ def candidates(case):
                 continue
 
 
+def test_a_probe_that_no_longer_gets_its_walk_is_no_lost_walk(bench):
+    (case,) = read_cases(expression="navigate/grounded-two-corpora")
+    spoilt = next(candidate for candidate in candidates(case) if 'use Probe(v = "a")' in candidate.source)
+    assert (spoilt.walks, bench.run(spoilt).failures) == ((), [])
+
+
 @pytest.mark.parametrize("share", range(2))
 def test_no_smaller_corpus_case_accuses_the_reference(bench, share):
     chance = random.Random(share)

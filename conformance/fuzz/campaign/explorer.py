@@ -32,7 +32,7 @@ from conformance.model.verdict import Result
 from conformance.prediction import Invalid
 from conformance.triage.known import KnownBugs
 from conformance.triage.reducer import Failing, OutOfTime
-from conformance.triage.traits import traits
+from conformance.triage.triggers import features_of
 
 BLINDED_ONE_IN: Final = 10
 """Of the programs in which a known bug would hide the rest, one in this many still runs."""
@@ -123,7 +123,8 @@ class Explorer:
     def examine(self, example: Example) -> Iterator[Event]:
         """Run one example, and then what its relation makes of it. Raises `Invalid`."""
         generated = assemble(example)
-        if self.known.would_blind(traits(generated.case, generated.program)) and self._random.randrange(BLINDED_ONE_IN):
+        is_blinded = self.known.would_blind(features_of(generated.case, generated.program))
+        if is_blinded and self._random.randrange(BLINDED_ONE_IN):
             self._coverage.note("steered round")
             return
         yield from self._try(generated)

@@ -13,12 +13,12 @@ from conformance.fuzz.campaign.follow_up import RERUNS
 from conformance.jobs.messages import Event, Note, Task
 from conformance.jobs.observing import attempt
 from conformance.model.modes import COMPILE
-from conformance.model.signature import Signature
+from conformance.model.signature import FeatureSet, Signature
 from conformance.model.verdict import Result
 from conformance.report.text import count
-from conformance.triage.known import FeatureSet, triggered_by
+from conformance.triage.known import triggered_by
 from conformance.triage.likeness import alike
-from conformance.triage.traits import traits
+from conformance.triage.triggers import features_of
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class ReplayKnown(Task):
                 left = count(len(self.cases) - number, "known case")
                 yield Note(f"Half the time is gone; {left} not replayed. Give more --time.")
                 return
-            features = traits(known.case)
+            features = features_of(known.case)
             if known.case.signature is None and _adds_nothing(known, features, triggers):
                 continue
             replayed = _replay(known, features, bench)

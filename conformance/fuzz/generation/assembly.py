@@ -10,12 +10,13 @@ from conformance.fuzz.generation import catalogue, mutations
 from conformance.fuzz.generation.barriers import held
 from conformance.language import render, tree
 from conformance.language.printer import render_statement
+from conformance.language.scope import names_read
 from conformance.model.case import Case, CompileExpectation, Table, Twin
 from conformance.model.modes import CAPABILITIES
 from conformance.prediction import Invalid
 from conformance.prediction.expectations import Prediction, predict, predict_related, with_related_twin
 from conformance.prediction.premises import keeps_premise
-from conformance.prediction.scope import names_read, well_scoped
+from conformance.prediction.soundness import unsoundness
 from conformance.prediction.trace import Trace
 from conformance.reference.checker import Checker
 
@@ -33,9 +34,9 @@ class Generated:
 
 def assemble(example: Example) -> Generated:
     """Raises `Invalid` if the example could accuse a correct runtime."""
-    if not example.body or not well_scoped(example.body, frozenset(example.args)):
-        raise Invalid("a name is read outside its scope")
     program = program_of(example)
+    if faults := unsoundness(program.all(tree.Flow)[0]):
+        raise Invalid(min(faults))
     if any(not complaint.warning for complaint in Checker(program).check()):
         raise Invalid("the program is not well typed")
     if example.campaign == "compile":

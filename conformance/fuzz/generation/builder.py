@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import TypeVar
 
+from conformance.corpus.value_classes import text_classes
 from conformance.fuzz.generation import catalogue, values
 from conformance.fuzz.generation.catalogue import literal
 from conformance.language import tree
 from conformance.model.case import Script
 from conformance.model.values import Json
-from conformance.triage.classes import classes
 
 T = TypeVar("T")
 
@@ -169,7 +169,7 @@ class Builder:
             other = self.parameter(kind) if other is name else other
             other.read = True
             return tree.Binary(operator, name.reference, other.reference)
-        known = name.value is not None and (kind == "int" or not set(classes(name.value)) - set(values.LITERALS))
+        known = name.value is not None and (kind == "int" or not set(text_classes(name.value)) - set(values.LITERALS))
         value = name.value if known and not self.one_in(3) else self.value(kind)
         return tree.Binary(operator, name.reference, literal(value))
 

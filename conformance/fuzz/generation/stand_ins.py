@@ -15,9 +15,9 @@ from conformance.fuzz.generation.catalogue import probe
 from conformance.fuzz.generation.faults import UNREACHABLE
 from conformance.language import parse, tree
 from conformance.language.printer import render_statement
+from conformance.language.scope import PLACEHOLDER, expressions
 from conformance.model.case import Script
 from conformance.prediction import Invalid
-from conformance.prediction.scope import PLACEHOLDER, expressions
 from conformance.prediction.sketch import Sketch
 from conformance.triage.moves import everywhere
 from conformance.triage.reducer import Move

@@ -1,0 +1,23 @@
+"""The features of a case that can be in a bug's trigger."""
+
+import re
+from contextlib import suppress
+
+from conformance.corpus.features import case_features
+from conformance.language import ParseError, parse, tree
+from conformance.model.case import Case
+from conformance.model.signature import FeatureSet
+from conformance.reference.checker import Checker
+
+_PARTICULARS = re.compile(r" (of|for|to|in)( tool| flow)? '[^']*'| ?'[^']*'|;.*")
+
+
+def features_of(case: Case, program: tree.Program | None = None) -> FeatureSet:
+    """Those of its program and its world. A program that has to be refused also has the way in which it is wrong."""
+    features = set(case_features(case, program))
+    if case.compile and case.compile.expect == "refused":
+        with suppress(ParseError):
+            for complaint in Checker(program or parse(case.source)).check():
+                if not complaint.warning:
+                    features.add("ill-typed:" + " ".join(_PARTICULARS.sub("", complaint.message).split()))
+    return frozenset(features)
