@@ -49,6 +49,12 @@ def _quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
+def _text(cell: Any) -> str | None:
+    if cell is None:
+        return None
+    return casts.cell(cell) if isinstance(cell, bytes) else str(cell)
+
+
 class _SqlTable:
     key: str
     mark: str
@@ -66,10 +72,10 @@ class _SqlTable:
     def rows(self) -> Mapping[Any, Row]:
         names = ", ".join(map(self._selected, self._columns))
         found = self._execute(f"select {self.key}, {names} from {self._name} order by {self.key}")
-        return {
-            key: {n: None if c is None else str(c) for n, c in zip(self._columns, cells, strict=True)}
-            for key, *cells in found.fetchall()
-        }
+        rows = {}
+        for key, *cells in found.fetchall():
+            rows[key] = dict(zip(self._columns, map(_text, cells), strict=True))
+        return rows
 
     def insert(self, row: Row) -> None:
         names = ", ".join(map(_quoted, row))
@@ -110,13 +116,15 @@ class _SqliteTable(_SqlTable):
         super().insert(row)
 
     def _bound(self, row: Row) -> list[Any]:
-        native = ("boolean", "real", "double precision")
-        return [
-            casts.cast(text, name, self._columns[name])
-            if text is not None and casts.kind(self._columns[name]) in native
-            else text
-            for name, text in row.items()
-        ]
+        return [self._stored(column, text) for column, text in row.items()]
+
+    def _stored(self, column: str, text: str | None) -> Any:
+        """SQLite is given the value where it has a type of its own for it, and otherwise the text."""
+        declared = self._columns[column]
+        if text is None or casts.kind(declared) not in ("boolean", "real", "double precision", "bytea"):
+            return text
+        value = casts.cast(text, column, declared)
+        return text if isinstance(value, casts.Extreme) else value
 
 
 class _PostgresTable(_SqlTable):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from conformance.language import tree
@@ -141,9 +142,14 @@ class Stores:
 
     def select(self, table: Table, where: str | None, scope: Scope) -> dict[Any, Row]:
         columns = table.columns()
-        groups = [[self.test(each, columns, scope) for each in group] for group in parse_where(where or "")]
-        rows = table.rows().items()
-        return {key: row for key, row in rows if any(all(test(row) for test in group) for group in groups)}
+        alternatives = []
+        for conditions in parse_where(where or ""):
+            alternatives.append([self.test(condition, columns, scope) for condition in conditions])
+
+        def admits(row: Row) -> bool:
+            return any(all(test(row) for test in tests) for tests in alternatives)
+
+        return {key: row for key, row in table.rows().items() if admits(row)}
 
     def test(self, condition: Condition, columns: Columns, scope: Scope) -> Callable[[Row], bool]:
         column, sign, text = condition.column, condition.sign, condition.value
@@ -166,12 +172,14 @@ class Stores:
         return self.cast(text, condition.column, columns)
 
     def order(self, rows: list[Row], order_by: str | None, columns: Columns) -> list[Row]:
-        """NULL sorts as the largest value."""
         for column, descending in reversed(parse_order(order_by or "")):
             self.column_type(column, columns)
-            keyed = [((row[column] is None, self.cast(row[column], column, columns)), row) for row in rows]
-            rows = [row for _, row in sorted(keyed, key=lambda pair: pair[0], reverse=descending)]
+            rows = sorted(rows, key=partial(self.sort_key, column, columns), reverse=descending)
         return rows
+
+    def sort_key(self, column: str, columns: Columns, row: Row) -> tuple[bool, Any]:
+        """NULL sorts as the largest value."""
+        return row[column] is None, self.cast(row[column], column, columns)
 
     def limit(self, node: tree.Retrieve, scope: Scope) -> int | None:
         if node.limit is None:
