@@ -40,6 +40,7 @@ _TARGET = pytest.StashKey["Target"]()
 def _target(config: pytest.Config) -> "Target":
     from conformance.adapters import Target
     from conformance.adapters.manifest import built_in, load_manifest
+    from conformance.bench.addresses import TEMPORARY, database_settings
     from conformance.model.errors import InputError, suggest
     from conformance.model.modes import CORE_MODES, MODES, in_order
 
@@ -52,16 +53,17 @@ def _target(config: pytest.Config) -> "Target":
         if mode not in (*declared, "all"):
             raise InputError(f'--axon-mode: the runner does not declare "{mode}".', f"It has: {', '.join(declared)}.")
     database = config.getoption("axon_database_url")
-    if database and database != "temporary" and not database.startswith(("postgresql://", "postgres://")):
-        raise InputError("--axon-database-url is not a valid address.", "Write it as postgresql://HOST:PORT.")
+    if database and database != TEMPORARY:
+        database_settings(database, "--axon-database-url")
     # A test may change the working folder before the bench is built.
     here = config.invocation_params.dir
-    return Target(
-        runner=runner if runner.partition(":")[0] in built_in() else str(here / runner),
-        binary=str(here / binary) if binary and (here / binary).is_file() else binary,
-        database_url=database,
-        modes=in_order(declared if "all" in modes else modes),
-    )
+    if runner.partition(":")[0] not in built_in():
+        runner = str(here / runner)
+    if binary and (here / binary).is_file():
+        binary = str(here / binary)
+    if "all" in modes:
+        modes = declared
+    return Target(runner, binary, database_url=database, modes=in_order(modes))
 
 
 @pytest.fixture(scope="session")

@@ -16,7 +16,7 @@ from conformance.adapters import Target, Unavailable, http
 from conformance.bench import bench as bench_module
 from conformance.bench.bench import Bench, Setup
 from conformance.bench.doctor import canary
-from conformance.cli.commands.doctor import server_environment
+from conformance.cli.server_environment import server_environment
 from conformance.system.process import Process
 from conformance.system.scratch import free_port
 from tests.support import PROBE, Finished, write_case
@@ -91,14 +91,15 @@ def test_a_server_behind_a_token(runtime, url_cli, postgres_url, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "database", ["postgresql://me:p%40ss@db:5432/x", "postgresql://me:p@ss@db/x", "postgresql://db/x?password=p%40ss"]
+    "database",
+    ["postgresql://me:p%40ss@db:5432/x", "postgresql://db/x?sslpassword=p@ss", "postgresql://db/x?password=p%40ss"],
 )
 def test_the_printed_environment_holds_no_password(database):
     needed = server_environment(Target("axon-lang", url="http://server:8420", database_url=database, spy_host="ours"))
     assert needed["OLLAMA_HOST"] == "http://ours:18434"
     assert needed["AXON_TOOL_BASE_URL"] == "http://ours:18435"
     assert "<password>" in needed["DSN"] and "/axon_conformance_" in needed["DSN"]
-    assert "ss" not in needed["DSN"].replace("password", "")
+    assert "ss" not in needed["DSN"].replace("password", "").replace("?ssl", "")
 
 
 @pytest.fixture

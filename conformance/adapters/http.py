@@ -13,6 +13,7 @@ from conformance.adapters.protocol import Program, Target, Throttled, Wiring
 from conformance.adapters.responses import Broken
 from conformance.adapters.routes import Routes
 from conformance.model.errors import SetupError, Unavailable
+from conformance.model.modes import MODES
 from conformance.model.observation import Compilation, Reply
 from conformance.model.run import Identity
 from conformance.model.values import Json
@@ -152,11 +153,11 @@ class HttpAdapter:
 
     def run(self, program: Program, mode: str, heard: Callable[[str], None]) -> Reply:
         assert self._routes is not None and self._wiring is not None
-        if mode != "cli":
+        if MODES[mode].served:
             return self._routes.run(program, mode, heard)
         if self._executable is None:
             raise SetupError(
-                "The cli mode needs an executable.",
+                f"The {mode} mode needs an executable.",
                 "Give --binary, or leave the mode out.",
                 blocker="binary_not_found",
             )

@@ -5,6 +5,7 @@ from typing import Final
 
 from conformance.adapters.manifest import Manifest
 from conformance.model.errors import SetupError
+from conformance.model.modes import MODES
 
 OLLAMA_PORT: Final = 11434
 
@@ -32,4 +33,6 @@ def model_port(manifest: Manifest, version: str, modes: tuple[str, ...]) -> int 
     """The port to which this release sends model calls whatever we tell it, if there is one."""
     before = manifest.releases.fixed_model_port_before
     old = before is not None and _number(version) < _number(before)
-    return OLLAMA_PORT if old or "cli" in modes else None
+    # Only the server reads `OLLAMA_HOST`.
+    all_served = all(MODES[mode].served for mode in modes)
+    return OLLAMA_PORT if old or not all_served else None

@@ -12,6 +12,7 @@ from conformance.adapters.executable import BACKEND
 from conformance.adapters.manifest import Manifest
 from conformance.adapters.protocol import Program
 from conformance.adapters.responses import Broken, Response
+from conformance.model.modes import MODES, Mode
 from conformance.model.observation import Compilation, Reply
 from conformance.model.values import NOT_REPORTED, Json, objects
 from conformance.system.clock import Deadline
@@ -29,7 +30,6 @@ class Route:
     flow_key: str = ""
     """Set where the request names the flow, under this key."""
     dialect: type[Stream] | None = None
-    polled: bool = False
 
 
 # `/v1/execute` answers as the last endpoint of its flow does, so the JSON one comes after the others.
@@ -40,7 +40,7 @@ ROUTES: Final = {
     "json": Route("/conformance/json", transport="json"),
     "rpc": Route("/v1/execute", flow_key="flow"),
     "rpcsse": Route("/v1/execute/sse", flow_key="flow_name", dialect=AxonStream),
-    "poll": Route("/v1/execute/stream", flow_key="flow_name", polled=True),
+    "poll": Route("/v1/execute/stream", flow_key="flow_name"),
 }
 
 
@@ -109,19 +109,19 @@ class Routes:
         try:
             response = self._send("POST", route.path, body, stream.feed if stream else None)
             wire = response.wire
-            reply = self._read(response, route, stream)
+            reply = self._read(response, MODES[mode], stream)
         except Broken as error:
             reply = Reply(error.outcome, str(error))
         return replace(reply, wire=wire)
 
-    def _read(self, response: Response, route: Route, stream: Stream | None) -> Reply:
+    def _read(self, response: Response, mode: Mode, stream: Stream | None) -> Reply:
         if stream and response.streamed:
             return stream.reply()
         body = response.json()
         reply = read_envelope(body, response.status, self._fields)
         if stream and response.status == 200:
             return replace(reply, framing=("the reply is not an event stream",))
-        if route.polled and reply.outcome == "completed":
+        if mode.polls and reply.outcome == "completed":
             return self._poll(body, reply)
         return reply
 

@@ -28,6 +28,7 @@ SETTINGS: Final = {
     "autovacuum": "on",
     "shared_buffers": "32MB",
     "max_connections": "400",
+    "timezone": "UTC",
 }
 PLACES: Final = ("usr/lib/postgresql/*/bin", "usr/pgsql-*/bin", "opt/homebrew/opt/postgresql*/bin")
 
@@ -38,13 +39,17 @@ def find_programs() -> Path:
         candidates = [Path(chosen)]
     else:
         installed = [path for place in PLACES for path in Path("/").glob(place)]
-        candidates = sorted(installed, key=lambda path: [int(n) for n in re.findall(r"\d+", str(path))], reverse=True)
+        candidates = sorted(installed, key=_release, reverse=True)
         if initdb := shutil.which("initdb"):
             candidates.insert(0, Path(initdb).resolve().parent)
     for folder in candidates:
         if (folder / "initdb").is_file() and (folder / "postgres").is_file():
             return folder
     raise Unavailable("PostgreSQL was not found, and the store cases need it.", HOW, blocker="postgres_not_found")
+
+
+def _release(folder: Path) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", str(folder))]
 
 
 def _owner() -> dict[str, Any]:
@@ -76,8 +81,9 @@ class Cluster:
         with ExitStack() as stack:
             folder = stack.enter_context(closing(Scratch())).path
             (folder / "password").write_text(password)
-            for path in (folder, folder / "password") if owner else ():
-                os.chown(path, owner["user"], owner["group"])
+            if owner:
+                os.chown(folder, owner["user"], owner["group"])
+                os.chown(folder / "password", owner["user"], owner["group"])
             # A runtime connects anew for every run, and SCRAM would cost more than the run does.
             options = ["-U", "axon", "--auth=md5", "--pwfile=password", "-E", "UTF8", "--locale=C", "--no-sync"]
             made = run([str(programs / "initdb"), "-D", "data", *options], {}, folder, 120, **owner)

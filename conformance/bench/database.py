@@ -66,21 +66,16 @@ class Database:
 
     def load(self, case: Case) -> None:
         """Bring the case's tables to their starting rows. A store that it gives no table has none."""
-        if case.sql or self._scripted:
-            stale = self._tables()
-        else:
-            stale = [
-                name
-                for name, columns in self._made.items()
-                if (case.tables[name].columns != columns if name in case.tables else name in case.source)
-            ]
+        stale = self._stale(case)
         statements = [self._drop(name) for name in stale]
         kept = {name: columns for name, columns in self._made.items() if name not in stale}
         try:
             for name, table in case.tables.items():
-                statements += [f"delete from {quoted(name)}" if name in kept else self._create(name, table)]
-                statements += [self._insert(name, table, row) for row in table.rows]
-            self._change([*statements, case.sql] if case.sql else statements)
+                statements.append(f"delete from {quoted(name)}" if name in kept else self._create(name, table))
+                statements.extend(self._insert(name, table, row) for row in table.rows)
+            if case.sql:
+                statements.append(case.sql)
+            self._change(statements)
         except ValueError as error:
             raise InputError(
                 f"{case.id}: its tables cannot be made: {error}.", "Correct its [tables] or its SQL."
@@ -88,13 +83,32 @@ class Database:
         self._made = kept | {name: table.columns for name, table in case.tables.items()}
         self._scripted = bool(case.sql)
 
+    def _stale(self, case: Case) -> list[str]:
+        """The tables to drop. The rest are kept, since emptying a table is much quicker than making one."""
+        if case.sql or self._scripted:
+            return self._tables()
+        stale = []
+        for name, columns in self._made.items():
+            reshaped = name in case.tables and case.tables[name].columns != columns
+            meant_to_be_missing = name not in case.tables and name in case.source
+            if reshaped or meant_to_be_missing:
+                stale.append(name)
+        return stale
+
     def _create(self, name: str, table: Table) -> str:
-        parts = ((quoted(key), *column(declaration)) for key, declaration in table.columns.items())
-        return f"create table {quoted(name)} ({', '.join(f'{key} {TYPES[kind]}{rules}' for key, kind, rules in parts)})"
+        columns = []
+        for key, declaration in table.columns.items():
+            kind, constraints = column(declaration)
+            columns.append(f"{quoted(key)} {TYPES[kind]}{constraints}")
+        return f"create table {quoted(name)} ({', '.join(columns)})"
 
     def _insert(self, name: str, table: Table, row: dict[str, Json]) -> str:
-        cells = (row.get(key) for key in table.columns)
-        values = (self._literal(json.dumps(cell) if isinstance(cell, list | dict) else cell) for cell in cells)
+        values = []
+        for key in table.columns:
+            cell = row.get(key)
+            if isinstance(cell, list | dict):
+                cell = json.dumps(cell)
+            values.append(self._literal(cell))
         return f"insert into {quoted(name)} values ({', '.join(values)})"
 
     def rows(self, case: Case) -> dict[str, list[Json]]:

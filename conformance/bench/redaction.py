@@ -1,11 +1,13 @@
 """Taking out of what we record the secrets, and the addresses that change from run to run."""
 
+import json
 import re
 from collections.abc import Mapping
 from typing import TypeVar
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, quote_plus, unquote
 
 from conformance.adapters import Target
+from conformance.bench.addresses import passwords_in
 from conformance.model import codec
 from conformance.model.values import Json, encodable
 
@@ -25,23 +27,49 @@ def steady(diagnostic: str) -> str:
 
 
 def secrets_of(target: Target) -> dict[str, str]:
-    # A short token may be a common word, and hiding that in what was observed would change verdicts.
-    token = target.auth_token or ""
-    found = {token: "<token>"} if len(token) > 8 else {f"Bearer {token}": "Bearer <token>"} if token else {}
+    """Each text to hide, with what to show in its place."""
+    found: dict[str, str] = {}
+    if target.auth_token:
+        found |= _hiding(target.auth_token, "<token>", ["Bearer {}"])
     for url in (target.database_url, target.url):
-        parts = urlsplit(url or "")
-        for password in (parts.password or "", *re.findall(r"(?:^|&)password=([^&]*)", parts.query)):
-            # A short password may be a common word, so it is hidden only where it stands as one.
-            for spelling in (password, unquote(password)) if password else ():
-                found |= {f":{spelling}@": ":<password>@", f"password={spelling}": "password=<password>"}
-                if len(spelling) > 8:
-                    found[spelling] = "<password>"
+        for password in passwords_in(url or ""):
+            for spelling in _spellings(password):
+                found |= _hiding(spelling, "<password>", [":{}@", "password={}", "password='{}'"])
     return found
+
+
+def _hiding(secret: str, name: str, settings: list[str]) -> dict[str, str]:
+    """A short secret may be a common word or number, and hiding that in what was observed would change verdicts.
+
+    So it is hidden only in the settings where it stands as a secret.
+    """
+    common = len(secret) < 6 or (len(secret) <= 8 and (secret.isalpha() or secret.isdigit()))
+    if not common:
+        return {secret: name}
+    return {setting.format(secret): setting.format(name) for setting in settings}
+
+
+def _spellings(written: str) -> set[str]:
+    """The ways in which a library may echo a password: decoded, encoded anew, or escaped as a string."""
+    password = encodable(unquote(written))
+    encoded = quote(password, safe="")
+    return {
+        written,
+        password,
+        encoded,
+        re.sub("%..", lambda escape: escape[0].lower(), encoded),
+        quote_plus(password),
+        json.dumps(password)[1:-1],
+        json.dumps(password, ensure_ascii=False)[1:-1],
+        repr(password)[1:-1],
+    }
 
 
 class Redactor:
     def __init__(self, names: Mapping[str, str]) -> None:
         self._names = {text: name for text, name in names.items() if text}
+        # Without backslashes, since a repr escapes a quote only in a string that holds both kinds.
+        self._shown = [repr(text)[1:-1].replace("\\", "") for text in self._names]
         longest_first = sorted(self._names, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
 
@@ -57,8 +85,10 @@ class Redactor:
 
     def record(self, record: T) -> T:
         """The same dataclass, with nothing in it that must not be kept or cannot be encoded."""
+        # Most records hold neither, and looking at the repr is far quicker than taking one apart.
         shown = repr(record)
-        if "\\ud" not in shown and not any(repr(text)[1:-1] in shown for text in self._names):
+        unescaped = shown.replace("\\", "")
+        if "\\ud" not in shown and not any(text in unescaped for text in self._shown):
             return record
         data = codec.adapter(type(record)).dump_python(record, exclude_defaults=True)  # type: ignore[arg-type]
         return codec.decode(type(record), self._json(data))

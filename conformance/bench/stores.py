@@ -3,15 +3,12 @@
 import hashlib
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from typing import Final
 
 from conformance.adapters import Manifest, Target
+from conformance.bench.addresses import TEMPORARY
 from conformance.bench.cluster import Cluster
 from conformance.bench.database import Database, Sqlite
 from conformance.model.errors import SetupError, Unavailable
-
-TEMPORARY: Final = "temporary"
-"""As `--database-url`: a PostgreSQL cluster of our own, whatever the runner's default is."""
 
 
 def fixed_name(url: str) -> str:
@@ -64,7 +61,10 @@ class Stores:
                     "Give it with --database-url.",
                     blocker="postgres_not_found",
                 )
-            self.cluster = self._starting.result() if self._starting else self._open.enter_context(closing(Cluster()))
+            if self._starting:
+                self.cluster = self._starting.result()
+            else:
+                self.cluster = self._open.enter_context(closing(Cluster()))
             self.server_url, self.temporary = self.cluster.url, True
         return Postgres(self.server_url, fixed_name(url) if url else "", temporary=self.temporary)
 

@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
-from urllib.parse import urlsplit
 
 import click
 
+from conformance.bench.addresses import TEMPORARY, check_server_url, database_settings, without_passwords
 from conformance.model.errors import InputError
 from conformance.model.modes import CORE_MODES, MODES, in_order
 
@@ -76,47 +76,45 @@ def runtime_options(function: F) -> F:
     return decorated  # type: ignore[no-any-return]
 
 
-def _address(option: str, value: str | None, schemes: tuple[str, ...]) -> None:
-    try:
-        parts = urlsplit(value or "")
-        good = parts.scheme in schemes and parts.port != 0 and bool(parts.hostname or "postgresql" in schemes)
-    except ValueError:
-        good = False
-    if value is not None and not good:
-        # The value is not repeated, since it may hold a password.
-        raise InputError(f"{option} is not a valid address.", f"Write it as {schemes[0]}://HOST:PORT.")
-
-
 def _target(modes: tuple[str, ...], **options: Any) -> "Target":
     from conformance.adapters import Target
     from conformance.adapters.manifest import load_manifest
 
-    _address("--url", options["url"], ("http", "https"))
-    if options["database_url"] != "temporary":
-        _address("--database-url", options["database_url"], ("postgresql", "postgres"))
+    if options["url"] is not None:
+        check_server_url(options["url"], "--url")
+    if options["database_url"] not in (None, TEMPORARY):
+        database_settings(options["database_url"])
     if not re.fullmatch(r"[!-~]*", options["auth_token"] or ""):
         raise InputError("--auth-token holds a space or a character outside ASCII.", "Give the token alone.")
     declared = load_manifest(options["runner"]).modes
     if options["url"]:
-        declared = [mode for mode in declared if mode != "cli"]
-    chosen = {*modes, *CORE_MODES, *declared} if "all" in modes else set(modes or CORE_MODES)
+        declared = [mode for mode in declared if MODES[mode].served]
+    chosen = set(modes or CORE_MODES)
+    if "all" in chosen:
+        chosen.update(CORE_MODES, declared)
     return Target(modes=in_order(chosen), **options)
 
 
 def runtime_flags(target: "Target") -> tuple[str, ...]:
     """The options that choose this runtime again. Secrets are left to their environment variables."""
-    flags = {
-        "--runner": target.runner if target.runner != "reference" else None,
-        "--binary": target.binary,
-        "--url": re.sub(r"//[^/]*@", "//", target.url) if target.url else None,
-        "--spy-host": target.spy_host if target.spy_host != "127.0.0.1" else None,
-        "--database-url": "temporary" if target.database_url and not target.url else None,
-    }
-    return tuple(word for name, value in flags.items() if value for word in (name, value))
+    flags = []
+    if target.runner != "reference":
+        flags += ["--runner", target.runner]
+    if target.binary:
+        flags += ["--binary", target.binary]
+    if target.url:
+        flags += ["--url", re.sub(r"//[^/]*@", "//", without_passwords(target.url))]
+    if target.spy_host != "127.0.0.1":
+        flags += ["--spy-host", target.spy_host]
+    if target.database_url and not target.url:
+        flags += ["--database-url", TEMPORARY]
+    return tuple(flags)
 
 
 def mode_flags(target: "Target") -> tuple[str, ...]:
-    return () if target.modes == CORE_MODES else tuple(word for mode in target.modes for word in ("--mode", mode))
+    if target.modes == CORE_MODES:
+        return ()
+    return tuple(word for mode in target.modes for word in ("--mode", mode))
 
 
 class Shard(click.ParamType[tuple[int, int]]):

@@ -4,7 +4,7 @@ import psycopg
 import pytest
 
 from conformance.bench.database import Sqlite
-from conformance.bench.postgres import Postgres, database_at
+from conformance.bench.postgres import Postgres
 from conformance.model.case import Case, Table
 from conformance.model.errors import InputError
 
@@ -61,5 +61,11 @@ def test_only_our_own_database_is_made_and_dropped(postgres_url):
     assert names() == before
 
 
-def test_a_database_name_in_the_query_does_not_win():
-    assert database_at("postgres://u:p@h/x?dbname=real&sslmode=off", "ours") == "postgres://u:p@h/ours?sslmode=off"
+def test_rows_read_the_same_whatever_the_users_variables_say(postgres_url, monkeypatch):
+    for name, value in {"PGTZ": "Asia/Tokyo", "PGDATESTYLE": "German", "PGCLIENTENCODING": "LATIN1"}.items():
+        monkeypatch.setenv(name, value)
+    rows = [{"at": "2020-01-02 03:04:05+00:00", "t": "😀"}, {"at": "infinity", "t": ""}]
+    case = with_table("t", {"at": "timestamptz", "t": "text"}, *rows)
+    with closing(Postgres(postgres_url)) as database:
+        database.load(case)
+        assert database.rows(case) == {"t": rows}

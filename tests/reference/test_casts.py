@@ -62,7 +62,7 @@ TEXTS = {
     "double precision": FLOATS,
     "numeric": DECIMALS,
     "numeric(4,2)": DECIMALS,
-    "boolean": st.sampled_from("|t|TRUE|tr|truee|y|ye|n|o|on|of|OFF|1|0|01|2".split("|")),
+    "boolean": joined("|t|TRUE|tr|truee|y|ye|n|o|on|of|OFF|1|0|01|2"),
     "uuid": joined(
         "||{|urn:uuid:",
         "A0EEBC99|a0ee-bc99|a0e-ebc99|+0eebc99|a0ee_c99",
