@@ -81,3 +81,27 @@ def test_an_installed_package_can_offer_an_adapter_by_name(cli, tmp_path):
     (tmp_path / "runner.toml").write_text(f'adapter = "theirs"{RUNNER}')
     done = cli("doctor", "--runner", tmp_path, "--json", env=os.environ | {"PYTHONPATH": str(tmp_path)})
     assert (done.code, done.json["stages"][0]["detail"]) == (0, "theirs 7")
+
+
+OTHER_PATH = """
+from conformance.reference import clients
+post = clients.post
+clients.post = lambda who, url, *rest: post(who, url.replace("/v1/chat/completions", "{path}"), *rest)
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "path", "named"),
+    [
+        ("doctor", "/v1/messages", "Anthropic's"),
+        ("doctor", "/v1/responses", "Responses"),
+        ("certify", "/api/chat", "Ollama's"),
+    ],
+)
+def test_a_model_call_in_another_format_gets_one_diagnosis(cli, tmp_path, command, path, named):
+    (tmp_path / "runtime.py").write_text(MISWIRED.format(edit=OTHER_PATH.format(path=path)))
+    (tmp_path / "runner.toml").write_text(RUNNER)
+    done = cli(command, "--runner", "runner.toml", "--json")
+    (stopped,) = (stage for stage in done.json["stages"] if stage["name"] == "model")
+    assert (done.code, stopped["blockers"]) == (3, ["model_format_unknown"])
+    assert named in stopped["detail"]

@@ -14,7 +14,7 @@ from conformance.bench.redaction import steady
 from conformance.bench.runtime import Runtime
 from conformance.bench.stores import Stores
 from conformance.bench.variants import renamed, twin_of
-from conformance.clauses import judge, own_clause
+from conformance.clauses import judge, mode_to_repeat, own_clause
 from conformance.model.case import Case
 from conformance.model.editions import NEWEST_EDITION
 from conformance.model.errors import ConformanceError, InputError, SetupError, Unavailable
@@ -194,6 +194,9 @@ class Bench:
         trial = replace(trial, deployed=deployed, observations=tuple(runs[: len(modes)]))
         if len(runs) > len(modes):
             trial = replace(trial, control=runs[-1])
+        if mode := mode_to_repeat(trial):
+            _, again = self._runs(case, [mode], 0)
+            trial = replace(trial, repeat=again[0] if again else None)
         twin = twin_of(case)
         if twin and deployed.outcome == "refused":
             return replace(trial, twin_compiled=self._deploy(twin))
@@ -221,7 +224,9 @@ class Bench:
         self.runtime.count_request()
         reply = self.adapter.run(self._program(case), mode, recording.heard)
         recording.replied()
-        reply = replace(reply, diagnostic=steady(reply.diagnostic))
+        said = reply.diagnostic
+        reply = replace(reply, diagnostic=steady(said))
+        raw_diagnostic = "" if said == reply.diagnostic else said
         if not reply.answered:
             # A run goes on after its client has left, and would write into the next case's tables.
             self.runtime.stop()
@@ -231,7 +236,7 @@ class Bench:
         late_writes = bool(wait) and self._rows(case) != rows
         if reply.answered and not self.adapter.alive():
             reply = Reply("crashed", "the runtime died after it had answered", wire=reply.wire)
-        return Observation(mode, reply, recording.calls(), rows, bool(wait), late_writes)
+        return Observation(mode, reply, recording.calls(), rows, bool(wait), late_writes, raw_diagnostic)
 
     def _rows(self, case: Case) -> dict[str, list[object]]:
         if not case.uses_database:

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from conformance.bench.bench import Bench
+from conformance.bench.model_wire import OTHER_FORMATS
 from conformance.corpus.reader import parse_case
 from conformance.model.case import Case
 from conformance.model.errors import SetupError, Unavailable
 from conformance.model.modes import MODES
-from conformance.model.observation import Observation
+from conformance.model.observation import Call, Observation
 from conformance.model.run import Stage
 
 _MODEL = 'flow Canary() -> String { step Ask { ask: "canary" } }'
@@ -63,13 +64,27 @@ def _said(runs: tuple[Observation, ...]) -> str:
     return f" It said: {diagnostic[:300].rstrip('.')}." if diagnostic else ""
 
 
+def _require_our_model(bench: Bench, call: Call) -> None:
+    if call.name in OTHER_FORMATS:
+        raise SetupError(
+            f"The runtime calls the model in {OTHER_FORMATS[call.name]}, which our spy model does not speak.",
+            "Have its `ollama` backend send OpenAI's chat completions to OLLAMA_HOST, at /v1/chat/completions.",
+            blocker="model_format_unknown",
+        )
+    if call.name:
+        raise SetupError(
+            f"The runtime calls {call.name} and not our spy model.", _advice(bench), blocker="model_not_wired"
+        )
+
+
 def _model(bench: Bench) -> None:
     runs = _runs(bench, canary())
     if not runs:
         modes = ", ".join(bench.manifest.modes)
         raise SetupError("The runner declares none of these modes.", f"It has: {modes}.", blocker="no_mode")
-    if host := next((call.name for run in runs for call in run.model_calls if call.name), ""):
-        raise SetupError(f"The runtime calls {host} and not our spy model.", _advice(bench), blocker="model_not_wired")
+    for run in runs:
+        for call in run.model_calls:
+            _require_our_model(bench, call)
     # One server has one wiring, so a mode that alone skips the model is for the clauses to judge.
     for served in (False, True):
         group = [run for run in runs if MODES[run.mode].served == served]
@@ -90,8 +105,13 @@ def _tools(bench: Bench) -> None:
             f"The runtime has to honour AXON_TOOL_BASE_URL. {_advice(bench)}",
             blocker="tools_not_wired",
         )
-    deaf = (run.mode for run in runs if run.tool_calls and "canary" not in str(run.tool_calls[0].body))
-    bench.setup = replace(bench.setup, deaf=tuple(mode for mode in deaf if not MODES[mode].core))
+    dropping = []
+    for run in runs:
+        lost_the_argument = run.tool_calls and "canary" not in str(run.tool_calls[0].body)
+        # In a core mode that is a violation, which every case is to show.
+        if lost_the_argument and not MODES[run.mode].core:
+            dropping.append(run.mode)
+    bench.setup = replace(bench.setup, deaf=tuple(dropping))
 
 
 def _database(bench: Bench) -> None:

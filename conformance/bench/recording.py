@@ -3,6 +3,7 @@
 import threading
 import time
 from dataclasses import replace
+from typing import Literal
 
 from conformance.model.case import Case, Script
 from conformance.model.observation import Call
@@ -36,16 +37,23 @@ class Recording:
         so whatever that answer sets off is logged as later."""
         with self._changed:
             index = len(self._calls)
-            barrier = "call" if script.until_call else "token" if script.until_token and self._streamed else ""
-            call = replace(call, barrier=barrier, late=self._replied, started=self._now())  # type: ignore[arg-type]
+            call = replace(call, barrier=self._barrier(script), late=self._replied, started=self._now())
             self._calls.append(call)
             self._changed.notify_all()
-            if barrier:
+            if call.barrier:
                 self._changed.wait_for(lambda: self._replied or self._due(script, index), self._patience)
                 call = replace(call, released=self._due(script, index))
             if script.delay_ms:
                 self._changed.wait_for(lambda: self._replied, script.delay_ms / 1000)
             self._calls[index] = replace(call, ended=self._now())
+
+    def _barrier(self, script: Script) -> Literal["", "call", "token"]:
+        if script.until_call:
+            return "call"
+        # A buffered client hears no token, so nothing can wait for one.
+        if script.until_token and self._streamed:
+            return "token"
+        return ""
 
     def _due(self, script: Script, index: int) -> bool:
         if wanted := script.until_call:
@@ -58,6 +66,10 @@ class Recording:
         with self._changed:
             self._replied = True
             self._changed.notify_all()
+
+    def model_calls(self) -> list[Call]:
+        with self._changed:
+            return [call for call in self._calls if call.kind == "model"]
 
     def calls(self) -> tuple[Call, ...]:
         with self._changed:

@@ -5,18 +5,21 @@ import socket
 import socketserver
 import threading
 from collections.abc import Callable
-from http import HTTPStatus
+from http.client import responses
 from typing import Final
 
-from conformance.bench.answers import Answer, answer_model, answer_tool, answer_trap
+from conformance.bench.answers import answer_model, answer_tool, answer_trap
+from conformance.bench.messages import Answer, Request
 from conformance.bench.recording import Recording
 from conformance.model.case import Case
 from conformance.model.errors import Unavailable
 
 MAX_BODY: Final = 32 * 1024 * 1024
 MAX_LINE: Final = 65536
+CUT_BYTES: Final = 64
+"""How much a cut answer promises and never sends."""
 
-Answerer = Callable[[str, bytes, Recording], Answer]
+Answerer = Callable[[Request, Recording], Answer]
 
 
 class _Handler(socketserver.StreamRequestHandler):
@@ -31,28 +34,34 @@ class _Handler(socketserver.StreamRequestHandler):
                 pass
 
     def _exchange(self) -> bool:
-        method, path, version = self.rfile.readline(MAX_LINE).decode("latin-1").split()
+        """Answer one request. True if the connection stays open for another."""
+        method, target, version = self.rfile.readline(MAX_LINE).decode("latin-1").split()
+        headers = self._headers()
+        if headers.get(b"expect") == b"100-continue":
+            self.wfile.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        if b"chunked" in headers.get(b"transfer-encoding", b""):
+            data = self._chunks()
+        else:
+            data = self._body(int(headers.get(b"content-length", 0)))
+        answer = self.server.answer(Request(method, target, data), self.server.spies.recording)
+        self._send(answer, with_body=method != "HEAD")
+        return not answer.cut and version == "HTTP/1.1" and headers.get(b"connection") != b"close"
+
+    def _headers(self) -> dict[bytes, bytes]:
         headers = {}
         while line := self.rfile.readline(MAX_LINE).strip():
             name, _, value = line.lower().partition(b":")
             headers[name] = value.strip()
-        if headers.get(b"expect") == b"100-continue":
-            self.wfile.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-        data = (
-            self._chunks()
-            if b"chunked" in headers.get(b"transfer-encoding", b"")
-            else self._body(int(headers.get(b"content-length", 0)))
-        )
-        if method in ("GET", "HEAD") and self.server.answer is answer_model:
-            # Asking which models there are is no model call.
-            answer = Answer("", status=404)
-        else:
-            answer = self.server.answer(path, data, self.server.spies.recording)
+        return headers
+
+    def _send(self, answer: Answer, *, with_body: bool) -> None:
         body = answer.body.encode()
-        phrase = HTTPStatus(answer.status).phrase if answer.status in set(HTTPStatus) else "Error"
-        head = f"HTTP/1.1 {answer.status} {phrase}\r\nContent-Type: {answer.content_type}\r\n"
-        self.wfile.write(f"{head}Content-Length: {len(body) + 64 * answer.cut}\r\n\r\n".encode() + body)
-        return not answer.cut and version == "HTTP/1.1" and headers.get(b"connection") != b"close"
+        promised = len(body) + (CUT_BYTES if answer.cut else 0)
+        headers = {"Content-Type": answer.content_type, "Content-Length": promised, **answer.headers}
+        lines = [f"HTTP/1.1 {answer.status} {responses.get(answer.status, 'Error')}"]
+        lines += [f"{name}: {value}" for name, value in headers.items()]
+        head = "\r\n".join([*lines, "", ""]).encode()
+        self.wfile.write(head + body if with_body else head)
 
     def _body(self, size: int) -> bytes:
         if not 0 <= size <= MAX_BODY:

@@ -17,6 +17,7 @@ from conformance.clauses import (
 )
 from conformance.clauses.declaration import DEPARTS_FROM_GOLDEN, MODES_DISAGREE, Clause
 from conformance.clauses.judge import judge, own_clause
+from conformance.clauses.mode_run import mode_to_repeat
 
 _MODULES = (mode, gated, navigate, structural, failure, par, provenance, use, apply, compiler, values, wire)
 _FAMILIES = (
@@ -34,4 +35,4 @@ def _place(clause: Clause) -> tuple[int, bool]:
 CLAUSES: dict[str, Clause] = {clause.id: clause for clause in sorted(declaration.DECLARED.values(), key=_place)}
 """Every clause by id, in the order in which reports list them."""
 
-__all__ = ["CLAUSES", "DEPARTS_FROM_GOLDEN", "MODES_DISAGREE", "Clause", "judge", "own_clause"]
+__all__ = ["CLAUSES", "DEPARTS_FROM_GOLDEN", "MODES_DISAGREE", "Clause", "judge", "mode_to_repeat", "own_clause"]

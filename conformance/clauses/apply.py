@@ -12,9 +12,7 @@ from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Outcome, Violatio
 from conformance.clauses.use import ran_to_the_end
 from conformance.model.facts import Facts, Site, ToolFacts
 from conformance.model.observation import Call
-from conformance.model.values import Json, canonical, leaves, reread, same
-
-JSON_TYPES: Final = {"String": "string", "Int": "integer", "Float": "number", "Bool": "boolean", "List": "array"}
+from conformance.model.values import JSON_TYPES, Json, canonical, leaves, reread, same
 
 APPLYING: Final = Applicability(
     "programs with `apply:` of a tool", lambda run: run.is_own_case or bool(_applying_sites(run.facts))
@@ -28,6 +26,14 @@ class Offer:
     call: Call
     name: str
     tool: ToolFacts
+
+    @property
+    def name_on_offer(self) -> str | None:
+        """No page says whether the model knows a tool by its name or by its slug."""
+        for name in (self.name, self.tool.slug):
+            if name in self.call.offered:
+                return name
+        return None
 
 
 def _applying_sites(facts: Facts) -> list[Site]:
@@ -71,7 +77,7 @@ def offered(run: ModeRun) -> Outcome:
     """`apply:` makes a model call in which the tool is on offer."""
     offers = _offers(run)
     for offer in offers:
-        if offer.name not in offer.call.offered:
+        if offer.name_on_offer is None:
             return Violation("not-offered", expected=offer.name, actual=show(sorted(offer.call.offered)))
     if offers:
         return HELD
@@ -133,9 +139,9 @@ def _mistyped(declared: str, shown: Json) -> bool:
 
 def _shows_parameters(offer: Offer) -> Outcome:
     tool = offer.tool
-    if not tool.parameters or offer.name not in offer.call.offered:
+    if not tool.parameters or offer.name_on_offer is None:
         return NOT_APPLICABLE
-    shown = offer.call.offered[offer.name]
+    shown = offer.call.offered[offer.name_on_offer]
     properties = shown.get("properties") if isinstance(shown, dict) else None
     if not isinstance(properties, dict) or set(properties) != set(tool.parameters):
         return Violation("parameters-missing", expected=show(tool.parameters), actual=show(shown))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Final
 
-from conformance.clauses.hits import hits, probed
+from conformance.clauses.hits import hits, probed, titles_by_id
 from conformance.clauses.order import listed
 from conformance.model.case import Case
 from conformance.model.observation import Call, Observation
@@ -22,38 +22,55 @@ def _tools(case: Case, run: Observation) -> Json:
     return listed(run.tool_calls, case.facts, _request)
 
 
+def first_attempts(run: Observation) -> list[Call]:
+    """The model calls, without those that only try a failed one again. A runtime may retry or give up."""
+    calls = []
+    failed = []
+    for call in run.model_calls:
+        request = (call.body, call.history)
+        if request not in failed:
+            calls.append(call)
+        if call.failed:
+            failed.append(request)
+    return calls
+
+
 def _prompts(case: Case, run: Observation) -> Json:
-    return listed(run.model_calls, case.facts, lambda call: call.body)
+    return listed(first_attempts(run), case.facts, lambda call: call.body)
 
 
 def _turns(case: Case, run: Observation) -> Json:
     # A step in or after `par` may or may not see its siblings' turns.
     if case.facts.has("par"):
         return _prompts(case, run)
-    return [[*call.history, ("user", call.body)] for call in run.model_calls]
+    return [[*call.history, ("user", call.body)] for call in first_attempts(run)]
 
 
 def _rows(case: Case, run: Observation) -> Json:
     return {table: sorted(rows, key=canonical) for table, rows in run.rows.items()}
 
 
-def _shown(marked: dict[str, tuple[str, ...]], run: Observation) -> Json:
-    per_call = {
-        tuple(name for name, markers in marked.items() if set(markers) & set(call.markers)) for call in run.model_calls
-    }
-    return sorted(per_call)
+def _shown(markers_by_name: dict[str, tuple[str, ...]], run: Observation) -> Json:
+    """The different sets of personas, or of anchors, that the model was shown in one call."""
+    sets = set()
+    for call in run.model_calls:
+        sets.add(tuple(name for name, markers in markers_by_name.items() if set(markers) & set(call.markers)))
+    return sorted(sets)
 
 
 def _hits(case: Case, run: Observation) -> Json:
     values = probed(run, case.walks)
     if values is None:
         return _tools(case, run)
-    return [hits(value, walk.within) for value, walk in zip(values, case.walks, strict=True)]
+    results = zip(values, case.walks, strict=True)
+    return [hits(value, walk.within, titles_by_id(case, run, walk)) for value, walk in results]
 
 
 def _lineage(case: Case, run: Observation) -> Json:
     lineage = run.reply.lineage
-    return sorted(lineage, key=canonical) if isinstance(lineage, list) and case.facts.has("par") else lineage
+    if isinstance(lineage, list) and case.facts.has("par"):
+        return sorted(lineage, key=canonical)
+    return lineage
 
 
 ASPECTS: Final[dict[str, Callable[[Case, Observation], Json]]] = {
@@ -83,6 +100,9 @@ NOUNS: Final = {
 PINNABLE: Final = ("outcome", "tools", "prompts", "rows", "result", "personas", "hits")
 """The aspects that the laws or the manual fix. The others may only be compared between modes."""
 
+NOISE_PRONE: Final = ("lineage", "blame", "envelopes", "diagnostic")
+"""The aspects that a runtime words itself, and may put ids and times in. Each is a field of `Reply`."""
+
 
 def project(aspect: str, case: Case, run: Observation) -> Json:
     return plain(ASPECTS[aspect](case, run))
@@ -90,15 +110,24 @@ def project(aspect: str, case: Case, run: Observation) -> Json:
 
 def matches(aspect: str, golden: Json, actual: Json, case: Case) -> bool:
     """Whether an aspect is as its golden demands."""
-    if aspect != "prompts" or not isinstance(golden, list) or len(golden) != len(actual):
-        return same(reread(golden) if aspect == "result" else golden, actual)
-    # Nothing forbids a runtime to wrap the text of an `ask`.
-    if not case.facts.has("par"):
-        return all(str(want) in str(got) for want, got in zip(golden, actual, strict=True))
-    left = sorted(map(str, actual), key=len)
-    for want in sorted(map(str, golden), key=len, reverse=True):
-        got = next((prompt for prompt in left if want in prompt), None)
-        if got is None:
+    if aspect == "result":
+        return same(reread(golden), actual)
+    if aspect == "prompts" and isinstance(golden, list) and len(golden) == len(actual):
+        # Nothing forbids a runtime to trim the text of an `ask`, or to wrap it.
+        asks = [str(ask).strip() for ask in golden]
+        prompts = [str(prompt) for prompt in actual]
+        if case.facts.has("par"):
+            return _each_in_a_prompt_of_its_own(asks, prompts)
+        return all(ask in prompt for ask, prompt in zip(asks, prompts, strict=True))
+    return same(golden, actual)
+
+
+def _each_in_a_prompt_of_its_own(asks: list[str], prompts: list[str]) -> bool:
+    """The longest ask chooses first, and takes the shortest prompt that holds it."""
+    left = sorted(prompts, key=len)
+    for ask in sorted(asks, key=len, reverse=True):
+        holding = [prompt for prompt in left if ask in prompt]
+        if not holding:
             return False
-        left.remove(got)
+        left.remove(holding[0])
     return True

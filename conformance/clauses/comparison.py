@@ -4,6 +4,7 @@ import hashlib
 import re
 from typing import Final
 
+from conformance.clauses.allowances import ALLOWANCES
 from conformance.clauses.aspects import NOUNS, matches
 from conformance.clauses.declaration import DEPARTS_FROM_GOLDEN, MODES_DISAGREE
 from conformance.clauses.mode_run import ModeRun
@@ -57,6 +58,8 @@ def as_golden(run: ModeRun, aspect: str) -> Outcome:
     if actual is NOT_REPORTED:
         return NOT_APPLICABLE
     if matches(aspect, golden[aspect], actual, run.case):
+        return HELD
+    if aspect in ALLOWANCES and ALLOWANCES[aspect](run, golden[aspect]):
         return HELD
     if aspect == "outcome" and run.reply.diagnostic:
         actual = f"{actual}: {run.reply.diagnostic}"

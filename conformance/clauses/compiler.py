@@ -5,6 +5,8 @@ from typing import Final
 from conformance.clauses.comparison import clip, names
 from conformance.clauses.declaration import DISPATCH_LAW, clause
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Blocked, Outcome, Violation
+from conformance.clauses.program import quotes_a_number_or_bool
+from conformance.model.case import Case
 from conformance.model.observation import Compilation, Trial
 
 W004: Final = "axon-W004"
@@ -26,16 +28,27 @@ def _refusal(trial: Trial) -> Compilation | None:
     return None
 
 
+def _only_quoting_is_at_fault(case: Case) -> bool:
+    if case.twin is None or case.twin.replace is None:
+        return False
+    twin_source = case.source.replace(*case.twin.replace)
+    return quotes_a_number_or_bool(case.source) and not quotes_a_number_or_bool(twin_source)
+
+
 def _refuses(trial: Trial) -> Outcome:
-    """A refusal counts only for the case's own reason: it names the fault, and the twin compiles."""
+    """A refusal counts only for the case's own reason: the twin compiles or, with none, the error names the fault."""
     compilations = _compilations(trial)
     expectation = trial.case.compile
     if not compilations or expectation is None:
         return NOT_APPLICABLE
     if any(compilation.outcome == "accepted" for compilation in compilations):
+        if _only_quoting_is_at_fault(trial.case):
+            return NOT_APPLICABLE
         return Violation("accepted", expected="a compile error", actual="accepted", aspect="compile")
-    if trial.twin_compiled and trial.twin_compiled.outcome != "accepted":
-        return Blocked("the valid twin is refused too", clip(trial.twin_compiled.errors))
+    if trial.twin_compiled:
+        if trial.twin_compiled.outcome != "accepted":
+            return Blocked("the valid twin is refused too", clip(trial.twin_compiled.errors))
+        return HELD
     errors = compilations[0].errors
     if expectation.mentions and not any(names(errors, name) for name in expectation.mentions):
         expected = f"an error that names {' or '.join(expectation.mentions)}"
@@ -65,6 +78,8 @@ def references(trial: Trial) -> Outcome:
 def accepts(trial: Trial) -> Outcome:
     """A well-typed call compiles."""
     if refusal := _refusal(trial):
+        if quotes_a_number_or_bool(trial.case.source):
+            return NOT_APPLICABLE
         return Violation("refused", expected="accepted", actual=clip(refusal.errors), aspect="compile")
     return HELD if _compilations(trial) else NOT_APPLICABLE
 

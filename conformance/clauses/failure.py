@@ -7,7 +7,9 @@ from conformance.clauses.comparison import agree, clip, names, show
 from conformance.clauses.declaration import MODE_LAW, clause, golden_clause
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Blocked, Outcome, Violation
+from conformance.clauses.program import stores_of_corpus
 from conformance.model.case import Abort
+from conformance.model.scripts import script_for
 from conformance.model.values import NOT_REPORTED, same
 
 FAILURE: Final = MODE_LAW.corollary(4)
@@ -22,15 +24,40 @@ _CAUSE_FAULTS: Final = {
 }
 
 
+def _as_said(run: ModeRun) -> str:
+    """The diagnostic before ids and times were taken out, since a cause or a name may look like one."""
+    return run.observation.raw_diagnostic or run.reply.diagnostic
+
+
+def _runtime_words_the_cause(run: ModeRun, abort: Abort) -> bool:
+    """Whether nothing gave the runtime words to quote: a reply was cut or garbled, or a variable is unset."""
+    if not abort.cause or any(f'"env:{word}"' in run.case.source for word in abort.cause):
+        return True
+    return any(call.failed and script_for(run.case, call).fault in ("cut", "garble") for call in run.calls)
+
+
+def _states_cause(run: ModeRun, abort: Abort) -> bool:
+    diagnostic = _as_said(run)
+    if any(word.casefold() in diagnostic.casefold() for word in abort.cause):
+        return True
+    if not _runtime_words_the_cause(run, abort):
+        return False
+    # With no word to look for, only the node tells the abort from a complaint about the output type.
+    if run.case.output and not names(diagnostic, abort.node):
+        return False
+    return any(character.isalnum() for character in diagnostic.replace(abort.node, ""))
+
+
 def _carries_cause(run: ModeRun, abort: Abort) -> Outcome:
     expected = f"a failure that mentions {' or '.join(abort.cause)}"
-    diagnostic = run.reply.diagnostic
+    if _runtime_words_the_cause(run, abort):
+        expected = f"a failure of {abort.node}, with its cause in any words"
     if run.completed:
         return Violation("abort-hidden", expected=expected, actual="completed", aspect="outcome")
-    if not diagnostic.strip():
+    if not run.reply.diagnostic.strip():
         return Violation("no-diagnostic", expected=expected, actual="no diagnostic")
-    if not any(cause.casefold() in diagnostic.casefold() for cause in abort.cause):
-        return Violation("cause-missing", expected=expected, actual=clip(diagnostic), aspect="diagnostic")
+    if not _states_cause(run, abort):
+        return Violation("cause-missing", expected=expected, actual=clip(run.aspect("diagnostic")), aspect="diagnostic")
     return HELD
 
 
@@ -56,6 +83,18 @@ def _nothing_to_read(run: ModeRun) -> Outcome:
     return Blocked("there is no diagnostic to read") if run.is_own_case else NOT_APPLICABLE
 
 
+def _names_node(run: ModeRun, node: str) -> bool:
+    diagnostic = _as_said(run)
+    # A `mutate` or `purge` that is labelled as a `persist` points at a node that is not there.
+    has_no_persist = run.facts.parsed and not run.facts.has("persist")
+    if has_no_persist and f"persist into '{node}'" in diagnostic:
+        return False
+    if names(diagnostic, node):
+        return True
+    # The law gives a walk no label, so the store that failed it will do as well as its corpus.
+    return any(names(diagnostic, store) for store in stores_of_corpus(run.case, node))
+
+
 @clause(
     "failure.named",
     "must",
@@ -69,12 +108,8 @@ def named(run: ModeRun) -> Outcome:
     if not _has_diagnostic(run):
         return _nothing_to_read(run)
     node = run.case.abort.node
-    diagnostic = run.reply.diagnostic
-    # A `mutate` or `purge` that is labelled as a `persist` points at a node that is not there.
-    has_no_persist = run.facts.parsed and not run.facts.has("persist")
-    mislabelled = has_no_persist and f"persist into '{node}'" in diagnostic
-    if mislabelled or not names(diagnostic, node):
-        return Violation("node-unnamed", expected=node, actual=clip(diagnostic), aspect="diagnostic")
+    if not _names_node(run, node):
+        return Violation("node-unnamed", expected=node, actual=clip(run.aspect("diagnostic")), aspect="diagnostic")
     return HELD
 
 
@@ -141,7 +176,7 @@ def model(run: ModeRun) -> Outcome:
 
     Where a case plants the failure as an abort, `failure.reported` demands more and judges alone.
     """
-    # A named model call was refused by the proxy trap, not failed by a script.
+    # A named model call went astray, and was not failed by a script.
     if any(call.failed and not call.name for call in run.model_calls):
         return _aborts_or_blames(run)
     return NOT_APPLICABLE

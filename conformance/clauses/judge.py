@@ -13,6 +13,7 @@ from conformance.clauses.declaration import DECLARED, Clause
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Blocked, Held, Outcome, Violation, worst
 from conformance.clauses.predictions import departures
+from conformance.clauses.program import quotes_a_number_or_bool
 from conformance.model.case import Case
 from conformance.model.modes import COMPILE, MODES
 from conformance.model.observation import Compilation, Trial
@@ -94,9 +95,14 @@ def _judge_unobserved(trial: Trial, mode: str, own: Clause) -> list[Verdict]:
         return verdicts_of(own, mode, Blocked("the compiler crashed"))
     # A refusal has to be for the case's own reason, so the twin must compile.
     twin_compiles = trial.twin_compiled is None or trial.twin_compiled.outcome == "accepted"
-    if own.may_refuse and twin_compiles:
+    if twin_compiles and (own.may_refuse or _twin_unquotes(trial.case)):
         return verdicts_of(own, mode, HELD)
     return verdicts_of(own, mode, Blocked("the program did not compile", clip(trial.deployed.errors)))
+
+
+def _twin_unquotes(case: Case) -> bool:
+    """Whether the twin shows that a refusal was of text given for a number, which any compiler may refuse."""
+    return case.twin is not None and case.twin.replace is not None and quotes_a_number_or_bool(case.source)
 
 
 def _judge_run(run: ModeRun, own: Clause) -> Iterator[Verdict]:
@@ -104,9 +110,15 @@ def _judge_run(run: ModeRun, own: Clause) -> Iterator[Verdict]:
         if clause.compiler or clause.edition > run.trial.edition or not clause.judges_mode(run.mode):
             continue
         if clause is own:
-            yield from verdicts_of(clause, run.mode.name, _judge_own_case(clause, run))
+            outcome = _judge_own_case(clause, run)
         elif clause.plain or not run.case.plain:
-            yield from verdicts_of(clause, run.mode.name, _check(clause, run, is_own_case=False))
+            outcome = _check(clause, run, is_own_case=False)
+        else:
+            continue
+        # A golden can show that one mode is wrong, but not that two modes agree.
+        if outcome == HELD and clause.compares_modes and not run.peers:
+            continue
+        yield from verdicts_of(clause, run.mode.name, outcome)
 
 
 def _judge_own_case(clause: Clause, run: ModeRun) -> Outcome:

@@ -62,7 +62,7 @@ def _peers_that_asked_model(run: ModeRun) -> list[ModeRun]:
 @clause(
     "mode.persona",
     "must",
-    MODE_LAW,
+    MODE_LAW.with_page("persona.md, run.md"),
     applies=Applicability("programs with a persona", lambda run: bool(run.facts.personas)),
     pins=("personas",),
     compares_modes=True,

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from conformance.clauses.aspects import project
+from conformance.clauses.aspects import NOISE_PRONE, project
+from conformance.clauses.noise import Noise
 from conformance.model.case import Case
 from conformance.model.facts import Facts
 from conformance.model.modes import MODES, Mode
@@ -82,8 +83,17 @@ class ModeRun:
         observation = (of or self).observation
         key = (name, id(observation))
         if key not in self._projections:
+            if name in NOISE_PRONE:
+                observation = self._without_noise(name, observation)
             self._projections[key] = project(name, self.case, observation)
         return self._projections[key]
+
+    def _without_noise(self, name: str, observation: Observation) -> Observation:
+        reported = getattr(observation.reply, name)
+        if reported is NOT_REPORTED or not reported:
+            return observation
+        steady = _noise(self.trial, name).removed_from(reported)
+        return replace(observation, reply=replace(observation.reply, **{name: steady}))
 
     def noisy(self, name: str) -> bool:
         """Whether an aspect differs between two runs of one mode."""
@@ -98,6 +108,29 @@ class ModeRun:
 
     def _beside(self, observation: Observation) -> "ModeRun":
         return replace(self, observation=observation)
+
+
+def _noise(trial: Trial, name: str) -> Noise:
+    again = trial.repeat or trial.control
+    for first in trial.observations:
+        if again and again.mode == first.mode:
+            reported = (getattr(first.reply, name), getattr(again.reply, name))
+            if NOT_REPORTED not in reported:
+                return Noise.between(*reported)
+    return Noise()
+
+
+def mode_to_repeat(trial: Trial) -> str | None:
+    """A mode to run again, if the modes differ in something that may hold ids and times."""
+    for run in ModeRun.each(trial):
+        if not run.reply.answered or not run.mode.served:
+            continue
+        for peer in run.peers:
+            for name in NOISE_PRONE:
+                reported = (run.aspect(name), peer.aspect(name))
+                if NOT_REPORTED not in reported and all(reported) and not same(*reported):
+                    return peer.mode.name
+    return None
 
 
 def _equal(left: Json, right: Json) -> bool:

@@ -1,12 +1,13 @@
 """`navigate` walks a graph: it invents nothing, and the model has no part in it."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Final
 
 from conformance.clauses.applicability import OWN_CASES, Applicability, programs_with
 from conformance.clauses.comparison import agree, clip, show
 from conformance.clauses.declaration import MODE_LAW, BenchNeeds, clause, golden_clause, manual
-from conformance.clauses.hits import hits, probed
+from conformance.clauses.hits import hits, probed, titles_by_id
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Blocked, Outcome, Violation, worst
 from conformance.clauses.structural import MODEL_CALLED, without_model
@@ -52,7 +53,7 @@ def no_model(run: ModeRun) -> Outcome:
     return without_model(run)
 
 
-def _is_empty(walk: Walk, value: Json) -> Outcome:
+def _is_empty(run: ModeRun, walk: Walk, value: Json) -> Outcome:
     if walk.within:
         return NOT_APPLICABLE
     if hits(value, ()):
@@ -60,17 +61,21 @@ def _is_empty(walk: Walk, value: Json) -> Outcome:
     return HELD
 
 
-def _is_grounded(walk: Walk, value: Json) -> Outcome:
+def _is_grounded(run: ModeRun, walk: Walk, value: Json) -> Outcome:
     if not walk.within:
         return NOT_APPLICABLE
-    found = hits(value, walk.within)
+    ids = titles_by_id(run.case, run.observation, walk)
+    found = hits(value, walk.within, ids)
     actual = show(value)
     if any(hit not in walk.within for hit in found):
         return Violation("invented", expected=f"only {show(walk.within)}", actual=actual)
-    if not found:
+    # No page says whether `from:` is a row's id or its title, so only a seed that is both has to be found.
+    seed_is_certain = ids.get(walk.seed) == walk.seed or walk.seed not in ids.values()
+    if seed_is_certain and not found:
         return Violation("no-hits", expected="at least the seed", actual=actual)
-    if walk.seed and found[0] != walk.seed:
-        return Violation("wrong-start", expected=f"{walk.seed} first", actual=actual)
+    # The hits may be ranked, so the seed need not come first.
+    if seed_is_certain and walk.seed and walk.seed not in found:
+        return Violation("wrong-start", expected=f"{walk.seed} among the hits", actual=actual)
     if walk.budget is not None and len(found) > walk.budget:
         return Violation("over-budget", expected=f"at most {walk.budget} documents", actual=actual)
     if any(title not in found for title in walk.includes):
@@ -78,10 +83,10 @@ def _is_grounded(walk: Walk, value: Json) -> Outcome:
     return HELD
 
 
-def _judge_walks(run: ModeRun, judge_walk: Callable[[Walk, Json], Outcome]) -> Outcome:
+def _judge_walks(run: ModeRun, judge_walk: Callable[[ModeRun, Walk, Json], Outcome]) -> Outcome:
     values = probed(run.observation, run.case.walks)
     if values is not None:
-        return worst(*map(judge_walk, run.case.walks, values))
+        return worst(*map(partial(judge_walk, run), run.case.walks, values))
     if run.is_own_case:
         actual = clip(run.reply.diagnostic) or show(run.aspect("tools"))
         return Violation("result-unbound", expected="one probe call a walk", actual=actual)
@@ -97,7 +102,7 @@ def _judge_walks(run: ModeRun, judge_walk: Callable[[Walk, Json], Outcome]) -> O
     yields_to=_NARROWER,
 )
 def grounded(run: ModeRun) -> Outcome:
-    """A walk starts at its seed, keeps to its budget and yields only documents of the corpus."""
+    """A walk visits its seed, keeps to its budget and yields only documents of the corpus."""
     return _judge_walks(run, _is_grounded)
 
 

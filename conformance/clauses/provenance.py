@@ -8,6 +8,7 @@ from conformance.clauses.gated import GATED_CLAUSES
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import NOT_APPLICABLE, Outcome, Violation
 from conformance.clauses.par import cut_short
+from conformance.clauses.program import binds_an_anchor, has_an_epistemic_tool
 from conformance.clauses.structural import sound_peers
 from conformance.model.values import NOT_REPORTED
 
@@ -19,7 +20,8 @@ def _delivers(run: ModeRun, aspect: str) -> bool:
     return value is not NOT_REPORTED and bool(value)
 
 
-def _delivered_alike(run: ModeRun, aspect: str, what: str) -> Outcome:
+def _delivered_alike(run: ModeRun, aspect: str, what: str, *, due: bool) -> Outcome:
+    """`due` says that there is something to deliver even if no mode does: absent in all is not equal."""
     ended_alike = [peer for peer in sound_peers(run) if peer.reply.outcome == run.reply.outcome]
     delivering = [peer for peer in ended_alike if _delivers(peer, aspect)]
     if _delivers(run, aspect):
@@ -30,8 +32,7 @@ def _delivered_alike(run: ModeRun, aspect: str, what: str) -> Outcome:
     actual = show(run.aspect(aspect))
     if delivering:
         return Violation("not-delivered", expected=show(delivering[0].aspect(aspect)), actual=actual)
-    # The clause's own cases have something to deliver even if no mode does: absent in all is not equal.
-    if run.is_own_case:
+    if due:
         return Violation("not-delivered", expected=what, actual=actual)
     return NOT_APPLICABLE
 
@@ -46,7 +47,7 @@ def _delivered_alike(run: ModeRun, aspect: str, what: str) -> Outcome:
 )
 def lineage(run: ModeRun) -> Outcome:
     """Every mode delivers the same audit lineage."""
-    return _delivered_alike(run, "lineage", "the lineage")
+    return _delivered_alike(run, "lineage", "the lineage", due=run.is_own_case)
 
 
 @clause(
@@ -59,7 +60,8 @@ def lineage(run: ModeRun) -> Outcome:
 )
 def blame(run: ModeRun) -> Outcome:
     """Every mode delivers the same blame for an anchor breach that the flow tolerates."""
-    return _delivered_alike(run, "blame", "the blame")
+    due = run.is_own_case and binds_an_anchor(run.case)
+    return _delivered_alike(run, "blame", "the blame", due=due)
 
 
 @clause(
@@ -71,5 +73,9 @@ def blame(run: ModeRun) -> Outcome:
     compares_modes=True,
 )
 def envelope(run: ModeRun) -> Outcome:
-    """Every mode delivers the same epistemic envelope."""
-    return _delivered_alike(run, "envelopes", "the epistemic envelope")
+    """Every mode delivers the same epistemic envelope.
+
+    A tool that declares an epistemic level calls for one. No page says that a walk has one.
+    """
+    due = run.is_own_case and has_an_epistemic_tool(run.case)
+    return _delivered_alike(run, "envelopes", "the epistemic envelope", due=due)

@@ -98,6 +98,9 @@ def _is_tool_call(call: Call, facts: Facts) -> Outcome:
     match rpc:
         case {"method": "tools/call", "params": {"name": name, "arguments": dict()}} if name in known_as:
             return HELD
+        # MCP lets a call with no argument leave the field out.
+        case {"method": "tools/call", "params": {"name": name}} if name in known_as and call.body == {}:
+            return HELD
     params = rpc.get("params")
     sent = params if isinstance(params, dict) and params else call.body
     return Violation(
@@ -116,7 +119,10 @@ def _is_tool_call(call: Call, facts: Facts) -> Outcome:
     pins=("tools",),
 )
 def mcp(run: ModeRun) -> Outcome:
-    """A call to an `mcp` tool is a `tools/call` whose params hold `name` and `arguments`."""
+    """A call to an `mcp` tool is a `tools/call` whose params hold `name` and `arguments`.
+
+    Discovery, the handshake, listings and pings are the client's right, and the spy records none of them.
+    """
     slugs = _mcp_slugs(run.facts)
     return worst(*(_is_tool_call(call, run.facts) for call in run.tool_calls if call.name in slugs))
 

@@ -7,7 +7,7 @@ EVERYTHING = ("outcome", "tools", "prompts", "rows")
 golden_clause(
     "values.unicode",
     "must",
-    DISPATCH_LAW,
+    DISPATCH_LAW.with_page("step.md"),
     "Text outside ASCII in a string literal arrives unchanged.",
     pins=("tools", "prompts", "rows"),
 )

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Final
 
 from conformance.clauses import CLAUSES
+from conformance.clauses.program import quotes_a_number_or_bool
 from conformance.model.case import Case, Table
 
 UNSAFE: Final = {
@@ -67,7 +68,9 @@ def _faults(case: Case) -> Iterator[str]:
     refused = case.compile and case.compile.expect == "refused"
     if (refused or own.may_refuse) and not (case.twin and case.twin.replace):
         yield "may be refused, so it needs a twin that compiles: [twin] replace = [..]."
-    if own.id == "navigate.empty" and not (case.twin and case.walks):
+    if not case.compile and not case.twin and quotes_a_number_or_bool(case.source):
+        yield "gives text for a number or a Bool, which may be refused. Add a twin without it: [twin] replace = [..]."
+    if own.bench.twin_runs and not (case.twin and case.walks):
         yield "needs [[walks]] and a twin with rows."
     if own.id in ("navigate.grounded", "navigate.scoped", "navigate.walk", "navigate.deterministic") and not case.walks:
         yield "needs [[walks]]."

@@ -77,7 +77,7 @@ class TableEntry(Strict):
 
 class AbortEntry(Strict):
     node: Text
-    cause: Annotated[list[Text], Field(min_length=1)]
+    cause: list[Text] = []
 
 
 class WalkEntry(Strict):

@@ -47,8 +47,11 @@ class Abort:
     """The failure that a case plants."""
 
     node: str
-    cause: tuple[str, ...]
-    """A diagnostic carries the cause when it holds any of these, in any letter case."""
+    cause: tuple[str, ...] = ()
+    """A diagnostic carries the cause when it holds any of these, in any letter case.
+
+    Only words that the world or the program gave the runtime belong here. With none, any wording will do.
+    """
 
 
 @dataclass(frozen=True)

@@ -46,15 +46,19 @@ class Reply:
 
 @dataclass(frozen=True)
 class Call:
-    """One request to a spy. A request caught by the proxy trap is a model call named for its host."""
+    """One request to a spy.
+
+    A model call has a name only if it went astray: the host, if the proxy trap caught it, or the
+    path, if it was in a format that the spy model does not speak.
+    """
 
     kind: Literal["tool", "model"]
     name: str = ""
     """A tool's slug."""
     body: Json = None
-    """A tool's arguments; for the model, the last user turn."""
+    """A tool's arguments; for the model, the text that holds the ask, which is mostly the last user turn."""
     history: tuple[tuple[str, str], ...] = ()
-    """The earlier turns, without the system prompt."""
+    """The other turns, without the system prompt."""
     markers: tuple[str, ...] = ()
     """The program's persona and anchor markers that the system prompt held."""
     offered: dict[str, Json] = field(default_factory=dict)
@@ -73,6 +77,8 @@ class Call:
     started: float = 0.0
     ended: float = 0.0
     """Milliseconds since the run began, from one clock that never repeats a reading."""
+    surroundings: str = ""
+    """Where the ask stands in the system prompt and `body` is only its lines, all of that prompt."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +92,8 @@ class Observation:
     watched: bool = False
     """Whether we waited for effects after the reply's end."""
     late_writes: bool = False
+    raw_diagnostic: str = ""
+    """The diagnostic with its ids and clock readings, if `reply` has it without them."""
 
     @property
     def model_calls(self) -> list[Call]:
@@ -131,3 +139,8 @@ class Trial:
     """One mode run a second time. What differs from its first run is noise, not a violation."""
     edition: int = FIRST_EDITION
     """The edition whose clauses judge it."""
+    repeat: Observation | None = None
+    """One mode run again because the modes reported different things. It shows which parts are ids and times.
+
+    Unlike `control` it excuses nothing else, since a run that depends on the one before is a fault to find.
+    """

@@ -9,6 +9,9 @@ Json: TypeAlias = Any
 
 MAX_JSON_DEPTH: Final = 100
 
+JSON_TYPES: Final = {"String": "string", "Int": "integer", "Float": "number", "Bool": "boolean", "List": "array"}
+"""The JSON Schema type of each type that a tool's parameter may be declared with."""
+
 
 class NotReported(Enum):
     """What a reply does not mention. It is neither null nor empty, and never counts as equal."""

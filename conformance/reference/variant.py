@@ -1,10 +1,11 @@
 """The reference with one part swapped: what mutants and legal variations have in common."""
 
 import difflib
+import importlib.util
 import inspect
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any
 
 from conformance.reference import cli
@@ -15,34 +16,66 @@ from conformance.reference.parts import Parts
 class Variant:
     name: str
     handler: type[Any]
-    """A subclass of one of the classes in `Parts`."""
+    """A subclass of one of the classes in `Parts`. Its docstring describes the variant."""
+    _: KW_ONLY
+    also: tuple[type[Any], ...] = ()
+    """Subclasses of other parts, where one is not enough."""
+    packages: tuple[str, ...] = ()
+    """What it imports that the suite itself does not need."""
 
     @property
     def description(self) -> str:
-        return " ".join(inspect.cleandoc(self.handler.__doc__ or "").split("\n\n")[0].split())
+        first_paragraph = inspect.cleandoc(self.handler.__doc__ or "").split("\n\n")[0]
+        return " ".join(first_paragraph.split())
 
     @property
-    def part(self) -> str:
-        """The field of `Parts` that it replaces."""
-        return next(field.name for field in fields(Parts) if field.default in self.handler.__mro__)
+    def handlers(self) -> dict[str, type[Any]]:
+        """By the field of `Parts` that each replaces."""
+        return {_part_of(handler): handler for handler in (self.handler, *self.also)}
 
     @property
     def overrides(self) -> set[str]:
-        """The handlers through which its code can be entered, each as `part.method`."""
-        base = getattr(Parts, self.part)
-        own = [kind for kind in self.handler.__mro__ if kind not in base.__mro__]
-        members = {
-            name: value for kind in own for name, value in vars(kind).items() if not name.startswith(("__", "_abc"))
-        }
-        changed = [name for name, value in members.items() if callable(value) or hasattr(base, name)]
-        # A new method may be found by its name, as rules are, so any use of the part may lead to it.
-        traceable = all(inspect.isfunction(getattr(base, name, None)) for name in changed)
-        entries = changed if traceable and not any("__init__" in vars(kind) for kind in own) else ["__init__"]
-        return {f"{self.part}.{name}" for name in entries}
+        """The methods through which its code can be entered, each as `part.method`."""
+        found = set()
+        for part, handler in self.handlers.items():
+            found |= {f"{part}.{name}" for name in _entries(handler, getattr(Parts, part))}
+        return found
 
     @property
     def parts(self) -> Parts:
-        return Parts(**{self.part: self.handler})
+        return Parts(**self.handlers)
+
+    @property
+    def obstacle(self) -> str:
+        """Why it cannot run here, with the way out; nothing if it can."""
+        missing = [name for name in self.packages if importlib.util.find_spec(name) is None]
+        if not missing:
+            return ""
+        return f"{self.name} needs packages that are not installed. Run: pip install {' '.join(missing)}"
+
+
+def _part_of(handler: type[Any]) -> str:
+    return next(field.name for field in fields(Parts) if field.default in handler.__mro__)
+
+
+def _entries(handler: type[Any], base: type[Any]) -> list[str]:
+    """The names of the methods that a handler overrides, or `__init__` if any use of the part may reach its code."""
+    members: dict[str, object] = {}
+    for kind in handler.__mro__:
+        if kind not in base.__mro__:
+            members |= vars(kind)
+    if "__init__" in members:
+        return ["__init__"]
+    entries = []
+    for name, value in members.items():
+        if name.startswith(("__", "_abc")):
+            continue
+        if inspect.isfunction(getattr(base, name, None)):
+            entries.append(name)
+        elif callable(value) or hasattr(base, name):
+            # A new method may be found by its name, as rules are, and any method may read a changed constant.
+            return ["__init__"]
+    return entries
 
 
 def main(kind: str, variants: Mapping[str, Variant], argv: Sequence[str]) -> int:
@@ -53,4 +86,12 @@ def main(kind: str, variants: Mapping[str, Variant], argv: Sequence[str]) -> int
         hint = f"Did you mean {close[0]}?" if close else "`axon-conformance selftest --list` names them all."
         print(f"There is no {kind} {name!a}. {hint}", file=sys.stderr)
         return 2
-    return cli.main(argv[1:], variants[name].parts)
+    variant = variants[name]
+    if variant.obstacle:
+        print(variant.obstacle, file=sys.stderr)
+        return 2
+    if "serve" in argv[1:2]:
+        # Importing takes seconds, which the first request should not have to wait for.
+        for package in variant.packages:
+            importlib.import_module(package)
+    return cli.main(argv[1:], variant.parts)

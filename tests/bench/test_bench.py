@@ -81,3 +81,11 @@ twin = { replace = ["first", "second"], model = [{ reply = "two" }], alike = ["o
     trial = bench.observe(parse_case(case_text('flow F() -> String { step S { ask: "first" } }', front), "c"))
     asked = [(run.mode, call.body, call.answer) for run in trial.twin_observations for call in run.calls]
     assert asked == [("json", "second", "two"), ("sse", "second", "two")]
+
+
+def test_a_cause_that_is_a_uuid_is_judged_as_it_was_said(bench):
+    cause = "123e4567-e89b-12d3-a456-426614174000"
+    front = f'abort = {{ node = "S", cause = ["{cause}"] }}\nmodel = [{{ fail = 400, reply = "{cause}" }}]'
+    result = bench.run(parse_case(case_text('flow F() -> String { step S { ask: "a" } }', front), "c"))
+    assert statuses(result, "failure.reported") == {"json": "pass", "sse": "pass"}
+    assert "<id>" in result.trial.observations[0].reply.diagnostic

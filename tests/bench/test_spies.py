@@ -1,3 +1,4 @@
+import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -10,7 +11,7 @@ from conformance.bench.recording import Recording
 from conformance.bench.spies import Spies
 from conformance.model.case import Case, Script
 from conformance.model.errors import Unavailable
-from conformance.model.facts import Facts
+from conformance.model.facts import Facts, Site, ToolFacts
 
 
 @pytest.fixture
@@ -117,3 +118,54 @@ def test_the_trap_refuses_and_records_a_model_call(spies):
 def test_a_taken_port_is_refused(spies):
     with pytest.raises(Unavailable, match="cannot listen"):
         Spies(model_port=int(spies.model_url.rpartition(":")[2]))
+
+
+def test_openais_sdk_lists_models_and_reads_a_stream_with_its_usage(spies):
+    openai = pytest.importorskip("openai")
+    recording = script(spies, model=(Script(tokens=("a", "b")),))
+    with openai.OpenAI(
+        base_url=f"{spies.model_url}/v1", api_key="k", http_client=openai.DefaultHttpxClient(trust_env=False)
+    ) as client:
+        assert "spy" in [model.id for model in client.models.list()]
+        assert client.models.retrieve("any").id == "any"
+        messages = [{"role": "user", "content": "q"}]
+        *chunks, last = client.chat.completions.create(
+            model="m", messages=messages, stream=True, stream_options={"include_usage": True}
+        )
+    assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == "ab"
+    assert (last.choices, last.usage.total_tokens) == ([], 2)
+    assert [call.body for call in recording.calls()] == ["q"]
+
+
+@pytest.mark.parametrize(("mode", "version"), [("auto", "2026-07-28"), ("legacy", "2025-11-25")])
+def test_mcps_sdk_finds_the_programs_tool_and_only_its_call_is_recorded(spies, monkeypatch, mode, version):
+    mcp = pytest.importorskip("mcp")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    facts = Facts(tools={"Shop": ToolFacts("Shop", "mcp", ("n",), types={"n": "Int"}), "Other": ToolFacts("other")})
+    recording = script(spies, tools=(Script(reply="hi"),), facts=facts)
+
+    async def talk():
+        async with mcp.Client(f"{spies.tools_url}/Shop", mode=mode) as client:
+            return client.protocol_version, await client.list_tools(), await client.call_tool("Shop", {"n": 1})
+
+    agreed, listing, result = asyncio.run(talk())
+    assert agreed == version
+    assert [(tool.name, tool.input_schema["properties"]) for tool in listing.tools] == [
+        ("Shop", {"n": {"type": "integer"}})
+    ]
+    assert result.content[0].text == "hi"
+    assert [(call.name, call.body) for call in recording.calls()] == [("Shop", {"n": 1})]
+
+
+@pytest.mark.parametrize("method", ["GET", "DELETE"])
+def test_a_tool_has_no_stream_to_open_and_no_session_to_end(http, spies, method):
+    answer = http.request(method, f"{spies.tools_url}/t")
+    assert (answer.status_code, answer.headers["allow"], spies.recording.calls()) == (405, "POST", ())
+
+
+def test_of_several_tools_on_offer_the_model_asks_for_the_steps_own(http, spies):
+    facts = Facts(sites=(Site("model", "S", fragments=("q",), applies="B"),), tools={"B": ToolFacts("b")})
+    script(spies, model=(Script(call={}),), facts=facts)
+    offered = deltas(ask(http, spies, "q", stream=True, tools=[{"function": {"name": name}} for name in "AB"]))
+    assert offered[1]["tool_calls"][0]["function"]["name"] == "B"

@@ -93,5 +93,7 @@ def test_no_shipped_cause_is_met_by_a_diagnostic_that_gives_none():
     assert cases
     for case in cases:
         empty = f"flow '{case.flow}' failed at step {case.abort.node}: internal backend error, execution aborted"
+        if not case.abort.cause:
+            empty = f"{case.abort.node}: "
         clause = "failure.typed_output" if case.output else "failure.reported"
         assert verdict(clause, case, aborted(empty)) == "fail", case.id

@@ -54,7 +54,7 @@ FAULTS = {
     '[[model]]\nreply = "a"\n[[model]]\nrepyl = "b"': 'c:5: unknown key "model.repyl". Did you mean "reply"?',
     'about = "x"\nfresh = yes': "c:3: this is not TOML",
     'fresh = "yes"': "c:2: fresh: it should be a valid boolean.",
-    'abort = { node = "x" }': 'c:2: "abort.cause" is missing.',
+    'abort = { cause = ["x"] }': 'c:2: "abort.node" is missing.',
     'tables.t.columns = { a = "text; drop" }': "is no column type",
     'tables.t = { columns = { id = "text" }, rows = [{ di = "a" }] }': 'unknown column "di"',
     '[[tools]]\ntool = "Probe"': 'c:3: no tool has the slug "Probe". Did you mean "probe"?',

@@ -11,7 +11,7 @@ from conformance.model.modes import CORE_MODES, MODES
 from conformance.reference.checker import Checker
 from conformance.reference.mutants import MUTANTS, declaration
 from conformance.reference.parts import Parts
-from conformance.reference.variant import Variant
+from conformance.reference.variant import Variant, main
 from conformance.reference.variations import VARIATIONS
 from conformance.reference.wire import AxonDialect
 
@@ -20,11 +20,11 @@ def test_each_variant_is_described_and_overrides_handlers_that_exist():
     for variant in (*MUTANTS.values(), *VARIATIONS.values()):
         assert variant.description, variant.name
         assert set(variant.modes) <= set(MODES), variant.name
-        assert getattr(variant.parts, variant.part) is variant.handler
-        # A handler that the reference has renamed would leave the override dead.
-        base = getattr(Parts, variant.part)
-        own = [name for name, value in vars(variant.handler).items() if inspect.isfunction(value)]
-        assert own and all(hasattr(base, name) for name in own), variant.name
+        for part, handler in variant.handlers.items():
+            assert getattr(variant.parts, part) is handler
+            # A method that the reference has renamed would leave the override dead.
+            own = [name for name, value in vars(handler).items() if inspect.isfunction(value)]
+            assert own and all(hasattr(getattr(Parts, part), name) for name in own), variant.name
 
 
 def test_no_declared_mutant_is_left_out_of_the_registry():
@@ -67,3 +67,9 @@ def test_an_unknown_name_is_one_clear_error(cli, kind, typo, meant):
     command = [sys.executable, "-m", f"conformance.reference.{kind}s", typo, "version"]
     direct = subprocess.run(command, capture_output=True, text=True)
     assert direct.returncode == 2 and meant in direct.stderr
+
+
+def test_a_variant_whose_packages_are_missing_says_how_to_get_them(capsys):
+    variant = Variant("sdk", AxonDialect, packages=("json", "absent_sdk"))
+    assert main("variation", {"sdk": variant}, ["sdk", "version"]) == 2
+    assert capsys.readouterr().err.strip().endswith("Run: pip install absent_sdk")

@@ -18,13 +18,15 @@ DECLARED: Final[dict[str, Variation]] = {}
 Handler = TypeVar("Handler", bound=type[Any])
 
 
-def variation(name: str, *optional_modes: str) -> Callable[[Handler], Handler]:
+def variation(
+    name: str, *optional_modes: str, also: tuple[type[Any], ...] = (), packages: tuple[str, ...] = ()
+) -> Callable[[Handler], Handler]:
     """Declare a variation. The first paragraph of its docstring describes it."""
 
     def declare(handler: Handler) -> Handler:
         if name in DECLARED:
             raise ValueError(f"two variations are named {name}")
-        DECLARED[name] = Variation(name, handler, ("json", "sse", *optional_modes))
+        DECLARED[name] = Variation(name, handler, ("json", "sse", *optional_modes), also=also, packages=packages)
         return handler
 
     return declare

@@ -2,14 +2,17 @@
 
 import http.client
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
+from urllib.error import HTTPError
+from urllib.request import Request, urlopen
 
 from conformance.language import tree
 from conformance.reference.clients import HttpModel, HttpTools
-from conformance.reference.cognition import Cognition
-from conformance.reference.context import Frame, Scope
+from conformance.reference.context import Scope
 from conformance.reference.dispatcher import Dispatcher
 from conformance.reference.ports import Failure, Json, ToolRequest
+from conformance.reference.values import dump, load
 from conformance.reference.variations.declaration import variation
 
 
@@ -28,13 +31,15 @@ class OtherArgumentSpelling(Dispatcher):
 
 @variation("mcp-handshake")
 class McpHandshake(HttpTools):
-    """An MCP call follows `initialize` and `tools/list`, and carries a `_meta` and a text id."""
+    """An MCP call follows `initialize`, a GET for the server's stream and `tools/list`, and has a `_meta`."""
 
     def call(self, tool: tree.Tool, arguments: Json) -> str:
         if tool.provider == "mcp":
             hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "v", "version": "1"}}
             self.send(tool, {"jsonrpc": "2.0", "id": "a", "method": "initialize", "params": hello})
             self.send(tool, {"jsonrpc": "2.0", "method": "notifications/initialized"})
+            with suppress(HTTPError):
+                urlopen(Request(self.url(tool), headers={"Accept": "text/event-stream"})).close()
             self.send(tool, {"jsonrpc": "2.0", "id": "b", "method": "tools/list"})
         return super().call(tool, arguments)
 
@@ -62,12 +67,27 @@ class PlainModelRequests(HttpModel):
             yield ToolRequest(call["id"], call["function"]["name"], call["function"]["arguments"])
 
 
-@variation("wrapped-prompts")
-class WrappedPrompts(Cognition):
-    """The system prompt has a frame that names the transport, and each `ask` a heading."""
+@variation("model-retries")
+class ModelRetries(HttpModel):
+    """A model call that fails before its first token is tried twice more."""
 
-    def system_prompt(self, step: tree.Step, frame: Frame) -> str:
-        return f"<instructions transport={self.context.mode}>\n{super().system_prompt(step, frame)}\n</instructions>"
+    def reply(self, messages: Sequence[Json], tools: Sequence[Json]) -> Iterator[str | ToolRequest]:
+        for tries_left in (2, 1, 0):
+            has_spoken = False
+            try:
+                for piece in super().reply(messages, tools):
+                    has_spoken = has_spoken or bool(piece)
+                    yield piece
+                return
+            except Failure:
+                if has_spoken or not tries_left:
+                    raise
 
-    def prompt(self, step: tree.Step, frame: Frame) -> str:
-        return f"## Task\n{super().prompt(step, frame)}\n"
+
+@variation("mcp-result-whole")
+class McpResultWhole(HttpTools):
+    """The result of an MCP call is bound as the JSON object that it is, and not as its text."""
+
+    def mcp_result(self, tool: tree.Tool, text: str) -> str:
+        super().mcp_result(tool, text)
+        return dump(load(text)["result"])

@@ -1,0 +1,169 @@
+"""The model's wire: OpenAI's chat completions. The rest of the bench sees requests and replies as data."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Final
+
+from conformance.bench.messages import JSON, STREAM, Answer, json_answer
+from conformance.model.case import Script
+from conformance.model.values import Json, leaves, objects
+
+MODELS: Final = ("spy", "llama3.1:8b")
+"""What the spy lists. It answers to any name."""
+
+OTHER_FORMATS: Final = {
+    "/messages": "Anthropic's Messages format",
+    "/responses": "OpenAI's Responses format",
+    "/api/chat": "Ollama's native format",
+    "/api/generate": "Ollama's native format",
+}
+"""The ways of calling a model that the spy does not speak, by how their paths end."""
+
+_USAGE: Final = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+
+
+@dataclass(frozen=True)
+class Turn:
+    role: str
+    text: str
+    calls_a_tool: bool = False
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    turns: tuple[Turn, ...]
+    """The conversation, without the system prompt."""
+    system: str = ""
+    offered: dict[str, Json] = field(default_factory=dict)
+    """The tools on offer, with their schemas."""
+    streamed: bool = False
+    wants_usage: bool = False
+
+    @property
+    def answers_a_tool_call(self) -> bool:
+        return bool(self.turns) and self.turns[-1].role == "tool"
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """The model asks for a tool."""
+
+    name: str
+    arguments: Json
+
+
+def other_format(path: str) -> str:
+    """The key of `OTHER_FORMATS` that a request's path is of, if any."""
+    return next((ending for ending in OTHER_FORMATS if path.endswith(ending)), "")
+
+
+def is_completion(method: str, path: str) -> bool:
+    """Ollama's other routes, such as `/api/show`, only ask about a model."""
+    return method == "POST" and not path.startswith("/api/")
+
+
+def listing(path: str) -> Answer:
+    """The answer to a request that is no model call."""
+    _, is_about_models, name = path.partition("/models")
+    if not is_about_models:
+        return error(404, "the spy model has only /v1/chat/completions and /v1/models")
+    if name.strip("/"):
+        return json_answer(_model(name.strip("/")))
+    return json_answer({"object": "list", "data": [_model(name) for name in MODELS]})
+
+
+def _model(name: str) -> Json:
+    return {"id": name, "object": "model", "created": 0, "owned_by": "axon-conformance"}
+
+
+def read_request(body: Json) -> ModelRequest:
+    if not isinstance(body, dict):
+        return ModelRequest((Turn("user", "\n".join(leaves(body))),))
+    system = []
+    turns = []
+    for message in objects(body.get("messages")):
+        role = str(message.get("role"))
+        if role in ("system", "developer"):
+            system.append(_text(message))
+        else:
+            turns.append(Turn(role, _text(message), calls_a_tool=bool(message.get("tool_calls"))))
+    functions = objects([tool.get("function") for tool in objects(body.get("tools"))])
+    options = body.get("stream_options")
+    return ModelRequest(
+        tuple(turns),
+        system="\n".join(system),
+        offered={str(function.get("name")): function.get("parameters") for function in functions},
+        streamed=bool(body.get("stream")),
+        wants_usage=isinstance(options, dict) and bool(options.get("include_usage")),
+    )
+
+
+def _text(message: dict[str, Json]) -> str:
+    content = message.get("content") or ""
+    if isinstance(content, str):
+        return content
+    return "".join(str(part.get("text", "")) for part in objects(content))
+
+
+def error(status: int, message: str | None) -> Answer:
+    # OpenAI's clients wait as long as this header says before they try again, and else half a second.
+    body = json.dumps({"error": {"message": message}}, ensure_ascii=False)
+    return Answer(body, JSON, status, headers={"Retry-After-Ms": "1"})
+
+
+def reply(request: ModelRequest, script: Script, tool_call: ToolCall | None) -> Answer:
+    """What the script says, whole or streamed as the request asks."""
+    if script.fail:
+        return error(script.fail, script.reply)
+    if request.streamed:
+        frames = _frames(request, script, tool_call)
+        return Answer("".join(f"data: {frame}\n\n" for frame in frames), STREAM, cut=script.fault == "cut")
+    return Answer(_whole(script, tool_call), JSON, cut=script.fault == "cut")
+
+
+def _completion(kind: str, choices: list[dict[str, Json]], **more: Json) -> str:
+    numbered = [{"index": 0, **choice} for choice in choices]
+    body = {"id": "spy", "object": kind, "created": 0, "model": "spy", "choices": numbered, **more}
+    return json.dumps(body, ensure_ascii=False)
+
+
+def _tool_calls(tool_call: ToolCall) -> Json:
+    function = {"name": tool_call.name, "arguments": json.dumps(tool_call.arguments)}
+    return [{"index": 0, "id": "call_1", "type": "function", "function": function}]
+
+
+def _whole(script: Script, tool_call: ToolCall | None) -> str:
+    if script.fault == "error":
+        return json.dumps({"error": {"message": script.reply}})
+    if script.fault:
+        return f"<{script.reply}"
+    choice = {"message": {"role": "assistant", "content": script.reply}, "finish_reason": "stop"}
+    if tool_call:
+        message = {"role": "assistant", "content": "", "tool_calls": _tool_calls(tool_call)}
+        choice = {"message": message, "finish_reason": "tool_calls"}
+    return _completion("chat.completion", [choice], usage=_USAGE)
+
+
+def _chunk(delta: Json, finish_reason: str | None = None) -> str:
+    return _completion("chat.completion.chunk", [{"delta": delta, "finish_reason": finish_reason}])
+
+
+def _frames(request: ModelRequest, script: Script, tool_call: ToolCall | None) -> list[str]:
+    frames = [_chunk({"role": "assistant"})]
+    text = script.reply or ""
+    if script.fault == "error":
+        return [*frames, json.dumps({"error": {"message": text}})]
+    if script.fault == "garble":
+        return [*frames, "<" + " ".join(text.split())]
+    if tool_call:
+        frames.append(_chunk({"tool_calls": _tool_calls(tool_call)}))
+    else:
+        tokens = script.tokens or re.findall(r"\s*\S+|\s+", text)
+        frames += [_chunk({"content": token}) for token in tokens]
+    if script.fault == "cut":
+        return frames
+    frames.append(_chunk({}, "tool_calls" if tool_call else "stop"))
+    if request.wants_usage:
+        frames.append(_completion("chat.completion.chunk", [], usage=_USAGE))
+    return [*frames, "[DONE]"]
