@@ -21,7 +21,7 @@ BROKEN = {
         provenance.lineage provenance.blame""",
     "json": "mode.halt mode.capability failure.typed_output par.attribution",
     "json sse": """navigate.no_source failure.named failure.identical failure.floor failure.tool failure.model
-        use.lists use.mcp use.undispatched apply.invocable apply.schema
+        use.typed use.lists use.mcp use.undispatched apply.invocable apply.schema
         values.unicode values.compare values.bindings values.stores""",
     "compile": "compile.arguments compile.names compile.references compile.accepts compile.w004",
 }
