@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from conformance.adapters import Target
     from conformance.bench.bench import Bench, Setup
-    from conformance.clauses import CLAUSES, judge
+    from conformance.clauses import CLAUSES
+    from conformance.clauses.judge import judge
     from conformance.corpus.reader import parse_case, read_case, read_cases
     from conformance.model.case import Case, Script, Table
     from conformance.model.errors import ConformanceError, InputError, SetupError

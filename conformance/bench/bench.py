@@ -113,7 +113,9 @@ class Bench:
             try:
                 trial = self._observe(case, fresh=fresh, control=control)
                 require_room()
-                return replace(self.runtime.redactor.record(replace(trial, case=Case("", ""))), case=case)
+                # The case is the user's own text, and stays as it is.
+                observed = self.runtime.redactor.record(replace(trial, case=Case("", "")))
+                return replace(observed, case=case)
             except Throttled:
                 self.runtime.stop()
                 if not self.identity.restartable:
@@ -130,13 +132,16 @@ class Bench:
         gaps = {mode: gap for mode in wanted if (gap := self._gap(case, mode))}
         modes = [mode for mode in wanted if mode not in gaps]
         trial = Trial(case, gaps=gaps, edition=self.setup.edition)
+        if not modes:
+            return trial
         try:
-            if modes and case.uses_database:
+            if case.uses_database:
                 self.stores.database()
-            if modes and fresh:
+            if fresh:
                 self.runtime.stop()
-            if modes:
-                trial = self._compile(trial) if case.compile else self._play(trial, modes, watch=fresh, control=control)
+            if case.compile:
+                return self._compile(trial)
+            return self._play(trial, modes, watch=fresh, control=control)
         except SetupError as error:
             if error is not self.stores.fault and error.blocker != "database_lost":
                 raise
@@ -145,7 +150,6 @@ class Bench:
             return replace(trial, gaps=gaps | dict.fromkeys(modes, lost))
         except InputError as error:
             return replace(trial, gaps=gaps | dict.fromkeys(modes, Gap("error", str(error))))
-        return trial
 
     def _gap(self, case: Case, mode: str) -> Gap | None:
         if missing := [need for need in case.needs if need not in self.manifest.capabilities]:

@@ -7,9 +7,7 @@ from typing import Literal
 
 from conformance.model.case import Case, Script
 from conformance.model.observation import Call
-from conformance.model.scripts import request_text, script_for
-
-__all__ = ["Recording", "script_for"]
+from conformance.model.scripts import request_text
 
 
 class Recording:

@@ -30,25 +30,26 @@ class Runtime:
         """Whether the runtime may have cached other columns for one of the case's tables."""
         return any(self._shapes.get(name, shape) != shape for name, shape in _shapes(case).items())
 
-    def prepare(self, case: Case, dsn: str, *, fresh: bool) -> bool:
-        """Have a runtime running that is fit for the case. True if it was newly started."""
+    def prepare(self, case: Case, dsn: str, *, fresh: bool) -> None:
+        """Have a runtime running that is fit for the case."""
         spies = self.spies
         wiring = Wiring(spies.model_url, spies.tools_url, spies.proxy_url, dsn, "" if case.keyless else MODEL_KEY)
-        spent = self._requests >= self._limit or self.reshaped(case) or (fresh and self._requests > 0)
-        start = wiring != self._wiring or (spent and self.identity.restartable) or not self.adapter.alive()
-        if start:
-            self.stop()
-            places = {
-                dsn: "<dsn>",
-                wiring.model_url: "<model>",
-                wiring.tools_url: "<tools>",
-                wiring.proxy_url: "<proxy>",
-            }
-            self.redactor = Redactor(secrets_of(self._target) | places)
-            self.adapter.start(wiring)
-            self._wiring = wiring
+        tainted = self._requests >= self._limit or self.reshaped(case) or (fresh and self._requests > 0)
+        if wiring != self._wiring or (tainted and self.identity.restartable) or not self.adapter.alive():
+            self._restart(wiring)
         self._shapes |= _shapes(case)
-        return start
+
+    def _restart(self, wiring: Wiring) -> None:
+        self.stop()
+        places = {
+            wiring.dsn: "<dsn>",
+            wiring.model_url: "<model>",
+            wiring.tools_url: "<tools>",
+            wiring.proxy_url: "<proxy>",
+        }
+        self.redactor = Redactor(secrets_of(self._target) | places)
+        self.adapter.start(wiring)
+        self._wiring = wiring
 
     def count_request(self) -> None:
         self._requests += 1

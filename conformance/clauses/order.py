@@ -1,20 +1,24 @@
 """Effects as a partial order: which calls may overlap, and one canonical listing of them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from conformance.model.facts import Facts, Site
 from conformance.model.observation import Call
-from conformance.model.values import Json, canonical, leaves
+from conformance.model.scripts import request_text
+from conformance.model.values import Json, canonical
 
 
 def sites_of(call: Call, facts: Facts) -> list[Site]:
     """The places that a call may have come from. When in doubt, more of them."""
     alike = [site for site in facts.sites if site.kind == call.kind and site.slug == call.name]
-    return alike if len(alike) < 2 else _fitting(call, alike) or alike
+    if len(alike) < 2:
+        return alike
+    return _fitting(call, alike) or alike
 
 
 def _fitting(call: Call, sites: Sequence[Site]) -> list[Site]:
-    text = "\n".join(leaves(call.body))
+    text = request_text(call)
     return [site for site in sites if all(piece in text for piece in site.fragments)]
 
 
@@ -28,8 +32,17 @@ def site_of(call: Call, facts: Facts) -> Site | None:
     return sites[0] if len(sites) == 1 and not stray(call, facts) else None
 
 
-def _may_overlap(left: list[Site], right: list[Site]) -> bool:
-    return not left or not right or any(a.concurrent(b) for a in left for b in right)
+@dataclass(frozen=True)
+class _Waiting:
+    shown: Json
+    sort_key: str
+    sites: list[Site]
+    """Empty for a call that no place in the program accounts for."""
+
+    def may_overlap(self, other: "_Waiting") -> bool:
+        if not self.sites or not other.sites:
+            return True
+        return any(mine.concurrent(theirs) for mine in self.sites for theirs in other.sites)
 
 
 def listed(calls: Sequence[Call], facts: Facts, show: Callable[[Call], Json]) -> list[Json]:
@@ -40,15 +53,17 @@ def listed(calls: Sequence[Call], facts: Facts, show: Callable[[Call], Json]) ->
     """
     if not facts.has("par"):
         return [show(call) for call in calls]
-    waiting = [
-        (canonical(shown := show(call)), shown, [] if stray(call, facts) else sites_of(call, facts)) for call in calls
-    ]
+    waiting = []
+    for call in calls:
+        shown = show(call)
+        sites = [] if stray(call, facts) else sites_of(call, facts)
+        waiting.append(_Waiting(shown, canonical(shown), sites))
     result = []
     while waiting:
-        free = [
-            index
-            for index, (_, _, sites) in enumerate(waiting)
-            if all(_may_overlap(sites, earlier[2]) for earlier in waiting[:index])
-        ]
-        result.append(waiting.pop(min(free, key=lambda index: waiting[index][0]))[1])
+        free = []
+        for place, candidate in enumerate(waiting):
+            if all(candidate.may_overlap(earlier) for earlier in waiting[:place]):
+                free.append(place)
+        least = min(free, key=lambda place: waiting[place].sort_key)
+        result.append(waiting.pop(least).shown)
     return result

@@ -63,7 +63,7 @@ def _faults(case: Case) -> Iterator[str]:
         return
     if own.level == "must":
         for feature in case.facts.features:
-            if own.id not in UNSAFE.get(feature, (own.id,)):
+            if feature in UNSAFE and own.id not in UNSAFE[feature]:
                 yield f"uses {feature}, which {own.id} is not about. Leave it out."
     refused = case.compile and case.compile.expect == "refused"
     if (refused or own.may_refuse) and not (case.twin and case.twin.replace):

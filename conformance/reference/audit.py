@@ -95,12 +95,14 @@ class Audit:
             return [{"base": "believe", "scope": scope, "confidence": CEILINGS["believe"]}]
         if not isinstance(node, tree.Use) or not (tool := self.context.program.find(tree.Tool, node.tool)):
             return []
-        output = {"output_type": str(tool.output_type)} if tool.output_type else {}
-        return [
-            {"base": level, "scope": f"tool:{tool.name}", "confidence": ceiling, **output}
-            for level, ceiling in CEILINGS.items()
-            if f"epistemic:{level}" in tool.effects
-        ]
+        envelopes = []
+        for level, ceiling in CEILINGS.items():
+            if f"epistemic:{level}" in tool.effects:
+                envelope = {"base": level, "scope": f"tool:{tool.name}", "confidence": ceiling}
+                if tool.output_type:
+                    envelope["output_type"] = str(tool.output_type)
+                envelopes.append(envelope)
+        return envelopes
 
     def certainty(self) -> float:
         clean = self.error() is None and not self.outcome.breaches

@@ -1,26 +1,30 @@
 """One run of a flow, delivered buffered, streamed or for polling."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
 from conformance.reference.audit import Audit
 from conformance.reference.context import Context, Event
+from conformance.reference.interpreter import Interpreter, InterpreterParts
 from conformance.reference.ports import Json
-from conformance.reference.wire import Dialect
-
-if TYPE_CHECKING:
-    from conformance.reference.parts import Parts
+from conformance.reference.wire import AnthropicDialect, AxonDialect, Dialect, OpenAiDialect
 
 Write = Callable[[bytes], None]
 
 
+@dataclass(frozen=True)
+class DeliveryParts(InterpreterParts):
+    interpreter: type[Interpreter] = Interpreter
+    audit: type[Audit] = Audit
+    axon: type[Dialect] = AxonDialect
+    openai: type[Dialect] = OpenAiDialect
+    anthropic: type[Dialect] = AnthropicDialect
+
+
 class Delivery:
-    def __init__(self, context: Context, arguments: Mapping[str, str], trace: int, parts: Parts) -> None:
+    def __init__(self, context: Context, arguments: Mapping[str, str], trace: int, parts: DeliveryParts) -> None:
         self.context = context
         self.arguments = arguments
         self.trace = trace
@@ -38,7 +42,8 @@ class Delivery:
                 listen(event)
 
         context = replace(self.context, emit=emit)
-        return self.parts.audit(context, self.parts.interpreter(context, self.parts).run(self.arguments))
+        outcome = self.parts.interpreter(context, self.parts).run(self.arguments)
+        return self.parts.audit(context, outcome)
 
     def metrics(self) -> Json:
         return {
@@ -87,18 +92,19 @@ class Delivery:
     def page(self, after: int, limit: int) -> Json:
         """Tokens count from 1, and an empty final one closes them. The joined texts cover the page only."""
         pieces = [*self.tokens, Event("", "")]
-        tokens: list[Json] = [
-            {
+        tokens: list[Json] = []
+        for index, event in enumerate(pieces[after : after + limit], after + 1):
+            token: Json = {
                 "token_index": index,
                 "step_name": event.step,
                 "content": event.content,
                 "is_final": index == len(pieces),
                 "flow_name": self.context.flow.name,
                 "trace_id": self.trace,
-                **({"branch_path": event.branch} if event.branch else {}),
             }
-            for index, event in enumerate(pieces[after : after + limit], after + 1)
-        ]
+            if event.branch:
+                token["branch_path"] = event.branch
+            tokens.append(token)
         outputs: dict[str, str] = {}
         for token in tokens:
             if not token["is_final"]:

@@ -156,6 +156,7 @@ class Evaluator:
         if sign in "+-*":
             result = {"+": a + b, "-": a - b, "*": a * b}[sign]
         elif isinstance(a, int) and isinstance(b, int):
+            # Whole numbers divide toward zero, where Python's `//` would round down.
             quotient = abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
             result = quotient if sign == "/" else a - quotient * b
         else:
@@ -212,7 +213,11 @@ class Evaluator:
 
 
 def _contents(text: str) -> list[Any] | dict[str, Any] | str:
-    return next(found for found in (elements(text), structure(text), text) if found is not None)
+    """The items of a list or of a `retrieve`, else the fields of a record, else the characters."""
+    for contents in (elements(text), structure(text)):
+        if contents is not None:
+            return contents
+    return text
 
 
 def _text(value: Value) -> str:

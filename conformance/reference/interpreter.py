@@ -1,18 +1,27 @@
 """The one executor. Every mode runs through it, and it never asks which mode that is."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 from conformance.language import tree
+from conformance.reference.cognition import Cognition
 from conformance.reference.context import Context, Entry, Frame, Outcome
+from conformance.reference.dispatcher import Dispatcher
+from conformance.reference.evaluator import Evaluator
+from conformance.reference.navigator import Navigator
 from conformance.reference.ports import Failure
+from conformance.reference.stores import Stores
 
-if TYPE_CHECKING:
-    from conformance.reference.parts import Parts
+
+@dataclass(frozen=True)
+class InterpreterParts:
+    evaluator: type[Evaluator] = Evaluator
+    dispatcher: type[Dispatcher] = Dispatcher
+    cognition: type[Cognition] = Cognition
+    navigator: type[Navigator] = Navigator
+    stores: type[Stores] = Stores
 
 
 class Exit(Exception):
@@ -41,7 +50,7 @@ Branch = Callable[[], Ending]
 class Interpreter:
     """Runs one checked flow once. A statement of class `Kind` is handled by `on_kind`."""
 
-    def __init__(self, context: Context, parts: Parts) -> None:
+    def __init__(self, context: Context, parts: InterpreterParts) -> None:
         self.context = context
         self.mode = context.mode
         self.evaluator = parts.evaluator(context)
@@ -51,7 +60,8 @@ class Interpreter:
         self.navigator = parts.navigator(context, self.evaluator, self.stores)
 
     def run(self, arguments: Mapping[str, str]) -> Outcome:
-        frame, error = Frame(self.bind(arguments)), None
+        frame = Frame(self.bind(arguments))
+        error = None
         try:
             self.block(self.context.flow.body, frame)
             result = frame.result

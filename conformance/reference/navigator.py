@@ -59,12 +59,14 @@ class Navigator:
         if corpus.documents is None or corpus.relations is None:
             return Graph()
         documents = self.stores.project(corpus.documents, where, scope)
-        places = {key: place for place, (key, _) in reversed(list(enumerate(documents)))}
-        edges = (
-            (places[source], places[target])
-            for source, target, kind, _ in self.stores.project(corpus.relations, where, scope)
-            if source in places and target in places and kind in RELATIONS
-        )
+        places: dict[str, int] = {}
+        for place, (key, _) in enumerate(documents):
+            # An id that two rows have names the first.
+            places.setdefault(key, place)
+        edges = []
+        for source, target, kind, _ in self.stores.project(corpus.relations, where, scope):
+            if source in places and target in places and kind in RELATIONS:
+                edges.append((places[source], places[target]))
         return Graph(tuple(title for _, title in documents), tuple(edges))
 
     def seed(self, node: tree.Navigate, graph: Graph) -> int:
@@ -76,7 +78,8 @@ class Navigator:
     def walk(self, graph: Graph, seed: int, query: str, budget: int) -> list[int]:
         """Take the neighbour that covers most of what is left of the query, until none covers any."""
         words = [self.words(title) for title in graph.titles]
-        chosen, wanted = [seed], self.words(query) - words[seed]
+        chosen = [seed]
+        wanted = self.words(query) - words[seed]
         while len(chosen) < budget:
             frontier = sorted({target for source, target in graph.edges if source in chosen} - set(chosen))
             best = max(frontier, key=lambda place: len(words[place] & wanted), default=None)

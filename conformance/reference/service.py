@@ -1,27 +1,25 @@
 """The routes: deploying programs and choosing which flow a request runs, with which arguments."""
 
-from __future__ import annotations
-
 import itertools
 import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from conformance import __version__
 from conformance.language import ParseError, tokens, tree
-from conformance.reference.checker import parse_fragment
+from conformance.reference.checker import Checker, parse_fragment
+from conformance.reference.clients import HttpModel, HttpTools
 from conformance.reference.context import Context
-from conformance.reference.delivery import Delivery
+from conformance.reference.database import SqlDatabase
+from conformance.reference.delivery import Delivery, DeliveryParts
 from conformance.reference.dispatcher import JSON_TYPES
+from conformance.reference.ledger import Ledger
 from conformance.reference.messages import Refusal, Reply, Request, member
-from conformance.reference.ports import Json, Ports
+from conformance.reference.ports import Database, Json, Model, Ports, Tools
 from conformance.reference.values import as_text
-
-if TYPE_CHECKING:
-    from conformance.reference.parts import Parts
 
 KEPT_POLLS = 256
 _MODES = {"sse(openai)": "openai", "sse(kimi)": "openai", "sse(glm)": "openai", "sse(anthropic)": "anthropic"}
@@ -37,8 +35,38 @@ class Deployment:
     version: int
 
 
+class Route(NamedTuple):
+    endpoint: tree.Endpoint
+    program: tree.Program
+    arguments: dict[str, str]
+    """What the request's path binds."""
+
+
+@dataclass(frozen=True)
+class ServiceParts(DeliveryParts):
+    checker: type[Checker] = Checker
+    ledger: type[Ledger] = Ledger
+    delivery: type[Delivery] = Delivery
+    model: Callable[[str, Mapping[str, str]], Model] = HttpModel
+    tools: Callable[[tree.Program, Mapping[str, str]], Tools] = HttpTools
+    database: Callable[[], Database] = SqlDatabase
+
+
+def _bound_by_path(pattern: str, path: str) -> dict[str, str] | None:
+    """The value of each `{name}` in an endpoint's path, or None if a request's path does not fit it."""
+    if pattern.count("/") != path.count("/"):
+        return None
+    bound = {}
+    for wanted, segment in zip(pattern.split("/"), path.split("/"), strict=True):
+        if wanted.startswith("{"):
+            bound[wanted[1:-1]] = unquote(segment)
+        elif wanted != unquote(segment):
+            return None
+    return bound
+
+
 class Service:
-    def __init__(self, parts: Parts, environ: Mapping[str, str]) -> None:
+    def __init__(self, parts: ServiceParts, environ: Mapping[str, str]) -> None:
         self.parts = parts
         self.environ = environ
         self.database = parts.database()
@@ -159,14 +187,13 @@ class Service:
         delivery = self.polls.get(trace)
         return delivery.page(int(window[0]), int(window[1])) if delivery else {"found": False, "tokens": []}
 
-    def route(self, request: Request) -> tuple[tree.Endpoint, tree.Program, dict[str, str]]:
-        routes, segments = self.routes, [unquote(segment) for segment in request.path.split("/")]
+    def route(self, request: Request) -> Route:
+        routes = self.routes
+        # A path with fewer placeholders is the closer fit.
         for method, path in sorted(routes, key=lambda route: route[1].count("{")):
-            if method == request.method and path.count("/") + 1 == len(segments):
-                pairs = list(zip(path.split("/"), segments, strict=True))
-                if all(wanted == found or wanted.startswith("{") for wanted, found in pairs):
-                    bound = {wanted[1:-1]: found for wanted, found in pairs if wanted.startswith("{")}
-                    return *routes[method, path], bound
+            bound = _bound_by_path(path, request.path)
+            if method == request.method and bound is not None:
+                return Route(*routes[method, path], bound)
         raise Refusal(404, "axonendpoint_not_found", method=request.method, path=request.path)
 
     def endpoint(self, request: Request) -> Reply:
@@ -186,7 +213,9 @@ class Service:
         return {**envelope, "backend_resolution": {"backend": backend, "reason": reason}}
 
     def mode(self, endpoint: tree.Endpoint) -> str:
-        return "json" if endpoint.transport in (None, "json") else _MODES.get(endpoint.transport or "", "sse")
+        if endpoint.transport is None or endpoint.transport == "json":
+            return "json"
+        return _MODES.get(endpoint.transport, "sse")
 
     def fits(self, value: Any, declared: tree.Type, program: tree.Program) -> bool:
         if value is None:
