@@ -29,10 +29,12 @@ outputs:
 runs:
   using: composite
   steps:
+    # The job's own Python stays as it is. So nothing tells this one where its library is, which it cannot
+    # find in a container or on a self-hosted runner, and each step below has to.
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v6
       with:
-        python-version: "3.12"
+        python-version: "3.11" # The one that constraints.txt is tested with.
         update-environment: false
 
     - name: Install axon-conformance
@@ -40,19 +42,25 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$PYTHON" -m venv "$RUNNER_TEMP/axon-conformance"
-        "$RUNNER_TEMP/axon-conformance/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
+        install=("$RUNNER_TEMP/axon-conformance/bin/pip" install --quiet --constraint "$GITHUB_ACTION_PATH/constraints.txt")
+        # An isolated build would not heed the constraints.
+        "${install[@]}" hatchling
+        "${install[@]}" --no-build-isolation "$GITHUB_ACTION_PATH"
 
     - id: run
       name: Run axon-conformance
       shell: bash
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         COMMAND: ${{ inputs.command }}
         RUNNER: ${{ inputs.runner }}
         BINARY: ${{ inputs.binary }}
         ARGUMENTS: ${{ inputs.arguments }}
         OUT: ${{ inputs.out }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         tool="$RUNNER_TEMP/axon-conformance/bin/axon-conformance"
         markdown="$(mktemp -d "$RUNNER_TEMP/outcome.XXXXXX")/outcome.md"
         mapfile -t extra < <(grep . <<<"$ARGUMENTS")

@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,11 +21,20 @@ from conformance.system.scratch import Scratch
 
 BACKEND: Final = "ollama"
 FILE: Final = "program.axon"
+LIBRARY_PATH: Final = "LD_LIBRARY_PATH"
+
+
+def python_needs(manifest: Manifest, command: Sequence[str]) -> dict[str, str]:
+    """If the command runs our own interpreter, the variable without which that may not find its library."""
+    if command and manifest.contract(command[0]) == "{python}" and LIBRARY_PATH in os.environ:
+        return {LIBRARY_PATH: os.environ[LIBRARY_PATH]}
+    return {}
 
 
 def environment(manifest: Manifest, wiring: Wiring | None) -> dict[str, str]:
-    """All that a runtime's environment holds: nothing of ours is inherited."""
-    env = {name: manifest.expand(value) for name, value in manifest.env.items()}
+    """All that a runtime's environment holds. Nothing else of ours is inherited."""
+    env = python_needs(manifest, manifest.command)
+    env |= {name: manifest.expand(value) for name, value in manifest.env.items()}
     if wiring is None:
         return env
     env |= {"OLLAMA_HOST": wiring.model_url, "AXON_TOOL_BASE_URL": wiring.tools_url}

@@ -14,7 +14,7 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from conformance.adapters import stdio_messages as messages
 from conformance.adapters.dialects import MAX_EVENTS
-from conformance.adapters.executable import environment, find_program, locate
+from conformance.adapters.executable import environment, find_program, locate, python_needs
 from conformance.adapters.manifest import Manifest, Seconds
 from conformance.adapters.protocol import Program, Target, Throttled, Wiring
 from conformance.adapters.responses import MAX_BYTES, why_not_json
@@ -108,6 +108,7 @@ class StdioAdapter:
     def _open(self) -> Pipe:
         # Whatever the program inherits, a careless one hands on to the runtime: model keys, say.
         env = {name: os.environ[name] for name in ("PATH", *self._options.inherit) if name in os.environ}
+        env |= python_needs(self._manifest, self._program)
         self._pipe = pipe = Pipe(self._program, env)
         hello = messages.Hello(
             command=self._command,

@@ -37,8 +37,10 @@ def server_environment(target: "Target") -> dict[str, str]:
         dsn=dsn,
         model_key=MODEL_KEY,
     )
+    # How the server is started is its owner's affair, so the runner's command asks for nothing here.
+    needed = environment(manifest.model_copy(update={"command": []}), wiring)
     # The proxy trap has no fixed port, so such a server goes without it.
-    return {name: value for name, value in environment(manifest, wiring).items() if not name.lower().endswith("_proxy")}
+    return {name: value for name, value in needed.items() if not name.lower().endswith("_proxy")}
 
 
 def announce_environment(ui: Ui, target: "Target") -> dict[str, str]:

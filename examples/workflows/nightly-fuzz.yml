@@ -17,11 +17,11 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - run: make build/axon # EDIT: build the runtime
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v5
         with:
           path: out/fuzz
           key: axon-fuzz-${{ github.run_id }}-${{ github.run_attempt }}
@@ -34,12 +34,12 @@ jobs:
           arguments: --time=30m
       # Saved in a step of its own, since a night with a finding fails and is the one to remember.
       - if: always()
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: out/fuzz
           key: axon-fuzz-${{ github.run_id }}-${{ github.run_attempt }}
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: findings
           path: out/fuzz

@@ -18,7 +18,7 @@ jobs:
     permissions:
       contents: read
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - run: make build/axon # EDIT: build the runtime
@@ -28,7 +28,7 @@ jobs:
           command: snapshot
           binary: build/axon
       - if: ${{ !cancelled() && steps.snapshot.outputs.markdown != '' }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: behaviour
           path: ${{ steps.snapshot.outputs.markdown }}
@@ -43,7 +43,7 @@ jobs:
     permissions:
       pull-requests: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: behaviour
       - name: Write or update the comment

@@ -23,6 +23,7 @@ from conformance.adapters import (
     Wiring,
     stdio,
 )
+from conformance.adapters.executable import environment
 from conformance.adapters.loader import load_adapter
 from conformance.adapters.manifest import load_manifest
 from conformance.adapters.stdio_messages import read_answer, schema
@@ -285,3 +286,12 @@ def test_a_slow_runtime_is_the_runtimes_fault_and_not_the_adapters(tmp_path):
         result = slow.run(case)
     assert result.trial.observations[0].reply.outcome == "timed-out"
     assert statuses(result, "wire.survives") == {"sse": "fail"}
+
+
+def test_our_own_python_is_told_where_its_library_is_and_no_other_program(tmp_path, monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", "/opt/python/lib")
+    action = "send(type='reply', reply=dict(outcome='completed', value=os.environ.get('LD_LIBRARY_PATH')))"
+    with started(scripted_runner(tmp_path, action)) as adapter:
+        assert adapter.run(PROGRAM, "json", lambda _: None).value == "/opt/python/lib"
+    assert environment(load_manifest("reference"), WIRING)["LD_LIBRARY_PATH"] == "/opt/python/lib"
+    assert "LD_LIBRARY_PATH" not in environment(load_manifest("axon-lang"), WIRING)

@@ -60,3 +60,34 @@ def test_the_action_passes_on_the_outcome(tmp_path, command, extra, code, said):
     assert said in Path(outputs["markdown"]).read_text().lower()
     assert (tmp_path / "summary").read_text() == Path(outputs["markdown"]).read_text()
     assert not (tmp_path / "ran").exists()
+
+
+def test_no_action_runs_on_node_20():
+    first_on_node_24 = {"checkout": 5, "setup-python": 6, "cache": 5, "upload-artifact": 6, "download-artifact": 7}
+    text = "".join(path.read_text() for path in (ROOT / "action.yml", *WORKFLOWS))
+    used = re.findall(r"uses: actions/([\w-]+)\S*@v(\d+)", text)
+    assert {name for name, _ in used} == set(first_on_node_24)
+    assert [name for name, major in used if int(major) < first_on_node_24[name]] == []
+
+
+# Like setup-python's on a runner of one's own, it starts only if it is told where its library is.
+# Each program of the environment that it makes is a copy of it.
+PYTHON = """#!/bin/sh
+case "$LD_LIBRARY_PATH" in "$RUNNER_TEMP/python/lib"*) ;; *) exit 127 ;; esac
+echo "${0##*/} $*" >>"$RUNNER_TEMP/calls"
+if [ "$2" = venv ]; then mkdir -p "$3/bin" && cp "$0" "$3/bin/pip" && cp "$0" "$3/bin/axon-conformance"; fi
+"""
+
+
+def test_the_action_installs_the_tested_versions_with_a_python_that_is_not_on_the_path(tmp_path):
+    python = tmp_path / "python" / "bin" / "python"
+    python.parent.mkdir(parents=True)
+    python.write_text(PYTHON)
+    python.chmod(0o755)
+    env = {"PYTHON": str(python), "RUNNER_TEMP": str(tmp_path), "GITHUB_ACTION_PATH": "/action", "COMMAND": "snapshot"}
+    env |= {"PATH": os.environ["PATH"], "GITHUB_STEP_SUMMARY": "summary", "GITHUB_OUTPUT": "outputs"}
+    for script in scripts(ROOT / "action.yml"):
+        assert subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=tmp_path, env=env).returncode == 0
+    _, *installs, run = (tmp_path / "calls").read_text().splitlines()
+    assert installs and all("--constraint /action/constraints.txt" in install for install in installs)
+    assert run.startswith("axon-conformance snapshot")
