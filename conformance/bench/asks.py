@@ -86,16 +86,20 @@ def _narrowed(text: str, asks: Sequence[Words], earlier: Sequence[Call]) -> str:
 
 def _after_exchange(text: str, call: Call, asks: Sequence[Words]) -> str:
     """The lines after an earlier call's ask and answer, if the text repeats both and then holds another ask."""
-    if not call.answer:
-        return text
-    asked = [words for words in asks if _holds(call.body, words)]
-    for answer in re.finditer(re.escape(call.answer), text):
+    for words in asks:
+        if not (_holds(call.body, words) and _holds(text, words)):
+            continue
         # A transcript starts a new line for each turn. An ask that quotes an answer goes on in the same one.
-        lines_before = text[: answer.start()].rpartition("\n")[0]
-        if _holds_an_ask(lines_before, asked):
-            lines_after = text[answer.end() :].partition("\n")[2]
-            return lines_after if _holds_an_ask(lines_after, asks) else text
+        rest = _next_lines(text[max(text.index(word) for word in words) :])
+        if call.answer:
+            rest = _next_lines(rest.partition(call.answer)[2])
+        if _holds_an_ask(rest, asks):
+            return rest
     return text
+
+
+def _next_lines(text: str) -> str:
+    return text.partition("\n")[2]
 
 
 def _json_string_with_an_ask(text: str, asks: Sequence[Words]) -> str:

@@ -9,6 +9,7 @@ from typing import Final
 
 from conformance.clauses.aspects import first_attempts, matches, project
 from conformance.clauses.mode_run import ModeRun
+from conformance.clauses.program import describes_a_persona
 from conformance.model.values import Json, leaves, reread, same
 
 
@@ -50,8 +51,18 @@ def _mcp_result_is_bound_whole(run: ModeRun, golden: Json) -> bool:
     return same(golden, project("tools", run.case, replace(run.observation, calls=tuple(calls))))
 
 
+def _persona_has_nothing_to_show(run: ModeRun, golden: Json) -> bool:
+    """Of the fields that can hold a marker, persona.md has only `description` put in the system prompt."""
+    return not describes_a_persona(run.case) and not any(shows_a_persona(each) for each in (run, *run.peers))
+
+
+def shows_a_persona(run: ModeRun) -> bool:
+    return any(run.aspect("personas"))
+
+
 ALLOWANCES: Final[dict[str, Callable[[ModeRun, Json], bool]]] = {
     "prompts": _asks_stand_in_the_surroundings,
+    "personas": _persona_has_nothing_to_show,
     "rows": _abort_undid_the_writes,
     "tools": _mcp_result_is_bound_whole,
 }

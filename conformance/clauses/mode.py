@@ -3,6 +3,7 @@
 from typing import Final
 
 from conformance.clauses import text
+from conformance.clauses.allowances import shows_a_persona
 from conformance.clauses.applicability import OWN_CASES, Applicability
 from conformance.clauses.comparison import agree, clip, show
 from conformance.clauses.declaration import MODE_LAW, BenchNeeds, clause
@@ -70,7 +71,10 @@ def _peers_that_asked_model(run: ModeRun) -> list[ModeRun]:
 )
 def persona(run: ModeRun) -> Outcome:
     """Each mode instructs the model with the same persona."""
-    return agree(run, "personas", _peers_that_asked_model(run))
+    peers = _peers_that_asked_model(run)
+    if not any(shows_a_persona(each) for each in (run, *peers)):
+        return NOT_APPLICABLE
+    return agree(run, "personas", peers)
 
 
 def _anchors_in_some_call(run: ModeRun) -> set[str]:

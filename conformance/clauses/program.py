@@ -25,6 +25,13 @@ def binds_an_anchor(case: Case) -> bool:
     return any(run.flow == case.flow and run.anchors for run in _program(case.source).all(tree.Run))
 
 
+def describes_a_persona(case: Case) -> bool:
+    for persona in _program(case.source).all(tree.Persona):
+        if any(setting.name == "description" for setting in persona.settings):
+            return True
+    return False
+
+
 def has_an_epistemic_tool(case: Case) -> bool:
     for tool in _program(case.source).all(tree.Tool):
         if any(effect.startswith("epistemic:") for effect in tool.effects):

@@ -33,6 +33,12 @@ def test_the_ask_is_found_wherever_it_stands_among_the_user_turns(turns):
     assert found(*turns, earlier=[FIRST]) == ASK
 
 
+@pytest.mark.parametrize("answer", ["", "city"])
+def test_a_transcript_ends_after_an_answer_that_is_empty_or_stands_in_its_ask_too(answer):
+    earlier = [Call("model", body="Pick a city", answer=answer)]
+    assert "Pick" not in found(f"user: Pick a city\nassistant: {answer}\n{ASK}", earlier=earlier)
+
+
 def test_of_a_system_prompt_only_the_lines_of_the_ask_are_taken():
     assert found("Proceed.", system=f"Describe things well.\n{ASK}\nmode: sse") == ASK
 

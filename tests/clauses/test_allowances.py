@@ -159,3 +159,9 @@ def test_one_mode_alone_can_fail_a_comparison_but_not_pass_it():
     assert verdicts("mode.effects", case, ran(sent("probe", v="a"))) == {}
     assert verdicts("mode.effects", case, ran(sent("probe", v="b"))) == {"json": "fail"}
     assert verdicts("mode.effects", case, ran(sent("probe", v="a")), ran(sent("probe", v="a"), mode="sse")) == BOTH_PASS
+
+
+@pytest.mark.parametrize(("field", "status"), [('domain: ["mark_p"]', None), ('description: "mark_p"', "fail")])
+def test_only_a_personas_description_has_to_reach_the_model(field, status):
+    case = staged(f"persona P {{ {field} }} {STEP} run F() as P", golden={"personas": [["P"]]})
+    assert verdicts("mode.persona", case, ran(asked("a")), ran(asked("a"), mode="sse")).get("json") == status
