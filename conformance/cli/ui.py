@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
+from conformance.cli.progress_lines import ProgressLines
 from conformance.jobs.progress import Progress
 from conformance.report.text import inert_lines
 
@@ -30,6 +31,7 @@ class Ui(Progress):
     def __init__(self, *, quiet: bool = False) -> None:
         self.quiet = quiet
         self._bar: Bar | None = None
+        self._lines: ProgressLines | None = None
         self._failing = 0
 
     def __enter__(self) -> Self:
@@ -70,27 +72,35 @@ class Ui(Progress):
         self.note(text, "red")
 
     def begin(self, what: str, total: int) -> None:
-        """Start a progress bar, where someone is there to see it."""
+        """Start a progress bar where someone is there to see it, and else lines for a log."""
         self.end()
-        if self._err.is_terminal:
-            from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
-            from rich.progress import Progress as Bar
+        self._failing = 0
+        if not self._err.is_terminal:
+            self._lines = ProgressLines(what, total)
+            return
+        from rich.progress import BarColumn, MofNCompleteColumn, TextColumn, TimeElapsedColumn
+        from rich.progress import Progress as Bar
 
-            status = TextColumn("{task.fields[status]}", markup=False)
-            columns = (TextColumn(what), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), status)
-            self._bar, self._failing = Bar(*columns, console=self._err, transient=True), 0
-            self._bar.add_task(what, total=total, status="")
-            self._bar.start()
+        status = TextColumn("{task.fields[status]}", markup=False)
+        columns = (TextColumn(what), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), status)
+        self._bar = Bar(*columns, console=self._err, transient=True)
+        self._bar.add_task(what, total=total, status="")
+        self._bar.start()
 
     def update(self, status: str, *, advance: int = 0, completed: int | None = None) -> None:
         if self._bar:
             self._bar.update(self._bar.task_ids[0], advance=advance, completed=completed, status=status)
+        elif self._lines:
+            self._lines.done = self._lines.done + advance if completed is None else completed
+            if line := self._lines.line_due(status):
+                self.note(line)
 
     def advance(self, result: "Result") -> None:
         self._failing += bool(result.failures)
         self.update(f"{self._failing} with a failure" if self._failing else "", advance=1)
 
     def end(self) -> None:
+        self._lines = None
         if self._bar:
             self._bar.stop()
             self._bar = None

@@ -24,6 +24,7 @@ from conformance.model.case import Case
 from conformance.model.editions import NEWEST_EDITION
 from conformance.model.errors import ConformanceError, InputError, SetupError
 from conformance.model.run import Footer, Header, Identity, Run, Stage
+from conformance.model.verdict import Result
 from conformance.report.folder import OutFolder
 from conformance.report.log import FORMAT, RunLog
 from conformance.report.resuming import resumed_log
@@ -51,6 +52,8 @@ class Plan:
     way_on: str = "Run the command again."
     """What to tell someone whose run has stopped half way."""
     dry_run: bool = False
+    ends_at: Callable[[Result], bool] | None = None
+    """For `--fail-fast`: whether a result ends the run."""
     control: bool = False
     recheck: bool = True
     identity: Identity | None = None
@@ -88,6 +91,10 @@ class Session:
     @property
     def seconds(self) -> float:
         return time.monotonic() - self.began
+
+
+class JobDone(Exception):
+    """Raised by a job that has all it needs, to drop the tasks that are left."""
 
 
 class Job(ABC):
@@ -141,6 +148,8 @@ def run_job(plan: Plan, out: OutFolder, progress: Progress, start: Callable[[Ses
         job = start(session)
         try:
             _work(job)
+        except JobDone:
+            pass
         except InputError:
             raise
         except KeyboardInterrupt:

@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Final
 
 from conformance.corpus.lint import foreign_databases
-from conformance.jobs.loop import Job, Plan, Session, run_job
+from conformance.jobs.loop import Job, JobDone, Plan, Session, run_job
 from conformance.jobs.messages import Event, Task
 from conformance.jobs.progress import Progress
 from conformance.jobs.scheduler import cores
 from conformance.jobs.tasks import CaseJudged, RecheckWitness, RunCases, WitnessRechecked
 from conformance.model.case import Case
-from conformance.model.run import Run, Stage
+from conformance.model.run import Footer, Run, Stage
 from conformance.model.signature import Signature
 from conformance.model.verdict import Result
 from conformance.report.folder import OutFolder
@@ -38,6 +39,7 @@ class CaseJob(Job):
         results = session.log.run.results
         self._todo = [case for case in sorted(self._cases.values(), key=_turn) if not _stands(results.get(case.id))]
         self._rechecked: set[str] = set()
+        self._failed_fast = False
         for warning in foreign_databases(self._todo):
             session.progress.note(warning)
 
@@ -94,6 +96,15 @@ class CaseJob(Job):
             self.session.log.add_recheck(result)
             self._rechecked.add(result.id)
         self.session.progress.advance(result)
+        ends_at = self.session.plan.ends_at
+        if ends_at and isinstance(event, CaseJudged) and ends_at(result):
+            self._failed_fast = True
+            self.session.progress.note(f"Stopping at the first failure, {result.id}.")
+            self.session.stages.append(Stage("cases", "completed", detail=f"stopped at {result.id}"))
+            raise JobDone
+
+    def conclude(self, footer: Footer) -> Footer:
+        return replace(footer, failed_fast=self._failed_fast)
 
     def _recheck_stage(self, witnesses: int) -> Stage:
         plan = self.session.plan

@@ -88,6 +88,8 @@ class Footer:
     """SHA-256 of all the lines before it."""
     campaign: dict[str, Json] = field(default_factory=dict)
     """What a campaign exercised, and what became of its known findings."""
+    failed_fast: bool = False
+    """Whether the run was asked to end at its first failure, and did."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,10 @@ class Run:
     def sampled(self) -> bool:
         """Whether its cases were drawn at random, so that only the witnesses of its findings are logged."""
         return self.header.seed is not None
+
+    @property
+    def failed_fast(self) -> bool:
+        return self.footer is not None and self.footer.failed_fast
 
     @property
     def missing(self) -> list[str]:

@@ -14,7 +14,7 @@ from conformance.model.modes import COMPILE
 from conformance.model.run import Run
 from conformance.model.signature import Signature
 from conformance.model.values import Json, canonical, reread
-from conformance.model.verdict import Result
+from conformance.model.verdict import Result, Verdict
 
 BLOCKED = "blocked: "
 """Starts the observed value of an entry that was not judged."""
@@ -65,6 +65,10 @@ class Baseline(Strict):
     def entries(self) -> dict[Place, str]:
         return {place: observed for bug in self.known for place, observed in bug.entries().items()}
 
+    def is_outdated(self, case: str) -> bool:
+        """Whether the suite has corrected the case since."""
+        return case in corrected_since(self.suite).cases
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -91,16 +95,22 @@ def read_baseline(path: Path) -> Baseline:
     return parse_toml(Baseline, read_text(path, 64 * 1024**2), str(path))
 
 
+def observed_value(result: Result, verdict: Verdict) -> str | None:
+    """What a baseline holds of a verdict. None for a pass, and where our own set-up kept the case from running."""
+    gap = result.trial.gaps.get(verdict.mode)
+    if verdict.status == "fail":
+        return verdict.actual
+    if verdict.status == "blocked" and not (gap and gap.blocker):
+        return BLOCKED + verdict.message
+    return None
+
+
 def observed_in(run: Run) -> dict[Place, str]:
-    """What failed or was blocked. A case that our own set-up kept from running says nothing."""
     observed = {}
     for case, result in sorted(run.results.items()):
         for verdict in result.verdicts:
-            gap = result.trial.gaps.get(verdict.mode)
-            if verdict.status == "fail":
-                observed[Place(case, verdict.clause, verdict.mode)] = verdict.actual
-            elif verdict.status == "blocked" and not (gap and gap.blocker):
-                observed[Place(case, verdict.clause, verdict.mode)] = BLOCKED + verdict.message
+            if (value := observed_value(result, verdict)) is not None:
+                observed[Place(case, verdict.clause, verdict.mode)] = value
     return observed
 
 
@@ -151,7 +161,7 @@ def compare(baseline: Baseline, run: Run) -> Differences:
             continue
         difference = Difference(*place, was, now)
         # A corrected clause asks for less than it did, so a new failure of it is the runtime's.
-        if place.case in corrected.cases or (was is not None and place.clause in corrected.clauses):
+        if baseline.is_outdated(place.case) or (was is not None and place.clause in corrected.clauses):
             differences.outdated.append(difference)
         elif was is None:
             differences.new.append(difference)

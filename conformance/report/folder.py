@@ -15,7 +15,14 @@ INVENTORY: Final = "axon-conformance.files"
 FINDINGS: Final = "findings"
 FIXED: Final = "fixed"
 
+LEDGER: Final = "ledger.json"
+
 _CAMPAIGN_FINDING: Final = re.compile(rf"{FIXED}/.*|{FINDINGS}/.*-[0-9a-f]{{8}}(?:{UNREDUCED})?\.axon")
+
+
+def is_campaign_finding(name: str) -> bool:
+    """A campaign names a witness for its signature, where other jobs number theirs."""
+    return _CAMPAIGN_FINDING.fullmatch(name) is not None
 
 
 class Busy(InputError):
@@ -64,7 +71,7 @@ class OutFolder:
 
     def campaign_findings(self) -> list[str]:
         """Our files that a fuzz campaign found, open or fixed."""
-        return [name for name in self._ours if _CAMPAIGN_FINDING.fullmatch(name) and (self.path / name).exists()]
+        return [name for name in self._ours if is_campaign_finding(name) and (self.path / name).exists()]
 
     def require_free(self, *names: str) -> None:
         for name in names:

@@ -32,7 +32,8 @@ def _read_shard(path: Path) -> Shard:
     # A shard may have had nothing to look at. The merged run may not.
     summary = Summary(run)
     if not run.footer or run.missing or summary.unjudged("error") or any(stage.failed for stage in summary.stages):
-        raise SetupError(f"{path}: the shard is incomplete.", summary.gaps[0], blocker="shard_incomplete")
+        why = summary.gaps[0] if summary.gaps else "It ended at its first failure."
+        raise SetupError(f"{path}: the shard is incomplete.", why, blocker="shard_incomplete")
     # The merged log gets a new digest, which must not vouch for an edit.
     if (seal := check_seal(lines, run)).state != "ok":
         raise InputError(f"{log_path(path)}: {seal.detail}.", "Run that shard again.", blocker="shard_edited")

@@ -121,7 +121,7 @@ class Summary:
         """Why the run is incomplete, each cause once. Empty if every planned case was judged and showed something."""
         stopped = [stage for stage in self.stages if stage.failed]
         reasons = list(dict.fromkeys(stage.detail for stage in stopped if stage.detail))
-        if self.run.missing and not reasons:
+        if self.run.missing and not reasons and not self.run.failed_fast:
             reasons.append(f"No result for {count(len(self.run.missing), 'planned case')}.")
         for why, cases in self.unjudged("error").items():
             reasons.append(f"The suite could not judge {count(len(cases), 'case')}: {why}")
@@ -158,12 +158,19 @@ class Summary:
         """Whether this is a whole, unfiltered run of the corpus in at least `json` and `sse`."""
         header = self.run.header
         observed = {run.mode for result in self.run.results.values() for run in result.trial.observations}
-        return header.whole and not header.shard and observed.issuperset(CORE_MODES)
+        is_whole = header.whole and not header.shard and not self.run.failed_fast
+        return is_whole and observed.issuperset(CORE_MODES)
 
     @cached_property
     def binding(self) -> list[Verdict]:
         """The verdicts that fail the run."""
         return [verdict for case, verdict in self.verdicts() if fails_the_run(self.run.results[case], verdict)]
+
+    @cached_property
+    def failing(self) -> list[str]:
+        """The cases in which a clause of any level failed, was blocked or could not be judged."""
+        bad = ("fail", "blocked", "error")
+        return list(dict.fromkeys(case for case, verdict in self.verdicts() if verdict.status in bad))
 
     def held(self, modes: Iterable[str]) -> bool:
         """Whether nothing fails the run in these modes, or in the compiler."""
@@ -223,6 +230,7 @@ class Summary:
             "clauses": self.clauses,
             "unexamined": self.unexamined,
             "findings": [_finding(*pair) for pair in zip(self.findings, self.witnesses, strict=True)],
+            "failing": self.failing,
             "blocked": self.unjudged("blocked"),
             "errors": self.unjudged("error"),
             "gaps": self.gaps,

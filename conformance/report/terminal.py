@@ -108,7 +108,7 @@ def _unjudged(summary: Summary) -> Iterator[Line]:
 
 def unexamined_remark(summary: Summary) -> list[str]:
     """One sentence, or none. Of a run that stopped early it would be a long list that says nothing new."""
-    if not (summary.complete and summary.unexamined):
+    if not (summary.complete and summary.unexamined) or summary.run.failed_fast:
         return []
     return [f"Must clauses that judged nothing here: {', '.join(summary.unexamined)}."]
 
@@ -120,6 +120,10 @@ def report_lines(summary: Summary, out: Path) -> Iterator[Line]:
         if differences is None or any((case, finding.clause) in news for case in finding.cases):
             yield from finding_lines(finding, header, out / witness)
     yield from _unjudged(summary)
+    if len(summary.failing) > 1 and differences is None and not summary.run.sampled:
+        listed = summary.failing[:LISTED]
+        rest = f", and {len(summary.failing) - LISTED} more under `failing` in summary.json"
+        yield Line(f"Failing cases: {', '.join(listed)}{rest if len(summary.failing) > LISTED else ''}.")
     if differences is not None and summary.run.results:
         yield from _differences(differences)
 

@@ -91,7 +91,7 @@ def _cases(summary: Summary) -> Check:
     run = summary.run
     if not run.sampled and (extra := sorted(run.results.keys() - set(run.header.planned))):
         return Check("cases", "failed", f"{count(len(extra), 'case')} not planned, such as {extra[0]}")
-    if not any(stage.failed for stage in summary.stages):
+    if not any(stage.failed for stage in summary.stages) and not run.failed_fast:
         lost = [case for case, result in run.results.items() if any(g.blocker for g in result.trial.gaps.values())]
         if absent := [*run.missing, *lost]:
             return Check("cases", "failed", f"no result for {count(len(absent), 'planned case')}, such as {absent[0]}")

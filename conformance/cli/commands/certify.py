@@ -3,9 +3,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from conformance.cli import editions, options
+from conformance.cli import editions, options, shortcuts
 from conformance.cli.declaration import Ending, command
 from conformance.cli.ui import Ui
+from conformance.model.errors import InputError
 
 if TYPE_CHECKING:
     from conformance.adapters import Target
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 @options.baseline
 @options.out
 @click.option("--resume", is_flag=True, help="Finish the run in --out, keeping the results that it has.")
+@shortcuts.last_failed
+@shortcuts.fail_fast
 @options.dry_run
 def certify(
     ui: Ui,
@@ -35,6 +38,8 @@ def certify(
     baseline: Path | None,
     out: Path | None,
     resume: bool,
+    last_failed: bool,
+    fail_fast: bool,
     dry_run: bool,
 ) -> Ending:
     """Run the corpus on a runtime and say whether it keeps the laws."""
@@ -43,6 +48,8 @@ def certify(
     from conformance.adapters.manifest import load_manifest
     from conformance.bench.stores import Stores
 
+    if last_failed and (resume or shard):
+        raise InputError("--last-failed goes with neither --resume nor --shard.", "Leave one out.")
     flags = options.runtime_flags(target)
     selection = [
         *(word for folder in folders for word in ("--cases", str(folder))),
@@ -55,6 +62,7 @@ def certify(
 
         from conformance.cli.running import run_and_report
         from conformance.corpus.reader import read_cases, require_goldens
+        from conformance.jobs import inner_loop
         from conformance.jobs.editions import cases_of, choose_edition
         from conformance.jobs.loop import RESUME, Plan
         from conformance.report.baseline import read_baseline
@@ -66,12 +74,16 @@ def certify(
         edition = choose_edition(edition, stored, ui.note)
         cases = cases_of(edition, read_cases(folders, expression))
         require_goldens(cases)
+        is_whole = not selection
+        if last_failed:
+            failed = inner_loop.last_failed(cases, out or Path("out", "certify"), known, ui.note)
+            cases, is_whole = failed, is_whole and len(failed) == len(cases)
         plan = Plan(
             "certify",
             target,
             cases,
             edition=edition,
-            whole=not selection,
+            whole=is_whole,
             shard=shard,
             workers=workers,
             remotes=remotes,
@@ -79,6 +91,7 @@ def certify(
             runtime_flags=flags,
             resume=resume,
             way_on=RESUME,
+            ends_at=inner_loop.first_failure(known) if fail_fast else None,
             dry_run=dry_run,
             stores=stores,
         )

@@ -68,7 +68,7 @@ def fuzz(
 ) -> Ending:
     """Generate programs, find new violations, and reduce each to a few lines.
 
-    Findings that an earlier campaign left in --out are replayed first, and are not reported again.
+    The bugs in the ledger of --out are replayed first. Exit 1 if one is new, or is back after a fix.
     """
     import secrets
 
@@ -77,7 +77,7 @@ def fuzz(
     from conformance.cli.commands.doctor import announce_environment
     from conformance.cli.running import open_out, rehearse
     from conformance.fuzz.campaign.job import Scope, run_campaign
-    from conformance.fuzz.campaign.lines import campaign_lines
+    from conformance.fuzz.campaign.lines import campaign_lines, change_lines
     from conformance.jobs.editions import choose_edition
     from conformance.jobs.loop import Plan
     from conformance.jobs.publishing import publish
@@ -109,6 +109,7 @@ def fuzz(
     with open_out(out, "fuzz") as folder:
         summary = Summary(run_campaign(plan, scope, baseline, folder, ui))
         publish(summary, folder)
+        ui.show(change_lines(summary))
         ui.show(report_lines(summary, folder.path))
         for gap in summary.gaps:
             ui.error(gap)

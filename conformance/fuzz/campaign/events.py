@@ -1,19 +1,28 @@
 """What the workers of a campaign tell its controller."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from conformance.jobs.messages import Event
 from conformance.model.signature import Signature
 from conformance.model.verdict import Result
+from conformance.report.ledger import Alias
 
 
 @dataclass(frozen=True)
-class KnownReplayed(Event):
+class KnownRecurred(Event):
+    witness: Result
+    bugs: tuple[Signature, ...]
+    """What to steer round."""
+
+
+@dataclass(frozen=True)
+class KnownGone(Event):
     name: str
-    state: Literal["failing", "fixed", "unjudged"]
-    bugs: tuple[Signature, ...] = ()
-    """What a case that still fails is known to show."""
+
+
+@dataclass(frozen=True)
+class AliasLearnt(Event):
+    alias: Alias
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Final
 
-from conformance.fuzz.campaign.events import ConstructRefused, FindingConfirmed
+from conformance.fuzz.campaign.events import AliasLearnt, ConstructRefused, FindingConfirmed
 from conformance.fuzz.generation import catalogue
 from conformance.fuzz.generation.stand_ins import STAND_INS
 from conformance.jobs.messages import Event
 from conformance.model.case import Case, CompileExpectation, Twin
 from conformance.model.signature import Signature
 from conformance.model.verdict import Result
+from conformance.report.ledger import Alias
 from conformance.triage.known import KnownBugs, triggered_by
 from conformance.triage.moves import SHRINKING
 from conformance.triage.recheck import RunCase, recheck
@@ -38,6 +39,8 @@ def as_compile_case(result: Result) -> Case | None:
 class Reduction:
     smallest: Failing
     signature: Signature
+    met_as: Signature | None = None
+    """Its signature before its constructs were swapped for plainer ones."""
 
     @property
     def needs_missing_construct(self) -> bool:
@@ -69,6 +72,14 @@ class FollowUp:
         reduction = self._reduce(failing)
         if reduction is None:
             return
+        was_known = self.known.knows(reduction.signature)
+        self.known.add(reduction.signature)
+        if reduction.met_as and reduction.met_as != reduction.signature:
+            # The next program that meets the bug in this form need not be reduced to its plainest again.
+            self.known.add(reduction.met_as)
+            yield AliasLearnt(Alias(reduction.met_as, reduction.signature))
+        if was_known:
+            return
         if reduction.needs_missing_construct:
             # An older release may lack a construct. That is a gap in the release, not a broken law.
             (refusal,) = reduction.smallest.result.failures_of(reduction.signature)
@@ -83,11 +94,11 @@ class FollowUp:
         yield FindingConfirmed(witness, again)
 
     def _reduce(self, failing: Failing) -> Reduction | None:
-        """None if the failure turns out to be a known bug."""
+        """None if shrinking alone shows the failure to be a known bug."""
         misses = self._misses(failing)
         if misses == RERUNS:
             # It does not recur, so its signature has no trigger.
-            return self._if_new(Reduction(failing, replace(failing.fault, reduced=True)))
+            return Reduction(failing, replace(failing.fault, reduced=True))
 
         def is_expected(smaller: Failing) -> bool:
             return self.known.expects(smaller.fault, smaller.features)
@@ -98,15 +109,11 @@ class FollowUp:
             return None
         plainest = reducer.reduce((*STAND_INS, *SHRINKING), enough=is_expected)
         reduced = not reducer.cut_short
-        reduction = self._if_new(Reduction(plainest, triggered_by(plainest.fault, plainest.features, reduced=reduced)))
-        # The next program that meets the bug in this form need not be reduced to its plainest again.
-        self.known.add(triggered_by(shrunk.fault, shrunk.features, reduced=reduced))
-        return reduction
-
-    def _if_new(self, reduction: Reduction) -> Reduction | None:
-        was_known = self.known.knows(reduction.signature)
-        self.known.add(reduction.signature)
-        return None if was_known else reduction
+        return Reduction(
+            plainest,
+            triggered_by(plainest.fault, plainest.features, reduced=reduced),
+            met_as=triggered_by(shrunk.fault, shrunk.features, reduced=reduced),
+        )
 
     def _misses(self, failing: Failing) -> int:
         """How many runs pass before the failure comes again."""

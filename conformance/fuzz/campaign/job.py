@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from conformance.adapters.manifest import load_manifest
-from conformance.files import read_text
 from conformance.fuzz.campaign import events
+from conformance.fuzz.campaign.bookkeeping import Bookkeeper
 from conformance.fuzz.campaign.coverage import Coverage
-from conformance.fuzz.campaign.earlier import Earlier, gather
+from conformance.fuzz.campaign.earlier import Earlier, add_baseline, gather
 from conformance.fuzz.campaign.explorer import Explore
 from conformance.fuzz.campaign.replay import ReplayKnown
 from conformance.fuzz.generation.campaigns import DATABASE
@@ -18,12 +18,11 @@ from conformance.fuzz.generation.examples import Generator
 from conformance.jobs.loop import Job, Plan, Session, run_job
 from conformance.jobs.messages import Event, Note, Task
 from conformance.jobs.progress import Progress
-from conformance.jobs.publishing import witness_file
 from conformance.model.errors import SetupError, Unavailable
 from conformance.model.run import Footer, Run, Stage
 from conformance.model.verdict import Result
 from conformance.report.baseline import read_baseline
-from conformance.report.folder import FINDINGS, FIXED, OutFolder
+from conformance.report.folder import LEDGER, OutFolder
 from conformance.report.text import count
 from conformance.triage.known import KnownBugs
 
@@ -42,7 +41,12 @@ def run_campaign(plan: Plan, scope: Scope, baseline: Path | None, out: OutFolder
     """Raises `InputError` only. Whatever else goes wrong is a stage of an incomplete run."""
     # Wrong usage has to show before the last campaign's log is replaced.
     Generator(scope.campaigns, scope.without, load_manifest(plan.target.runner).capabilities)
-    earlier = gather(out, read_baseline(baseline), baseline.parent) if baseline else gather(out, None, None)
+    earlier = gather(out.path)
+    if baseline:
+        add_baseline(earlier, read_baseline(baseline), baseline.parent)
+    if earlier.ledger.entries:
+        # Old findings may have been entered from what that log says.
+        out.write(LEDGER, earlier.ledger.text())
     return run_job(plan, out, progress, partial(Campaign, scope, earlier))
 
 
@@ -51,14 +55,16 @@ class Campaign(Job):
         super().__init__(session)
         session.under_way = "explore"
         self._scope, self._earlier = scope, earlier
-        self._known = KnownBugs(earlier.bugs)
+        self._known = KnownBugs(earlier.taken_on_trust)
+        self._books = Bookkeeper(earlier.ledger, session.out, session.log.run.header)
+        self._were_open = [name for name, entry in earlier.ledger.entries.items() if entry.is_there]
         self._failing: list[str] = []
         self._fixed: list[str] = []
+        self._back: list[str] = []
         self._coverage = Coverage()
         self._refused: dict[tuple[str, ...], str] = {}
         self._being_reduced: dict[int, Result] = {}
         self._finished: set[int] = set()
-        self._minutes = 0
 
     @property
     def needs_database(self) -> bool:
@@ -83,10 +89,15 @@ class Campaign(Job):
         session.under_way = "known"
         if self._earlier.cases:
             yield [ReplayKnown(tuple(self._earlier.cases), self._seconds_until(0.5))]
-            detail = f"{len(self._failing)} still fail, {len(self._fixed)} fixed"
+            detail = f"{len(self._failing)} still fail, {len(self._fixed)} fixed, {len(self._back)} back again"
+            session.progress.note(f"Of what was known, {detail}.")
             session.stages.append(Stage("known", "completed", detail=detail))
         else:
             session.stages.append(Stage("known", "empty"))
+
+        for alias in self._books.ledger.aliases:
+            if self._known.knows(alias.plainest):
+                self._known.add(alias.met_as)
 
         session.under_way = "explore"
         explorers = self._explorers()
@@ -97,7 +108,7 @@ class Campaign(Job):
         programs = count(self._coverage["run"], "program")
         if not self._coverage.data().get("clauses"):
             raise SetupError(f"No clause could judge any of {programs}.", "Run `doctor`.", blocker="nothing_judged")
-        found = count(len(session.log.run.results), "new finding")
+        found = count(len(session.log.run.results.keys() - set(self._back)), "new finding")
         session.stages.append(Stage("explore", "completed", detail=f"{programs}, {found}"))
 
     def _seconds_until(self, share: float) -> float | None:
@@ -127,8 +138,13 @@ class Campaign(Job):
 
     def receive(self, event: Event) -> None:
         match event:
-            case events.KnownReplayed():
-                self._replayed(event)
+            case events.KnownRecurred():
+                self._recurred(event)
+            case events.KnownGone(name):
+                if self._books.gone(name):
+                    self._fixed.append(name)
+            case events.AliasLearnt(alias):
+                self._books.learnt(alias)
             case events.Explored(coverage):
                 self._coverage.merge(coverage)
                 self._show_progress()
@@ -145,57 +161,50 @@ class Campaign(Job):
             case Note(text):
                 self.session.progress.note(text)
 
-    def _replayed(self, event: events.KnownReplayed) -> None:
-        out = self.session.out
+    def _recurred(self, event: events.KnownRecurred) -> None:
+        name = event.witness.id
         for bug in event.bugs:
             self._known.add(bug)
-        if event.state == "failing":
-            self._failing.append(event.name)
-        elif event.state == "fixed":
-            self._fixed.append(event.name)
-            was = f"{FINDINGS}/{event.name}.axon"
-            if was in out.ours():
-                out.write(f"{FIXED}/{event.name}.axon", read_text(out.path / was))
-                out.remove(was)
+        if not self._books.recurred(name):
+            self._failing.append(name)
+            return
+        self._back.append(name)
+        if not self._books.is_muted(name):
+            self.session.log.add(event.witness)
 
     def _show_progress(self) -> None:
         session, programs = self.session, self._coverage["run"]
         status = f"{count(programs, 'program')}, {count(len(session.log.run.results), 'finding')}"
-        seconds = int(session.seconds)
-        if seconds // 60 > self._minutes:
-            # A log has no progress bar.
-            self._minutes = seconds // 60
-            session.progress.note(f"after {count(self._minutes, 'minute')}: {status}")
-        session.progress.update(status, completed=programs if self._scope.examples else seconds)
+        session.progress.update(status, completed=programs if self._scope.examples else int(session.seconds))
 
     def _keep(self, witness: Result, recheck: Result | None) -> None:
         """Workers do not hear of each other, so two may bring the same finding."""
         session = self.session
         (signature,) = witness.signatures
-        if witness.id in self._still_open() or witness.id in session.log.run.results or self._known.knows(signature):
+        entry = self._books.ledger.entries.get(witness.id)
+        # A finding's name follows from its signature, so one that comes up again is known by it.
+        if (entry and entry.is_there) or witness.id in self._earlier.absent or self._known.knows(signature):
             return
         self._known.add(signature)
-        # The file comes first, since the next night reads the files and not the log.
-        text = witness_file(witness.trial.case, signature, session.log.run.header.runner)
-        session.out.write(f"{FINDINGS}/{witness.id}.axon", text)
+        self._books.found(witness)
+        if entry:
+            self._back.append(witness.id)
+        if self._books.is_muted(witness.id):
+            return
         session.log.add(witness)
         if recheck:
             session.log.add_recheck(recheck)
         session.progress.note(f"found {witness.id}: {witness.failures[0].message}")
 
-    def _still_open(self) -> list[str]:
-        """A finding's name follows from its signature, so one that comes up again is known by it."""
-        names = [*self._earlier.absent, *(known.case.id for known in self._earlier.cases)]
-        return [name for name in names if name not in self._fixed]
-
     def conclude(self, footer: Footer) -> Footer:
         for witness in self._being_reduced.values():
             self._keep(witness, None)
-        findings = [known.case.id for known in self._earlier.cases if known.case.signature]
+        self._books.save()
         campaign = {
             "known": self._failing,
             "fixed": self._fixed,
-            "unjudged": [name for name in findings if name not in self._failing and name not in self._fixed],
+            "back": self._back,
+            "unjudged": [name for name in self._were_open if name not in self._failing and name not in self._fixed],
             "refused": [{"features": list(features), "error": error} for features, error in self._refused.items()],
             "coverage": self._coverage.data(),
         }

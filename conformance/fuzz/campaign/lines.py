@@ -13,6 +13,17 @@ from conformance.report.text import count
 _NOUNS: Final = {"constructs": "construct", "nestings": "nesting pair", "faults": "fault", "relations": "relation"}
 
 
+def change_lines(summary: Summary) -> Iterator[Line]:
+    """What has become of the known bugs. A night's report opens with this."""
+    campaign = summary.run.footer.campaign if summary.run.footer else {}
+    for name in campaign.get("back", ()):
+        yield Line(f"BACK AGAIN  {name}", "bold red")
+    for name in campaign.get("fixed", ()):
+        yield Line(f"FIXED  {name}", "green")
+    for name in campaign.get("unjudged", ()):
+        yield Line(f"STILL OPEN  {name}: not judged on the runner and in the modes that showed it", "yellow")
+
+
 def campaign_lines(summary: Summary, out: Path) -> Iterator[Line]:
     header, footer = summary.run.header, summary.run.footer
     if footer is None or not footer.programs:
@@ -26,10 +37,6 @@ def campaign_lines(summary: Summary, out: Path) -> Iterator[Line]:
         yield Line(f"BLOCKED  programs with {features} do not compile: {refused['error']}", "yellow")
     if waiting := programs["not followed up"]:
         yield Line(f"Time ran out before {count(waiting, 'failure')} of a known kind could be reduced.", "yellow")
-    for name in campaign["fixed"]:
-        yield Line(f"FIXED  {name}", "green")
-    for name in campaign["unjudged"]:
-        yield Line(f"STILL OPEN  {name}: not judged on the runner and in the modes that showed it", "yellow")
     for note in header.runtime.notes:
         yield Line(note, "yellow")
 
@@ -40,9 +47,11 @@ def campaign_lines(summary: Summary, out: Path) -> Iterator[Line]:
         f"{programs['compiled']} of {programs['well-typed']} well-typed programs compiled; "
         f"{programs['steered round']} more were steered round."
     )
+    new = sum(finding.witness.id not in campaign["back"] for finding in summary.findings)
+    back = f", {len(campaign['back'])} back again" if campaign["back"] else ""
     yield Line(
         f"{header.runtime.name} {header.runtime.version}: {count(footer.programs, 'program')} in "
-        f"{footer.seconds:.1f} s with seed {header.seed}, {count(len(summary.findings), 'new finding')}, "
+        f"{footer.seconds:.1f} s with seed {header.seed}, {count(new, 'new finding')}{back}, "
         f"{len(campaign['known'])} known, {len(campaign['fixed'])} fixed. Written to {out}"
     )
     yield Line(summary.status, "bold green" if summary.status == "passed" else "bold red")

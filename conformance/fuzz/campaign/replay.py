@@ -1,23 +1,21 @@
-"""Running what is known before a campaign explores: to steer round what still fails, and to see what is fixed."""
+"""Running what is known before a campaign explores: to steer round what still fails, and to see what has changed."""
 
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from conformance.bench.bench import Bench
-from conformance.clauses import CLAUSES
 from conformance.fuzz.campaign.earlier import KnownCase
-from conformance.fuzz.campaign.events import KnownReplayed
-from conformance.fuzz.campaign.follow_up import RERUNS
+from conformance.fuzz.campaign.events import KnownGone, KnownRecurred
 from conformance.jobs.messages import Event, Note, Task
 from conformance.jobs.observing import attempt
 from conformance.model.modes import COMPILE
 from conformance.model.signature import FeatureSet, Signature
-from conformance.model.verdict import Result
 from conformance.report.text import count
 from conformance.triage.known import triggered_by
-from conformance.triage.likeness import alike
+from conformance.triage.replay import Replay, replay
 from conformance.triage.triggers import features_of
 
 
@@ -34,49 +32,38 @@ class ReplayKnown(Task):
                 left = count(len(self.cases) - number, "known case")
                 yield Note(f"Half the time is gone; {left} not replayed. Give more --time.")
                 return
+            bugs = [bug for bug in known.bugs if _can_show(bug, bench)]
             features = features_of(known.case)
-            if known.case.signature is None and _adds_nothing(known, features, triggers):
+            if all(_is_stood_for(bug, features, triggers) for bug in bugs):
                 continue
-            replayed = _replay(known, features, bench)
-            if replayed.state == "failing":
-                for clause in set(known.clauses) - {known.case.clause}:
-                    triggers[clause].append(features)
-            yield replayed
+
+            replayed = replay(partial(attempt, bench), known.case, bugs, bench.modes)
+            if replayed.state == "recurs":
+                for fault in replayed.faults:
+                    if fault.clause != known.case.clause:
+                        triggers[fault.clause].append(features)
+                yield _recurred(known, replayed, features)
+            # That another runtime passes fixes nothing.
+            elif replayed.state == "gone" and known.runner in ("", bench.manifest.name):
+                yield KnownGone(known.case.id)
 
 
-def _adds_nothing(known: KnownCase, features: FeatureSet, triggers: dict[str, list[FeatureSet]]) -> bool:
+def _can_show(bug: Signature, bench: Bench) -> bool:
+    return not bug.modes or not set(bug.modes).isdisjoint({*bench.modes, COMPILE})
+
+
+def _is_stood_for(bug: Signature, features: FeatureSet, triggers: dict[str, list[FeatureSet]]) -> bool:
     """A bug that every program has puts the whole corpus into a baseline. Its smallest cases stand for the rest."""
-    return all(any(features >= trigger for trigger in triggers[clause]) for clause in known.clauses)
+    is_of_a_corpus_case = bug.trigger is None and not bug.reduced
+    return is_of_a_corpus_case and any(features >= trigger for trigger in triggers[bug.clause])
 
 
-def _replay(known: KnownCase, features: FeatureSet, bench: Bench) -> KnownReplayed:
-    case = known.case
-    for misses in range(RERUNS):
-        result = attempt(bench, case)
-        faults = [fault for fault in result.faults() if _is_the_known_fault(fault, known)]
-        if faults:
-            reduced = case.signature is not None and case.signature.reduced
-            bugs = [triggered_by(fault, features, reduced=reduced) for fault in faults]
-            if misses:
-                bugs += [replace(fault, reduced=True) for fault in faults]
-            return KnownReplayed(case.id, "failing", tuple(bugs))
-        if not _can_show_a_fix(known, result, bench):
-            return KnownReplayed(case.id, "unjudged")
-    return KnownReplayed(case.id, "fixed")
-
-
-def _is_the_known_fault(fault: Signature, known: KnownCase) -> bool:
-    saved = known.case.signature
-    if saved is None or saved.kind not in CLAUSES[saved.clause].kinds:
-        return fault.clause in known.clauses
-    return fault.same_fault(saved) or alike(fault, saved)
-
-
-def _can_show_a_fix(known: KnownCase, result: Result, bench: Bench) -> bool:
-    """That another runtime passes, or another mode, or that the case could not be judged, fixes nothing."""
-    if known.case.found_on not in ("", bench.manifest.name):
-        return False
-    if not set(known.modes) <= {*bench.modes, COMPILE}:
-        return False
-    unanswered = any(not run.reply.answered for run in result.trial.observations)
-    return not (unanswered or result.trial.gaps or any(verdict.status == "blocked" for verdict in result.verdicts))
+def _recurred(known: KnownCase, replayed: Replay, features: FeatureSet) -> KnownRecurred:
+    assert replayed.result is not None
+    # A witness that came and went was never reduced, whatever its name says.
+    reduced = all(bug.reduced and bug.trigger is not None for bug in known.bugs)
+    bugs = [triggered_by(fault, features, reduced=reduced) for fault in replayed.faults]
+    witness = replayed.result.about(bugs[:1])
+    if replayed.misses:
+        bugs += [replace(fault, reduced=True) for fault in replayed.faults]
+    return KnownRecurred(witness, tuple(bugs))
