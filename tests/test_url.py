@@ -8,6 +8,7 @@ import time
 from contextlib import contextmanager
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
@@ -117,7 +118,7 @@ def throttling(monkeypatch):
 
         do_POST = do_GET
 
-    monkeypatch.setattr(bench_module, "THROTTLE_WAIT", 0)
+    monkeypatch.setattr(bench_module, "time", SimpleNamespace(sleep=lambda _: None))
     monkeypatch.setattr(http, "URL_MODEL_PORT", free_port())
     monkeypatch.setattr(http, "URL_TOOLS_PORT", free_port())
     with HTTPServer(("127.0.0.1", 0), Handler) as server:

@@ -15,12 +15,12 @@ from conformance import shipped
 from tests.faults.stagecraft import status, until
 from tests.support import write_case
 
-# Each waits, with a limit of one second, for what happens 0.3 s after the stop has ended.
+# Each waits, with a limit of two seconds, for what happens 0.3 s after the stop has ended.
 WAITS = {
-    "child": 'assert process.run(["/bin/cat", gate], {}, Path(), 1).code == 0',
-    "pipe": 'pipe = Pipe(["/bin/cat", gate], {}); pipe.send(b"", 1, 100); assert pipe.receive() == b"open"',
-    "http": 'assert Client(None).request("GET", serve(), None, 1).status == 200',
-    "barrier": "changed.acquire(); assert clock.wait_for(changed, opened.is_set, 1)",
+    "child": 'assert process.run(["/bin/cat", gate], {}, Path(), 2).code == 0',
+    "pipe": 'pipe = Pipe(["/bin/cat", gate], {}); pipe.send(b"", 2, 100); assert pipe.receive() == b"open"',
+    "http": 'assert Client(None).request("GET", serve(), None, 2).status == 200',
+    "barrier": "changed.acquire(); assert clock.wait_for(changed, opened.is_set, 2)",
 }
 WAITER = """
 import os, signal, sys, threading, time
@@ -60,7 +60,7 @@ def test_no_deadline_counts_the_time_of_a_stop(tmp_path):
         command = [sys.executable, "-c", WAITER + WAITS[name], tmp_path / name]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as waiter:
             until(lambda: status(waiter.pid)[0] in ("T", "Z"))
-            time.sleep(1.5)
+            time.sleep(2.5)
             waiter.send_signal(signal.SIGCONT)
             return waiter.communicate(timeout=60)[1] if waiter.wait(60) else "held"
 
