@@ -15,14 +15,15 @@ def markers(parsed: ParsedSource, keyword: str) -> dict[str, tuple[str, ...]]:
     """For each declaration of one kind: its planted `mark_` words if it has any, and else its long words."""
     found = {}
     for declaration in parsed.program.all(tree.Declaration):
-        if declaration.construct.keyword != keyword:
-            continue
-        name = tree.declared_name(declaration)
-        values = list(field_values(parsed, declaration))
-        planted = re.findall(r"mark_\w+", " ".join(values))
-        long_words = [word for word in (name, *values) if len(word) >= _LONG_ENOUGH and word.isascii()]
-        found[name] = tuple(dict.fromkeys(planted or long_words))
+        if declaration.construct.keyword == keyword:
+            planted = re.findall(r"mark_\w+", " ".join(field_values(parsed, declaration)))
+            found[tree.declared_name(declaration)] = tuple(dict.fromkeys(planted)) or long_words(parsed, declaration)
     return found
+
+
+def long_words(parsed: ParsedSource, declaration: tree.Declaration) -> tuple[str, ...]:
+    words = (tree.declared_name(declaration), *field_values(parsed, declaration))
+    return tuple(dict.fromkeys(word for word in words if len(word) >= _LONG_ENOUGH and word.isascii()))
 
 
 def field_values(parsed: ParsedSource, declaration: tree.Declaration) -> Iterator[str]:

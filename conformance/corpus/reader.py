@@ -3,14 +3,16 @@
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
-from typing import Final
 
 from conformance import shipped
 from conformance.clauses import CLAUSES
+from conformance.corpus.addresses import redirected, without_passwords
 from conformance.corpus.expression import matcher
 from conformance.corpus.facts import facts_of
+from conformance.corpus.front_matter import CaseText, split_case
 from conformance.corpus.schema import FrontMatter
 from conformance.files import line_of, parse_toml, read_text
 from conformance.goldens.store import parse_golden, read_golden
@@ -18,112 +20,120 @@ from conformance.language import ParseError, parse, tree
 from conformance.model import codec
 from conformance.model.case import Case
 from conformance.model.errors import InputError, suggest
+from conformance.model.facts import Facts
 from conformance.model.values import canonical
 
-OPEN: Final = "/*---"
-CLOSE: Final = "---*/"
-_CLOSING = re.compile(rf"^[ \t]*{re.escape(CLOSE)}[ \t]*(?:\n|\Z)", re.MULTILINE)
 _CLAUSE = re.compile(r"""^[ \t]*["']?clause["']?[ \t]*=[ \t]*["']+([\w.]+)""", re.MULTILINE)
 
 
-def has_front_matter(text: str) -> bool:
-    return text.lstrip().startswith(OPEN)
+@dataclass(frozen=True)
+class _CaseFile:
+    place: str
+    text: CaseText
 
-
-def _split(text: str, place: str) -> tuple[str, int, str]:
-    """The front matter, the number of its first line, and the program."""
-    if not has_front_matter(text):
-        if late := re.search(rf"^[ \t]*{re.escape(OPEN)}[ \t]*$", text, re.MULTILINE):
-            line = text.count("\n", 0, late.start()) + 1
-            raise InputError(f"{place}:{line}: the front matter is not at the top.", "Move it above all other text.")
-        return "", 1, text
-    start = text.index(OPEN) + len(OPEN)
-    first = text.count("\n", 0, start) + 1
-    closing = _CLOSING.search(text, start)
-    if not closing:
-        raise InputError(f"{place}:{first}: the front matter is never closed.", f"End it with a line {CLOSE}")
-    return text[start : closing.start()], first, text[closing.end() :]
+    def place_of(self, *keys: str | int) -> str:
+        return f"{self.place}:{self.text.toml_line + line_of(self.text.toml, keys) - 1}"
 
 
 def parse_case(text: str, case_id: str, place: str | None = None) -> Case:
-    """Read the text of a case file. `place` is what errors call it."""
+    """Read the text of a case file. `place` is what errors call it.
+
+    An address of the case's own is replaced by ours, and `facts.redirected` says so.
+    """
     place = place or case_id
-    toml, first, source = _split(text, place)
-    front = parse_toml(FrontMatter, toml, place, first)
-
-    def wrong(keys: Sequence[str | int], cause: str, hint: str) -> InputError:
-        return InputError(f"{place}:{first + line_of(toml, keys) - 1}: {cause}", hint)
-
+    file = _CaseFile(place, split_case(text, place))
+    front = parse_toml(FrontMatter, file.text.toml, place, file.text.toml_line)
     data = front.model_dump(exclude_defaults=True, exclude={"format", "facts", "golden"})
-    case = codec.decode(Case, {**data, "id": case_id, "source": source})
+    case = codec.decode(Case, {**data, "id": case_id, "source": file.text.source})
     own = CLAUSES.get(case.clause)
     if bool(case.compile) != bool(own and own.compiler):
-        raise wrong(
-            ["compile" if case.compile else "clause"],
-            "[compile] and the compile clauses go together.",
-            "Give both or neither.",
-        )
-    flows = _flow_names(source, place, text.count("\n", 0, len(text) - len(source)))
-    if case.flow and case.flow not in flows:
-        raise wrong(["flow"], f'the program has no flow "{case.flow}".', suggest(case.flow, flows))
-    if not case.flow and len(flows) != 1:
-        cause = f"has {len(flows)} flows" if flows else "has no flow"
-        raise InputError(f"{place}: the program {cause}.", 'Name one with flow = "...".' if flows else "Add one.")
-    flow = case.flow or flows[0]
-    facts = facts_of(source, flow)
-    if front.facts and not facts.parsed:
-        cognitive = facts.cognitive if front.facts.cognitive is None else front.facts.cognitive
-        facts = replace(facts, cognitive=cognitive, returns=facts.returns or front.facts.returns)
-    slugs = [tool.slug for tool in facts.tools.values()]
-    for index, script in enumerate(case.tools):
-        if facts.parsed and script.tool and script.tool not in slugs:
-            raise wrong(
-                ["tools", index, "tool"],
-                f'no tool has the slug "{script.tool}".',
-                suggest(script.tool, slugs),
-            )
-    if case.twin and case.twin.replace and source.count(case.twin.replace[0]) != 1:
-        raise wrong(
-            ["twin", "replace"],
-            "the text to replace must stand exactly once in the program.",
-            "Quote more of it.",
-        )
-    for table, rows in (case.twin.rows if case.twin else {}).items():
-        if table not in case.tables or any(set(row) - set(case.tables[table].columns) for row in rows):
-            raise wrong(
-                ["twin", "rows"],
-                f'the twin\'s rows do not fit a table "{table}".',
-                "Declare it under [tables].",
-            )
-    golden = (
-        None if front.golden is None else parse_golden(front.golden, f"{place}:{first + line_of(toml, ['golden']) - 1}")
-    )
-    needs = (*case.needs, own.capability) if own and own.capability and own.capability not in case.needs else case.needs
-    return replace(case, flow=flow, facts=facts, golden=golden, needs=needs)
+        where = file.place_of("compile" if case.compile else "clause")
+        raise InputError(f"{where}: [compile] and the compile clauses go together.", "Give both or neither.")
+    case = replace(case, flow=_flow_to_run(case, file))
+    _check_twin(case, file)
+    safe = redirected(case)
+    case = replace(safe.case, facts=replace(_facts(safe.case, front), redirected=safe.notes))
+    _check_scripts(case, file)
+    if front.golden is not None:
+        case = replace(case, golden=parse_golden(front.golden, file.place_of("golden")))
+    if own and own.capability and own.capability not in case.needs:
+        case = replace(case, needs=(*case.needs, own.capability))
+    return case
 
 
-def _flow_names(source: str, place: str, offset: int) -> list[str]:
-    """Also of flows that we cannot read, since a case may be about a program that does not compile."""
+def _flow_to_run(case: Case, file: _CaseFile) -> str:
     try:
-        program = parse(source)
+        program = parse(case.source)
     except ParseError as error:
-        raise InputError(f"{place}:{offset + error.line}: {error.message.rstrip('.')}.") from None
-    flows = (found for found in program.all(tree.Declaration) if found.construct.keyword == "flow")
-    return list(dict.fromkeys(filter(None, map(tree.declared_name, flows))))
+        line = file.text.source_line + error.line - 1
+        raise InputError(f"{file.place}:{line}: {error.message.rstrip('.')}.") from None
+    # Also those that we cannot read, since a case may be about a program that does not compile.
+    declared = [found for found in program.all(tree.Declaration) if found.construct.keyword == "flow"]
+    flows = set(map(tree.declared_name, declared)) - {""}
+    if case.flow:
+        # A flow may also be declared inside text that we do not know.
+        nested = any(case.flow in part.words for flow in declared for part in tree.opaque_parts(flow))
+        if case.flow not in flows and not nested:
+            cause = f'{file.place_of("flow")}: the program has no flow "{case.flow}".'
+            raise InputError(cause, suggest(case.flow, flows))
+        return case.flow
+    if not flows:
+        raise InputError(f"{file.place}: the program has no flow.", "Add one.")
+    if len(flows) > 1:
+        raise InputError(f"{file.place}: the program has {len(flows)} flows.", 'Name one with flow = "...".')
+    return flows.pop()
 
 
-def read_case(path: Path, case_id: str | None = None, *, goldens: bool = True) -> Case:
+def _facts(case: Case, front: FrontMatter) -> Facts:
+    facts = facts_of(case.source, case.flow)
+    if front.facts is None or facts.parsed:
+        return facts
+    # The author may know what we cannot tell.
+    if front.facts.cognitive is not None:
+        facts = replace(facts, cognitive=front.facts.cognitive)
+    return replace(facts, returns=facts.returns or front.facts.returns)
+
+
+def _check_scripts(case: Case, file: _CaseFile) -> None:
+    slugs = [tool.slug for tool in case.facts.tools.values()]
+    for index, script in enumerate(case.tools):
+        if case.facts.parsed and script.tool and script.tool not in slugs:
+            cause = f'no tool has the slug "{without_passwords(script.tool)}".'
+            raise InputError(f"{file.place_of('tools', index, 'tool')}: {cause}", suggest(script.tool, slugs))
+
+
+def _check_twin(case: Case, file: _CaseFile) -> None:
+    if case.twin is None:
+        return
+    if case.twin.replace and case.source.count(case.twin.replace[0]) != 1:
+        cause = "the text to replace must stand exactly once in the program."
+        raise InputError(f"{file.place_of('twin', 'replace')}: {cause}", "Quote more of it.")
+    for table, rows in case.twin.rows.items():
+        if table not in case.tables or any(set(row) - set(case.tables[table].columns) for row in rows):
+            cause = f'the twin\'s rows do not fit a table "{table}".'
+            raise InputError(f"{file.place_of('twin', 'rows')}: {cause}", "Declare it under [tables].")
+
+
+def read_case(path: str | PathLike[str], case_id: str | None = None, *, goldens: bool = True) -> Case:
     """Read a case file, with the golden that lies beside it unless it holds its own."""
+    path = Path(path)
     case = parse_case(read_text(path), case_id or path.stem, str(path))
-    return replace(case, golden=read_golden(path)) if goldens and case.golden is None else case
+    if goldens and case.golden is None:
+        return replace(case, golden=read_golden(path))
+    return case
 
 
-def case_files(folders: Sequence[Path] = ()) -> dict[str, Path]:
+def is_program(path: Path) -> bool:
+    """Whether a file in a folder is to be read. Windows keeps a name in whatever letter case it was typed."""
+    return path.suffix.lower() == ".axon" and not path.name.startswith(".")
+
+
+def case_files(folders: Sequence[str | PathLike[str]] = ()) -> dict[str, Path]:
     """The case files in these folders, or else in the shipped corpus, by id: the path without `.axon`."""
     found: dict[str, Path] = {}
     folded: dict[str, Path] = {}
     for folder in folders or [shipped.folder("cases")]:
-        paths = sorted(path for path in folder.rglob("*.axon") if not path.name.startswith("."))
+        paths = sorted(filter(is_program, Path(folder).rglob("*")))
         if not paths:
             raise InputError(f"{folder}: holds no .axon file.", "Check the path.", blocker="no_cases")
         for path in paths:
@@ -135,7 +145,7 @@ def case_files(folders: Sequence[Path] = ()) -> dict[str, Path]:
     return found
 
 
-def read_cases(folders: Sequence[Path] = (), expression: str = "") -> list[Case]:
+def read_cases(folders: Sequence[str | PathLike[str]] = (), expression: str = "") -> list[Case]:
     """Read the cases in whole folders that a `-k` expression selects."""
     return [read_case(path, case_id) for case_id, path in select(case_files(folders), expression).items()]
 

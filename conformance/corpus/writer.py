@@ -4,7 +4,7 @@ import json
 
 import tomli_w
 
-from conformance.corpus.reader import CLOSE, OPEN
+from conformance.corpus.front_matter import CLOSE, OPEN
 from conformance.model import codec
 from conformance.model.case import Case
 from conformance.model.values import Json

@@ -11,7 +11,13 @@ REWRITE = "Write it again with `axon-conformance goldens --update`."
 
 
 def golden_path(program: Path) -> Path:
-    return program.with_suffix(".golden.json")
+    """The file that is there under this name in any letter case, as on Windows, or else the one to write."""
+    path = program.with_suffix(".golden.json")
+    if not path.exists():
+        for other in sorted(path.parent.glob("*.[jJ][sS][oO][nN]")):
+            if other.name.casefold() == path.name.casefold():
+                return other
+    return path
 
 
 def parse_golden(text: str, place: str) -> dict[str, Json]:

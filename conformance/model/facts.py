@@ -52,6 +52,8 @@ class Facts:
     statements: int = 0
     unknown: tuple[str, ...] = ()
     """What keeps `parsed` from being true, such as "`reason` on line 3"."""
+    redirected: tuple[str, ...] = field(default=(), compare=False)
+    """The addresses of its own that the case had, and where each was pointed when the case was read."""
 
     def has(self, *features: str) -> bool:
         """Whether the program has any of these features."""

@@ -6,9 +6,9 @@ from functools import cached_property
 from conformance.adapters import Adapter, Identity, SetupError, Target
 from conformance.adapters.loader import load_adapter
 from conformance.adapters.manifest import load_manifest
-from conformance.programs.outline import Outline, compiled, confirm, parsed
+from conformance.programs.guard import Policy
+from conformance.programs.outline import confirm, read_outline
 from conformance.programs.refusal import Refusal
-from conformance.programs.wiring import Policy
 
 
 class Compiler:
@@ -48,20 +48,22 @@ class Compiler:
         known = self._manifest.adapter == "http" and not self.target.url
         return Policy(shared=bool(self.target.url), variables=tuple(self._manifest.env) if known else None)
 
-    def outline(self, written: str, guarded: str) -> Outline:
-        """The outline of the rewritten program. Raises `Refusal` unless it compiles, and did before."""
+    def confirm(self, written: str, guarded: str) -> list[str]:
+        """Raises `Refusal` unless the program compiles, did so before it was guarded, and leads only to us.
+
+        Gives the flows that the compiler sees, if it says.
+        """
         # Hashing the executable takes as long as compiling, so they run side by side.
         self._identity = self._identity or self._helper.submit(self._identify)
+        lead = "The runtime does not compile it:"
         if written != guarded:
-            self._accept(written, "The runtime does not compile it:")
-        outline = compiled(self.adapter.outline(guarded))
-        if outline is None:
-            self._accept(
-                guarded, "The runtime does not compile it" + " once it is rewritten" * (written != guarded) + ":"
-            )
-            return parsed(guarded)
-        confirm(outline)
-        return outline
+            self._accept(written, lead)
+            lead = "The runtime does not compile it once it is rewritten:"
+        if outline := read_outline(self.adapter.outline(guarded)):
+            confirm(outline)
+            return [flow.name for flow in outline.flows]
+        self._accept(guarded, lead)
+        return []
 
     def _accept(self, source: str, lead: str) -> None:
         said = self.adapter.check(source)
@@ -71,6 +73,7 @@ class Compiler:
         if self._identity:
             self._identity.result()
         words = " ".join(said.errors.split())[:1000].rstrip(".")
-        partial = self._manifest.name == "reference" and "fragment" in words
-        hint = "The reference runs only part of AXON: choose your runtime with --runner." if partial else ""
+        hint = ""
+        if self._manifest.name == "reference" and "fragment" in words:
+            hint = "The reference runs only part of AXON: choose your runtime with --runner."
         raise Refusal(f"{lead} {words}.", hint, blocker="not_compiled")

@@ -1,13 +1,7 @@
 """Why a program is not run."""
 
-import re
-from typing import Final
-
-_PASSWORD: Final = re.compile(r"(://[^\s:/@\"]*:)[^\s\"]+(?=@)|(\bpassword=)[^\s&\"]+")
-
-
-def without_passwords(text: str) -> str:
-    return _PASSWORD.sub(lambda found: f"{found[1] or found[2]}hidden", text)
+from conformance.corpus.addresses import without_passwords
+from conformance.language import ParseError
 
 
 class Refusal(Exception):
@@ -15,4 +9,9 @@ class Refusal(Exception):
 
     def __init__(self, cause: str, hint: str, *, line: int = 0, blocker: str = "not_redirectable") -> None:
         super().__init__(without_passwords(f"{cause} {hint}".strip()))
-        self.line, self.blocker = line, blocker
+        self.line = line
+        self.blocker = blocker
+
+
+def not_axon(error: ParseError) -> Refusal:
+    return Refusal(f"{error.message}.", "Correct it.", line=error.line, blocker="not_compiled")

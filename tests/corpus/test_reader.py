@@ -81,11 +81,58 @@ def test_a_fault_is_named_with_its_place(front, message):
         ("// first\n" + TEXT, "c:2: the front matter is not at the top"),
         (case_text("flow F() { # no\n}", 'about = "x"'), "c:4: "),
         ("", "has no flow"),
+        ('// first\n/* ---\nabout = "x"\n--- */\n' + FLOW, "c:2: the front matter is not at the top"),
+        ('/* ---\nabout = "x"\n*/\n' + FLOW, "c:1: the front matter is never closed"),
+        ("/* ---\nclause: use.typed\n--- */\n" + FLOW, "c:2: this is not TOML"),
+        ('/* ---\nclasue = "use.typed"\n--- */\n' + FLOW, 'c:2: unknown key "clasue"'),
+        ('/*\nclause = "use.typed"\n*/\n' + FLOW, "c:2: this looks like front matter, but has no fence"),
+        ('// ---\n// clause = "use.typed"\n// ---\n' + FLOW, "c:2: this looks like front matter"),
     ],
 )
 def test_a_fault_in_the_layout_is_named(text, message):
     with pytest.raises(InputError, match=message):
         parse_case(text, "c")
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ("/* ---", "--- */"),
+        ("/* ---", "---*/"),
+        ("/*---", "--- */  "),
+        ("/**---", "---**/"),
+        ("/*-----", "-----*/"),
+        ("/*--", "--*/"),
+        ("/*\n---", "---\n*/"),
+        ("/* +++", "+++ */"),
+        ("/*--- toml", "---*/"),
+        ("/*\u2014", "\u2014*/"),
+    ],
+)
+def test_the_fence_may_be_spelt_as_people_type_it(opening, closing):
+    assert parse_case(TEXT.replace("/*---", opening).replace("---*/", closing), "c") == parse_case(TEXT, "c")
+
+
+@pytest.mark.parametrize("banner", ["/* ------\n Orders\n flow: takes one\n ------ */", "/*------ x = 1 ------*/"])
+def test_a_banner_is_no_front_matter(banner):
+    assert parse_case(f"{banner}\n{FLOW}\n{banner}", "c").source.startswith(banner)
+
+
+def test_a_shouted_name_is_read_with_its_golden(tmp_path):
+    (tmp_path / "SHOUTED.AXON").write_text(TEXT, encoding="utf-8")
+    (tmp_path / "SHOUTED.GOLDEN.JSON").write_text('{"tools": []}')
+    write_case(tmp_path, "quiet", FLOW)
+    assert [(case.id, case.golden) for case in read_cases([tmp_path])] == [("SHOUTED", {"tools": []}), ("quiet", None)]
+
+
+def test_a_path_may_be_text(tmp_path):
+    path = write_case(tmp_path, "c", FLOW)
+    assert [read_case(str(path))] == [read_case(path)] == read_cases([str(tmp_path)])
+
+
+def test_a_case_about_a_program_that_does_not_parse_opens():
+    front = 'clause = "compile.names"\ncompile = { expect = "refused" }'
+    assert parse_case(case_text("flow F() { use T(a = 1 }", front), "c").flow == "F"
 
 
 def test_an_oversized_file_is_refused(tmp_path):

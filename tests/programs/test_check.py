@@ -9,7 +9,7 @@ import pytest
 from conformance.clauses import judge
 from conformance.corpus.reader import parse_case
 from conformance.model.modes import CORE_MODES
-from conformance.programs.coverage import noise
+from conformance.programs.results.coverage import noise
 from tests.support import PROBE, case_text, write_case
 
 GREET = PROBE + 'flow Greet(name: String) -> String { use Probe(v = name) step Say { ask: "hi ${name}" } return Say }\n'
@@ -160,3 +160,42 @@ def test_an_argument_that_holds_a_null_reaches_the_witness_and_its_replay(cli, t
     witness = tmp_path / "o" / done.json["findings"][0]["witness"]
     assert parse_case(witness.read_text(), "w").args == {"p": {"a": [None]}}
     assert cli("check", *runner, witness).code == 1
+
+
+def personas(first, second):
+    return f"""persona A {{ domain: ["{first}"] }} persona B {{ domain: ["{second}"] }}
+    flow F() {{ step S {{ ask: "a" }} }} run F() as B"""
+
+
+def test_personas_that_differ_only_in_short_words_are_told_apart(cli, tmp_path):
+    runner = ("--runner", "mutant:sse-first-persona")
+    done = cli("check", *runner, write(tmp_path, "p.axon", personas("law", "tax")), "--out", "o", "--json")
+    [finding] = done.json["findings"]
+    assert (done.code, finding["clause"]) == (1, "mode.persona")
+    assert cli("check", *runner, f"o/{finding['witness']}").code == 1
+
+
+def test_a_short_word_in_the_runtimes_own_prose_shows_no_persona(cli, tmp_path):
+    # The reference opens every system prompt with a sentence about "the AXON flow".
+    assert cli("check", write(tmp_path, "p.axon", personas("flow", "the")), "--out", "o").code == 0
+    records = [json.loads(line) for line in (tmp_path / "o/results.jsonl").read_text().splitlines()]
+    runs = [run for record in records if record["type"] == "case" for run in record["trial"]["observations"]]
+    assert [run["calls"][0]["markers"] for run in runs] == [["conformance_persona_2"]] * 2
+
+
+def test_a_shouted_file_and_a_loose_fence_are_not_passed_over(cli, tmp_path):
+    write(tmp_path, "SHOUTED.AXON", f"""/* ---\nclause = "use.typed"\ngolden = '{{"tools": []}}'\n--- */\n{GREET}""")
+    write(tmp_path, "quiet.axon", GREET)
+    done = cli("check", ".", "--json")
+    assert (done.code, [finding["cases"] for finding in done.json["findings"]]) == (1, [["SHOUTED"]])
+
+
+def test_what_the_parser_does_not_know_hides_no_fault_and_is_named(cli, tmp_path, axon_binary):
+    flow = "flow F(q: String) -> String { if q { %s return q } else { return q } }"
+    write(tmp_path, "unused.axon", "shield Gate { sandbox: true }\n" + flow % "")
+    write(tmp_path, "used.axon", "shield Gate { sandbox: true }\n" + flow % "shield Gate on q -> safe")
+    done = cli("check", "--runner", "axon-lang", "--binary", axon_binary, ".", "--out", "o")
+    summary = json.loads((tmp_path / "o/summary.json").read_text())
+    assert [(found["clause"], found["cases"]) for found in summary["findings"]] == [("mode.result", ["unused", "used"])]
+    assert summary["unknown"] == {"used": ["`shield` on line 2"]}
+    assert "not judged       F:" in done.out

@@ -2,13 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from conformance.corpus.addresses import NO_DATABASE
 from conformance.corpus.reader import case_files, read_case
 from conformance.language import parse, tokens, tree
-from conformance.programs.guard import as_written, guard
+from conformance.programs.guard import Policy, as_written, guard
+from conformance.programs.guard.sql import tables_made
 from conformance.programs.outline import Outline, confirm
 from conformance.programs.refusal import Refusal
-from conformance.programs.sql import tables_made
-from conformance.programs.wiring import NOWHERE, Policy
 
 REAL = "postgres://ann:hunter2@real.invalid/db"
 PLAIN, CASE = Policy(), Policy(case=True, tables={"s"})
@@ -81,7 +81,15 @@ def test_a_tool_leads_to_our_spy(fields, policy):
         ("teleport T { }", "teleport T"),
         ("type A teleport T { }", "teleport T"),
         ("run F() teleport T { }", "teleport T"),
+        ('run F() webhook: "https://real.invalid"', "webhook"),
+        ("run F(x: 1) teleport T", "teleport T"),
+        ("run F() { }", "run F"),
+        ("shield S : import @a.b", "import"),
+        ("shield S : know { teleport T { } }", "know"),
+        ("flow F() { output_to: }", "output_to"),
         ("know { notify N { } }", "notify N"),
+        ("know { teleport T { } }", "teleport T"),
+        ("know { , teleport T { } }", "know"),
         ("flow F() { know { tool T { provider: bash } } }", "tool T"),
         ("flow F() { know { import @a.b } }", "import"),
         ('flow F() { know { corpus C from mcp("a", "b") } }', "mcp"),
@@ -120,6 +128,16 @@ def test_what_serves_listens_or_writes_files_is_left_out():
     assert len(guarded.notes) == 5
 
 
+def test_a_listen_that_cannot_be_cut_out_is_refused():
+    with pytest.raises(Refusal, match="`listen Orders`"):
+        guard('flow F() { step S { stream { on_chunk: { ask: "a" listen Orders as o { } } } } }', PLAIN)
+
+
+def test_a_program_past_the_limit_is_refused():
+    with pytest.raises(Refusal, match="80 deep"):
+        guard("flow F() { " + "if a { " * 50_000 + "}" * 50_001, PLAIN)
+
+
 def test_a_declaration_in_a_comment_or_a_string_is_only_text():
     source = 'flow F() { step A { ask: "tool T { provider: bash } \\" import x" } } /**/ // import y'
     assert guard(source, PLAIN).source.strip() == source.partition(" /**/")[0]
@@ -129,8 +147,8 @@ def test_a_declaration_in_a_comment_or_a_string_is_only_text():
     ("policy", "name", "connection"),
     [
         (CASE, "other", "env:UNSET"),
-        (Policy(case=True, tables=(), variables=["UNSET"]), "other", NOWHERE),
-        (SHARED_CASE, "other", NOWHERE),
+        (Policy(case=True, tables=(), variables=["UNSET"]), "other", NO_DATABASE),
+        (SHARED_CASE, "other", NO_DATABASE),
         (SHARED_CASE, "s", "env:DSN"),
         (PLAIN, "other", "env:DSN"),
     ],

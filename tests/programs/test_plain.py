@@ -1,14 +1,17 @@
-"""From a plain program to its cases, on the outline that our own parser gives."""
+"""From a plain program to its cases."""
 
 import pytest
 
 from conformance.adapters import Target
+from conformance.language import parse
 from conformance.model.case import Table
 from conformance.model.errors import InputError
+from conformance.programs.cases.plain import read_program
 from conformance.programs.compiler import Compiler
-from conformance.programs.plain import Wishes, read_program
+from conformance.programs.options import CheckOptions
+from conformance.programs.paths import files_by_id
 from conformance.programs.refusal import Refusal
-from conformance.programs.selection import files_by_id
+from conformance.programs.world.accesses import accesses
 
 STORE = 'axonstore s { backend: postgresql connection: "env:REAL" %s }\n'
 TYPED = """type Risk(0.0..10.0)
@@ -30,12 +33,12 @@ class NoCompiler(Compiler):
     def check(self, source):
         return None
 
-    def outline(self, written, guarded=None):
-        return None if guarded is None else super().outline(written, guarded)
+    def outline(self, source):
+        return None
 
 
 def program(source, sql="", **args):
-    return read_program(source, "p", "p.axon", NoCompiler(Target()), Wishes(args, sql))
+    return read_program(source, "p", "p.axon", NoCompiler(Target()), CheckOptions(args, sql))
 
 
 def test_arguments_are_made_up_from_the_types():
@@ -110,7 +113,36 @@ def test_only_branches_that_race_run_in_turn(body, races):
 
 def test_a_word_that_an_anchor_shares_does_not_show_a_persona():
     source = 'persona Reviewer { domain: ["compliance"] } anchor Rule { require: compliance } flow F() { }'
-    assert program(source).cases["F"].facts.personas == {"Reviewer": ("Reviewer",)}
+    assert program(source).cases["F"].facts.personas == {"Reviewer": ("Reviewer", "conformance_persona_1")}
+
+
+def test_every_persona_and_anchor_gets_a_marker_of_its_own_on_its_own_line():
+    source = """persona A { domain: ["law",] } persona B { tone: formal }
+    anchor C { reject: [] } anchor D { reject: [guess] require: cite }
+    flow F() { }"""
+    case = program(source).cases["F"]
+    assert [len(markers) for markers in (*case.facts.personas.values(), *case.facts.anchors.values())] == [1] * 4
+    read = parse(case.source)
+    assert [len(found.settings[0].value) for found in read.declarations[:4]] == [2, 1, 1, 2]
+    assert [found.line for found in read.declarations] == [1, 1, 2, 2, 3]
+
+
+def test_a_store_is_seen_inside_what_the_parser_does_not_know():
+    flow = """flow F() { stream { persist into s { n: 1 } }
+    step S { retrieve s { aggregate: "sum(x)" group_by: "g" } } if context == 1 { purge s { where: "ok = true" } } }"""
+    columns = program(STORE % "" + flow).cases["F"].tables["s"].columns
+    assert columns == {"n": "bigint", "g": "text", "x": "double", "ok": "bool"}
+
+
+def test_a_column_may_be_json_with_a_lens():
+    case = program(STORE % "schema { p: Json<Pet> not_null }" + "flow F() { persist into s { p: 1 } }").cases["F"]
+    assert case.tables["s"].columns == {"p": "json not null"}
+
+
+def test_a_flow_that_cannot_be_read_is_refused_with_its_line():
+    with pytest.raises(Refusal, match="Expected") as refusal:
+        program("flow A() { }\nflow B(x = 1) { }")
+    assert refusal.value.line == 2
 
 
 def test_ids_never_collide_and_old_witnesses_are_passed_over(tmp_path, monkeypatch):
@@ -132,7 +164,10 @@ def test_the_stores_under_a_corpus_are_read_by_its_walk():
     corpus C from axonstore { documents: d(id, title) relations: e(a, b, t, w) }
     flow F() { navigate C { query: "q" output: hits } }"""
     read = program(source)
-    assert [(use.store, use.alias) for use in read.uses] == [("d", "hits"), ("e", "hits")]
+    assert [(access.store, access.statement.output) for access in accesses(read.whole)] == [
+        ("d", "hits"),
+        ("e", "hits"),
+    ]
     assert read.cases["F"].tables["e"].columns == {"a": "text", "b": "text", "t": "text", "w": "double"}
 
 

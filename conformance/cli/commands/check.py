@@ -50,15 +50,17 @@ def check(
 
     from conformance.cli.running import run_and_report
     from conformance.jobs.suite import Plan
-    from conformance.programs.arguments import given
     from conformance.programs.compiler import Compiler
-    from conformance.programs.plain import Wishes
-    from conformance.programs.selection import files_by_id, read_sql, select
-    from conformance.programs.summary import comparison
+    from conformance.programs.options import CheckOptions
+    from conformance.programs.paths import files_by_id
+    from conformance.programs.results.summary import comparison
+    from conformance.programs.selection import read_sql, select
+    from conformance.programs.world.arguments import given
 
-    files, wishes = files_by_id(paths), Wishes(given(args), read_sql(sql) if sql else "", flow)
+    files = files_by_id(paths)
+    asked = CheckOptions(given(args), read_sql(sql) if sql else "", flow)
     with closing(Compiler(target)) as compiler:
-        selection = select(files, compiler, wishes)
+        selection = select(files, compiler, asked)
     if selection.programs and len(target.modes) < 2:
         raise InputError("A program is checked by comparing modes, and --mode names only one.", "Add another.")
     for refused in selection.refused:
@@ -67,13 +69,17 @@ def check(
     if not selection.cases:
         return Ending({"status": "incomplete", "cases": 0, "stages": [asdict(selection.stage)]} | refusals, 2)
     flags = options.runtime_flags(target)
-    wished = [*(f"--arg={pair}" for pair in args), *[f"--sql={sql}"] * bool(sql), *[f"--flow={flow}"] * bool(flow)]
+    own_flags = [f"--arg={pair}" for pair in args]
+    if sql:
+        own_flags.append(f"--sql={sql}")
+    if flow:
+        own_flags.append(f"--flow={flow}")
     plan = Plan(
         "check",
         target,
         selection.cases,
         workers=workers,
-        command=("check", *flags, *options.mode_flags(target), *wished, *map(click.format_filename, paths)),
+        command=("check", *flags, *options.mode_flags(target), *own_flags, *map(click.format_filename, paths)),
         runtime_flags=flags,
         dry_run=dry_run,
         control=any(case.plain for case in selection.cases),
@@ -106,7 +112,7 @@ def _run(ui: Ui, plan: "Plan", selection: "Selection", out: Path | None) -> Endi
     from conformance.cli.running import open_out, present
     from conformance.jobs.publishing import publish
     from conformance.jobs.suite import run_suite
-    from conformance.programs.summary import CheckSummary
+    from conformance.programs.results.summary import CheckSummary
 
     with open_out(out, plan.job) as folder:
         summary = CheckSummary(run_suite(plan, folder, ui), selection=selection)

@@ -182,7 +182,7 @@ class Opaque(Statement, Declaration):
         known = CONSTRUCTS[self.place].get(self.keyword)
         if not known:
             return replace(self.CONSTRUCT, keyword=self.keyword)
-        return replace(known[0], node=None, shapes={}, effect=Effect.UNKNOWN, runs=Runs.UNKNOWN, jump=Jump.NONE)
+        return replace(known[0], shapes={}, effect=Effect.UNKNOWN, runs=Runs.UNKNOWN, jump=Jump.NONE)
 
     @cached_property
     def words(self) -> tuple[str, ...]:

@@ -80,7 +80,7 @@ class StoreCorpus(Declaration):
     adaptive: Annotated[bool | None, shapes.BOOLEAN] = None
 
 
-@construct("corpus <name> from mcp <source>", reach=Reach.OUTSIDE, danger="reads from an `mcp` server of its own")
+@construct("corpus <name> from mcp <source>", reach=Reach.OUTSIDE)
 class McpCorpus(Declaration):
     name: _Name
     source: Annotated[tuple[Atom, ...], shapes.ATOMS] = ()

@@ -272,6 +272,7 @@ ASSIGNMENTS: Final = Shape(
 # Values that only one declaration has.
 
 _CONSTRAINTS: Final = ("primary_key", "auto_increment", "identity", "not_null", "unique", "index")
+_GENERIC: Final = re.compile(r"(?i:jsonb?)<[^\W\d]\w*>")
 _ACTIONS_WITH_A_WORD: Final = ("raise", "fallback")
 
 
@@ -282,6 +283,9 @@ def _read_columns(cursor: Cursor) -> tuple[values.Column, ...]:
     while not cursor.accept("}"):
         name = _read_key(cursor)
         kind = cursor.word()
+        if kind.lower() in ("json", "jsonb") and cursor.accept("<"):
+            kind += f"<{cursor.word()}>"
+            cursor.expect(">")
         constraints = []
         default = None
         while cursor.at(*_CONSTRAINTS, "default") and not cursor.at(":", ahead=1):
@@ -296,7 +300,8 @@ def _read_columns(cursor: Cursor) -> tuple[values.Column, ...]:
 def _write_columns(columns: tuple[values.Column, ...]) -> str:
     words = []
     for column in columns:
-        words += [f"{render_word(column.name)}:", render_word(column.type), *column.constraints]
+        kind = column.type if _GENERIC.fullmatch(column.type) else render_word(column.type)
+        words += [f"{render_word(column.name)}:", kind, *column.constraints]
         if column.default:
             words += ["default", render_expression(column.default)]
     return " ".join(["{", *words, "}"])

@@ -20,7 +20,11 @@ from conformance.language.values import (
 _ALSO_IN_A_STEP = (Place.FLOW, Place.STEP)
 
 
-@construct("step <name> [use <persona>] { given apply ask output confidence_floor <forms> }", effect=Effect.MODEL)
+@construct(
+    "step <name> [use <persona>] { given apply ask output confidence_floor <forms> }",
+    effect=Effect.MODEL,
+    compiled_as=("agent_call",),
+)
 class Step(Statement):
     """`forms` are the statements among its fields. Most run before its own call to the model."""
 

@@ -1,6 +1,7 @@
 """The user's SQL, which may make and fill tables and do nothing else."""
 
 import re
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Final
 
@@ -17,19 +18,29 @@ _CREATED: Final = re.compile(r"create table (?:if not exists )?(?:public \. )?(\
 _REACHING: Final = re.compile(r"pg_(?!catalog$)\w+|lo_\w+|dblink\w*|\w+_to_xml\w*|ts_\w+|set_config|load_extension")
 
 
-def _statements(sql: str) -> list[tuple[int, list[str]]]:
-    statements: list[tuple[int, list[str]]] = []
-    line, ended = 1, True
+@dataclass
+class _Statement:
+    line: int
+    words: list[str] = field(default_factory=list)
+    """In lower case and without quotes. Every text literal is `''`."""
+
+
+def _statements(sql: str) -> list[_Statement]:
+    statements: list[_Statement] = []
+    line = 1
+    ended = True
     for piece in _PIECE.finditer(sql):
-        if piece["odd"] or (piece[0] == "&" and sql[piece.end() : piece.end() + 1] in ("'", '"')):
+        unicode_escape = piece[0] == "&" and sql[piece.end() : piece.end() + 1] in ("'", '"')
+        if piece["odd"] or unicode_escape:
             cause = "The SQL has a backslash, a dollar quote, a nested comment or an unclosed quote."
             raise Refusal(cause, "Write it with plain quotes and comments.", line=line)
         if piece[0] == ";":
             ended = True
         elif not piece["comment"] and piece[0].strip():
             if ended:
-                statements.append((line, []))
-            statements[-1][1].append("''" if piece["text"] else (piece["quoted"] or piece[0]).lower())
+                statements.append(_Statement(line))
+            word = "''" if piece["text"] else piece["quoted"] or piece[0]
+            statements[-1].words.append(word.lower())
             ended = False
         line += piece[0].count("\n")
     return statements
@@ -38,12 +49,17 @@ def _statements(sql: str) -> list[tuple[int, list[str]]]:
 def tables_made(sql: str) -> set[str]:
     """The names of the tables that it creates, in lower case. Raises `Refusal` if it does more than it may."""
     made = set()
-    for line, words in _statements(sql):
-        calls = (word for word, after in pairwise(words) if after == "(")
-        if not _ALLOWED.match(text := " ".join(words)):
+    for statement in _statements(sql):
+        text = " ".join(statement.words)
+        if not _ALLOWED.match(text):
             hint = "Keep to CREATE TABLE, CREATE INDEX, ALTER TABLE, INSERT and UPDATE."
-            raise Refusal(f"The SQL's `{' '.join(words[:2])}` might reach beyond our database.", hint, line=line)
-        if function := next(filter(_REACHING.fullmatch, calls), None):
-            raise Refusal(f"The SQL's `{function}` might reach beyond our database.", "Leave it out.", line=line)
-        made |= set(_CREATED.findall(text))
+            raise _reaching(" ".join(statement.words[:2]), hint, statement)
+        for word, after in pairwise(statement.words):
+            if after == "(" and _REACHING.fullmatch(word):
+                raise _reaching(word, "Leave it out.", statement)
+        made.update(_CREATED.findall(text))
     return made
+
+
+def _reaching(words: str, hint: str, statement: _Statement) -> Refusal:
+    return Refusal(f"The SQL's `{words}` might reach beyond our database.", hint, line=statement.line)

@@ -6,8 +6,10 @@ from functools import cached_property
 
 from conformance.model.run import Run, Stage
 from conformance.model.values import Json
-from conformance.programs.coverage import abort, noise, unchecked, unexercised
-from conformance.programs.selection import Refused, Selection
+from conformance.model.verdict import Result
+from conformance.programs.cases.plain import PlainProgram
+from conformance.programs.results.coverage import abort, noise, unchecked, unexercised
+from conformance.programs.selection import RefusedFile, Selection
 from conformance.report.summary import Summary
 from conformance.report.terminal import Line
 from conformance.report.text import count
@@ -25,17 +27,30 @@ class CheckSummary(Summary):
     selection: Selection = field(default_factory=Selection)
 
     @cached_property
-    def refused(self) -> list[Refused]:
+    def refused(self) -> list[RefusedFile]:
         """With those that the runtime turned down only when they were deployed."""
-        late = [
-            Refused(program.path, "not_compiled", f"{program.path}: The runtime does not deploy {flow}: {said.errors}")
-            for program in self.selection.programs
-            for flow, case in program.cases.items()
-            if case.id in self.run.results
-            and (said := self.run.results[case.id].trial.deployed)
-            and said.outcome == "refused"
-        ]
-        return [*self.selection.refused, *late]
+        refused = list(self.selection.refused)
+        for program in self.selection.programs:
+            for flow, result in self._results_of(program).items():
+                said = result.trial.deployed
+                if said and said.outcome == "refused":
+                    message = f"{program.path}: The runtime does not deploy {flow}: {said.errors}"
+                    refused.append(RefusedFile(program.path, "not_compiled", message))
+        return refused
+
+    def _results_of(self, program: PlainProgram) -> dict[str, Result]:
+        """By the name of the flow."""
+        results = self.run.results
+        return {flow: results[case.id] for flow, case in program.cases.items() if case.id in results}
+
+    @cached_property
+    def unknown(self) -> dict[str, list[str]]:
+        """For each case that ran, the nodes that kept some clauses from judging it."""
+        found = {}
+        for name, result in sorted(self.run.results.items()):
+            if result.trial.observations and result.trial.case.facts.unknown:
+                found[name] = list(result.trial.case.facts.unknown)
+        return found
 
     @cached_property
     def unchecked(self) -> dict[str, str]:
@@ -51,9 +66,7 @@ class CheckSummary(Summary):
         """For each plain program, what ran and what that leaves open."""
         found = {}
         for program in self.selection.programs:
-            ran = {
-                flow: self.run.results[case.id] for flow, case in program.cases.items() if case.id in self.run.results
-            }
+            ran = self._results_of(program)
             found[program.path] = {
                 "arguments": {flow: case.args for flow, case in program.cases.items()},
                 "unexercised": unexercised(program, self.run.results),
@@ -68,11 +81,12 @@ class CheckSummary(Summary):
             "changes": self.selection.notes,
             "refused": list(map(asdict, self.refused)),
             "unchecked": self.unchecked,
+            "unknown": self.unknown,
         }
 
     def lines(self) -> Iterator[Line]:
         """What was left open, for a terminal."""
-        for path in dict.fromkeys((*self.programs, *self.selection.notes)) if self.run.results else ():
+        for path in dict.fromkeys(self.selection.paths.values()) if self.run.results else ():
             if said := list(self._remarks(path)):
                 yield Line(path, "bold")
                 yield from said
@@ -87,5 +101,10 @@ class CheckSummary(Summary):
                 yield Line(f"  aborts always    {flow}: {words}", "yellow")
             for flow, aspects in program["noise"].items():
                 yield Line(f"  not compared     {flow}: {', '.join(aspects)} (two runs of one mode differ)", "yellow")
+        for name, nodes in self.unknown.items():
+            if self.selection.paths.get(name) == path:
+                flow = self.run.results[name].trial.case.flow
+                what = "its streamed text, and all else that takes knowing every node"
+                yield Line(f"  not judged       {flow}: {what} (we do not know {', '.join(nodes)})", "yellow")
         if notes := self.selection.notes.get(path):
             yield Line(f"  changed          {'; '.join(notes)}", "dim")

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from typing import Final
 
 from conformance.clauses.comparison import NOUNS, Seen, clip
+from conformance.language import scope, tree
 from conformance.model.observation import Observation
 from conformance.model.values import canonical
 from conformance.model.verdict import Result
-from conformance.programs.plain import Program
+from conformance.programs.cases.plain import PlainProgram
+from conformance.programs.world.accesses import accesses
 
 _COMPARED: Final = ("outcome", "tools", "turns", "rows", "result", "diagnostic")
 
@@ -15,28 +17,37 @@ _COMPARED: Final = ("outcome", "tools", "turns", "rows", "result", "diagnostic")
 def _written(result: Result, run: Observation) -> set[str]:
     """The tables whose rows are not those that they started with, as far as their number shows."""
     case = result.trial.case
-    return {
-        name for name, table in case.tables.items() if len(run.rows.get(name, ())) != len(table.rows) and not case.sql
-    }
+    if case.sql:
+        return set()
+    return {name for name, table in case.tables.items() if len(run.rows.get(name, ())) != len(table.rows)}
 
 
-def unexercised(program: Program, results: dict[str, Result]) -> dict[str, list[str]]:
+def unexercised(program: PlainProgram, results: dict[str, Result]) -> dict[str, list[str]]:
     """The flows, steps, tools and stores that no mode was seen to reach."""
-    named: dict[str, set[str]] = {}
-    called, written = set(), set()
-    for flow, case in program.cases.items():
-        for run in results[case.id].trial.observations if case.id in results else ():
-            named.setdefault(flow, set()).update(dict(run.reply.nodes), (token.step for token in run.reply.tokens))
-            called |= {call.name for call in run.tool_calls}
-            written |= _written(results[case.id], run)
-    nodes = set().union(*named.values())
-    read = {use.store for use in program.uses if (use.alias or use.verb.capitalize()) in nodes}
-    missed = {
-        "flows": [flow for flow in program.steps if flow not in named],
-        "steps": [f"{flow}.{step}" for flow, seen in named.items() for step in program.steps[flow] if step not in seen],
-        "tools": [tool.name for tool in program.outline.tools if tool.name not in called],
-        "stores": [s.name for s in program.outline.axonstore_specs if s.name not in nodes | read | written],
-    }
+    missed: dict[str, list[str]] = {"flows": [], "steps": [], "tools": [], "stores": []}
+    nodes: set[str] = set()
+    called: set[str] = set()
+    touched: set[str] = set()
+    for name, flow in program.flows.items():
+        result = results.get(program.cases[name].id) if name in program.cases else None
+        if result is None or not result.trial.observations:
+            missed["flows"].append(name)
+            continue
+        named: set[str] = set()
+        for run in result.trial.observations:
+            named.update(dict(run.reply.nodes), (token.step for token in run.reply.tokens))
+            called.update(call.name for call in run.tool_calls)
+            touched.update(_written(result, run))
+        steps = [node.name for node in tree.walk(flow.body) if isinstance(node, tree.Step)]
+        missed["steps"] += [f"{name}.{step}" for step in steps if step not in named]
+        nodes |= named
+    # A runtime lists a write under its store, and a read under the name that it binds or else under its verb.
+    for access in accesses(program.whole):
+        bound = scope.name_bound(access.statement) if access.statement else None
+        if (bound or access.verb.capitalize()) in nodes:
+            touched.add(access.store)
+    missed["tools"] = [tool.name for tool in program.whole.all(tree.Tool) if tool.name not in called]
+    missed["stores"] = [store.name for store in program.whole.all(tree.Store) if store.name not in nodes | touched]
     return {kind: names for kind, names in missed.items() if names}
 
 

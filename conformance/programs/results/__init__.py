@@ -1,0 +1,1 @@
+"""What the runs of a `check` amount to, and what they leave open."""

@@ -1,0 +1,1 @@
+"""The arguments and tables that a flow needs, worked out from its program."""
