@@ -1,6 +1,7 @@
 """`--url`: a server that we did not start, set up from what `doctor` prints and nothing else."""
 
 import json
+import socket
 import subprocess
 import sys
 import threading
@@ -43,12 +44,17 @@ def url_cli(tmp_path):
     return run
 
 
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 @contextmanager
 def serving(command, port, env, folder):
     server = Process([*command, "serve", "--port", str(port), "--auth-token", TOKEN], env, folder)
     try:
         deadline = time.monotonic() + 60
-        while "listening" not in server.log().lower():
+        while not listens(port):
             assert not server.wait(0.02) and time.monotonic() < deadline, server.log()
         yield
     finally:
