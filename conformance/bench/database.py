@@ -142,9 +142,7 @@ class Sqlite(Database):
     def _fault(self, error: sqlite3.Error) -> Exception:
         self._connection.rollback()
         if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_BUSY")):
-            return Unavailable(
-                f"SQLite failed: {error}.", "Free some space, then use --resume.", blocker="database_lost"
-            )
+            return Unavailable(f"SQLite failed: {error}.", "Free some space.", blocker="database_lost")
         return ValueError(str(error))
 
     def _change(self, statements: Sequence[str]) -> None:

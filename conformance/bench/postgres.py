@@ -116,7 +116,7 @@ class Postgres(Database):
         except psycopg.OperationalError as error:
             raise Unavailable(
                 f"PostgreSQL was lost: {_first_line(error)}.",
-                "Once it is back, use --resume.",
+                "Bring it back.",
                 blocker="database_lost",
             ) from None
         except psycopg.Error as error:

@@ -11,8 +11,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from conformance.clauses.comparison import Seen, as_golden
-from conformance.clauses.declaration import HELD
+from conformance.clauses.comparison import as_golden
+from conformance.clauses.mode_run import ModeRun
+from conformance.clauses.outcomes import HELD
 from conformance.model import codec
 from conformance.model.case import Case
 from conformance.model.errors import InputError
@@ -60,7 +61,7 @@ def _confirmation(case: Case, record: Run | None) -> Confirmation:
     modes = tuple(
         run.mode
         for run in trial.observations
-        if run.reply.answered and all(as_golden(Seen(trial, run), aspect) == HELD for aspect in case.golden or ())
+        if run.reply.answered and all(as_golden(ModeRun(trial, run), aspect) == HELD for aspect in case.golden or ())
     )
     if modes:
         return Confirmation("confirmed", modes)

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from conformance.cli.commands.doctor import announce_environment
 from conformance.cli.declaration import Ending
+from conformance.cli.server_environment import announce_environment
 from conformance.cli.ui import Ui
 from conformance.jobs.loop import Plan
 from conformance.jobs.publishing import publish

@@ -1,6 +1,7 @@
 """`--resume`: going on with the log of a run that was cut short, but only if it is the same run, unedited."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Final
 
@@ -47,9 +48,15 @@ def resumed_log(out: OutFolder, header: Header, note: Callable[[str], None]) -> 
     return RunLog.reopen(out, run, b"".join(lines))
 
 
+def _apart_from_limits(header: Header) -> Header:
+    """A run may have stopped because a limit was too low, and our advice is then to raise it."""
+    manifest = {name: value for name, value in header.runtime.manifest.items() if name != "limits"}
+    return replace(header, runtime=replace(header.runtime, manifest=manifest))
+
+
 def _require_same(run: Run, header: Header, names: tuple[str, ...], path: Path) -> None:
     for name in names:
-        if getattr(run.header, name) != getattr(header, name):
+        if getattr(_apart_from_limits(run.header), name) != getattr(_apart_from_limits(header), name):
             raise InputError(
                 f"{path}: is of a run that differs in its {name}.",
                 "Repeat that run's options, or start anew without --resume.",

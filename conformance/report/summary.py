@@ -120,7 +120,9 @@ class Summary:
     def gaps(self) -> list[str]:
         """Why the run is incomplete, each cause once. Empty if every planned case was judged and showed something."""
         stopped = [stage for stage in self.stages if stage.failed]
-        reasons = list(dict.fromkeys(stage.detail for stage in stopped if stage.detail))
+        details = list(dict.fromkeys(stage.detail for stage in stopped if stage.detail))
+        # A later stage may repeat an earlier one's words, and add to them.
+        reasons = [each for each in details if not any(other.startswith(each) for other in set(details) - {each})]
         if self.run.missing and not reasons and not self.run.failed_fast:
             reasons.append(f"No result for {count(len(self.run.missing), 'planned case')}.")
         for why, cases in self.unjudged("error").items():

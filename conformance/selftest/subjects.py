@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from conformance.clauses import CLAUSES
-from conformance.clauses.comparison import Seen, as_golden
+from conformance.clauses.comparison import as_golden
+from conformance.clauses.mode_run import ModeRun
 from conformance.corpus.expression import matcher
 from conformance.model.errors import InputError
 from conformance.model.modes import COMPILE, CORE_MODES
@@ -53,7 +54,7 @@ def _departs_from_golden(verdict: Verdict, result: Result) -> bool:
     if verdict.mode == COMPILE or verdict.aspect not in (result.trial.case.golden or ()):
         return False
     runs = (run for run in result.trial.observations if run.mode == verdict.mode)
-    return any(as_golden(Seen(result.trial, run), verdict.aspect).status == "fail" for run in runs)
+    return any(as_golden(ModeRun(result.trial, run), verdict.aspect).status == "fail" for run in runs)
 
 
 def subjects(expression: str = "") -> list[Subject]:

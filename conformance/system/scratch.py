@@ -39,7 +39,7 @@ def require_room() -> None:
     if usage.total and usage.free < LEAST_ROOM:
         raise Unavailable(
             f"{folder}: the disk is full, so a runtime's failure to write would say nothing of the runtime.",
-            "Free some space or set TMPDIR, then use --resume.",
+            "Free some space or set TMPDIR.",
             blocker="cannot_write",
         )
 

@@ -6,7 +6,7 @@ import click
 
 from conformance.cli import options
 from conformance.cli.declaration import Ending, command
-from conformance.cli.server_environment import announce_environment as announce_environment
+from conformance.cli.server_environment import announce_environment
 from conformance.cli.ui import Ui
 
 if TYPE_CHECKING:

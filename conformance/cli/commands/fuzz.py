@@ -74,8 +74,8 @@ def fuzz(
 
     seed = secrets.randbelow(2**32) if seed is None else seed
     ui.note(f"seed {seed}")
-    from conformance.cli.commands.doctor import announce_environment
     from conformance.cli.running import open_out, rehearse
+    from conformance.cli.server_environment import announce_environment
     from conformance.fuzz.campaign.job import Scope, run_campaign
     from conformance.fuzz.campaign.lines import campaign_lines, change_lines
     from conformance.jobs.editions import choose_edition
