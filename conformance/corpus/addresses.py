@@ -30,7 +30,7 @@ _VARIABLE: Final = re.compile(r"env:\w+")
 # A slug is joined to our spy's address. With a scheme, a port or a host of its own it might not be.
 _NOT_A_SLUG: Final = re.compile(r":|\A\s*[/\\]{2}")
 _PASSWORD: Final = re.compile(
-    r"""(?P<user>//[^\s:/"]*+:)[^\s"]+(?=@)|(?P<key>\bpassword\s*+=\s*+)(?:'[^']*'|[^\s&"]+)""", re.IGNORECASE
+    r"""(?P<user>//[^\s:/"]*+:)[^\s"]{1,1000}(?=@)|(?P<key>\bpassword\s*+=\s*+)(?:'[^']*'|[^\s&"]+)""", re.IGNORECASE
 )
 
 

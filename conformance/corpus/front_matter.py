@@ -16,7 +16,7 @@ OPEN: Final = "/*---"
 CLOSE: Final = "---*/"
 
 # Editors turn two or three hyphens into a dash.
-_DASHES: Final = r"(?:-{2,}+|[-\u2013\u2014]*[\u2013\u2014][-\u2013\u2014]*+|\+{3,}+)"
+_DASHES: Final = r"(?:(?:--|-?[\u2013\u2014])[-\u2013\u2014]*+|\+{3,}+)"
 _OPENING: Final = re.compile(rf"^[^\S\n]*+(?P<fence>/\*[*!]?\s*+{_DASHES}(?:[ \t]*+(?i:toml)\b)?)", re.MULTILINE)
 _CLOSING: Final = re.compile(rf"^[^\S\n]*+{_DASHES}\s*+\*++/[^\S\n]*+\n?", re.MULTILINE)
 _KEY: Final = "|".join(FrontMatter.model_fields)

@@ -253,8 +253,9 @@ class _Parser(Reader):
             self.position = start
             stop = extents.field_end(self.tokens, start, self._limit)
             if fields.forms:
+                # A form may stand between this field and the next.
                 value_end = extents.field_at(self.tokens, start, self._limit).span.stop
-                stop = min(stop, extents.statement_end(self.tokens, value_end - 1, self._limit))
+                stop = extents.statement_end(self.tokens, value_end - 1, stop)
             attributes.setdefault("unknown", []).append(self._opaque(Place.FIELD, stop, error))
             return "unknown"
 

@@ -7,7 +7,7 @@ A generator asks `may_stand` before it places a statement, and `name_bound` afte
 """
 
 import re
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Final
@@ -104,12 +104,12 @@ def unbound_names(flow: tree.Flow) -> set[str]:
     A name is bound from its statement to the end of that block, and a branch of `par` binds nothing for the others.
     After an `Opaque` statement any name may be bound, so nothing more is reported in that block.
     """
-    parameters = {parameter.name for parameter in flow.parameters}
-    return set(_unbound(flow.body, parameters))
+    parameters = dict.fromkeys(parameter.name for parameter in flow.parameters)
+    return set(_unbound(flow.body, ChainMap(parameters)))
 
 
-def _unbound(block: tree.Block, outer: set[str]) -> Iterator[str]:
-    bound = set(outer)
+def _unbound(block: tree.Block, outer: ChainMap[str, None]) -> Iterator[str]:
+    bound = outer.new_child()
     for node in _in_running_order(block):
         if isinstance(node, tree.Opaque):
             return
@@ -117,9 +117,9 @@ def _unbound(block: tree.Block, outer: set[str]) -> Iterator[str]:
             if name not in bound:
                 yield name
         for inner in _scopes(node):
-            yield from _unbound(inner, bound.union(local_names(node)))
+            yield from _unbound(inner, bound.new_child(dict.fromkeys(local_names(node))))
         if name_after := name_bound(node):
-            bound.add(name_after)
+            bound[name_after] = None
 
 
 def _in_running_order(block: tree.Block) -> Iterator[tree.Statement]:
@@ -175,6 +175,7 @@ def reached(program: tree.Program, roots: Iterable[tree.Node], *, attached: bool
     """
     attachments = _attachments(program) if attached else {}
     seen: set[int] = set()
+    followed: set[str] = set()
     pending = list(roots)
     while pending:
         node = pending.pop()
@@ -184,7 +185,8 @@ def reached(program: tree.Program, roots: Iterable[tree.Node], *, attached: bool
         if isinstance(node, tree.Declaration):
             pending += attachments.get((node.construct.keyword, tree.declared_name(node)), ())
         for part in tree.contents(node):
-            for name in mentions(part):
+            for name in set(mentions(part)) - followed:
+                followed.add(name)
                 pending += program.named(name)
     return [declaration for declaration in program.all(tree.Declaration) if id(declaration) in seen]
 

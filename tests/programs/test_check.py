@@ -199,3 +199,9 @@ def test_what_the_parser_does_not_know_hides_no_fault_and_is_named(cli, tmp_path
     assert [(found["clause"], found["cases"]) for found in summary["findings"]] == [("mode.result", ["unused", "used"])]
     assert summary["unknown"] == {"used": ["`shield` on line 2"]}
     assert "not judged       F:" in done.out
+
+
+def test_an_anchor_of_short_words_is_missed_where_a_mode_drops_it(cli, tmp_path, axon_binary):
+    source = 'anchor Cite { require: source } flow F() { step S { ask: "a" } } run F() constrained_by [Cite]'
+    done = cli("check", "--runner", "axon-lang", "--binary", axon_binary, write(tmp_path, "p.axon", source), "--json")
+    assert [finding["clause"] for finding in done.json["findings"]] == ["mode.anchors"]

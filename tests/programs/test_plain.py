@@ -116,15 +116,16 @@ def test_a_word_that_an_anchor_shares_does_not_show_a_persona():
     assert program(source).cases["F"].facts.personas == {"Reviewer": ("Reviewer", "conformance_persona_1")}
 
 
-def test_every_persona_and_anchor_gets_a_marker_of_its_own_on_its_own_line():
+def test_every_persona_and_anchor_has_a_marker_of_its_own():
     source = """persona A { domain: ["law",] } persona B { tone: formal }
-    anchor C { reject: [] } anchor D { reject: [guess] require: cite }
-    flow F() { }"""
+    anchor C { require: cite } anchor NoBias { } anchor WellFounded { }
+    flow F() { } run F() constrained_by [C, NoBias]"""
     case = program(source).cases["F"]
-    assert [len(markers) for markers in (*case.facts.personas.values(), *case.facts.anchors.values())] == [1] * 4
-    read = parse(case.source)
-    assert [len(found.settings[0].value) for found in read.declarations[:4]] == [2, 1, 1, 2]
-    assert [found.line for found in read.declarations] == [1, 1, 2, 2, 3]
+    assert case.facts.personas == {"A": ("conformance_persona_1",), "B": ("conformance_persona_2",)}
+    assert list(case.facts.anchors.values()) == [("conformance_anchor_1",), ("NoBias",), ("WellFounded",)]
+    read = parse(case.source).declarations
+    assert read[0].settings[0].value[0].value == "law"
+    assert (read[-1].anchors, read[-1].line) == (("conformance_anchor_1", "NoBias"), 3)
 
 
 def test_a_store_is_seen_inside_what_the_parser_does_not_know():
