@@ -1,5 +1,6 @@
 """An abort is reported, with its node and its cause, alike in every mode."""
 
+import re
 from typing import Final
 
 from conformance.clauses.applicability import OWN_CASES, Applicability
@@ -42,8 +43,9 @@ def _states_cause(run: ModeRun, abort: Abort) -> bool:
         return True
     if not _runtime_words_the_cause(run, abort):
         return False
-    # With no word to look for, only the node tells the abort from a complaint about the output type.
-    if run.case.output and not names(diagnostic, abort.node):
+    # With no word to look for, only the node or a variable tells the abort from a complaint about the output type.
+    variables = re.findall(r'"env:(\w+)"', run.case.source)
+    if run.case.output and not any(names(diagnostic, name) for name in (abort.node, *variables)):
         return False
     return any(character.isalnum() for character in diagnostic.replace(abort.node, ""))
 

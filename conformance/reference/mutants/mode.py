@@ -205,7 +205,8 @@ class RecallUnsupported(Interpreter):
         return super().on_recall(node, frame)
 
 
-@mutant("sse-replayed-when-idle", "mode.settled", only="sse")
+# A client that is slow to read a long stream sees the replay as a part of the run.
+@mutant("sse-replayed-when-idle", "mode.settled", "mode.prompts", "mode.text", only="sse")
 class ReplayedWhenIdle(Service):
     """To fill its replay log, an idle server runs the last streamed flow again."""
 
