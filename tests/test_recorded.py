@@ -7,7 +7,7 @@ import pytest
 
 from conformance import shipped
 from conformance.catalogue.confirmation import confirmations, read_record
-from conformance.clauses import CLAUSES, judge
+from conformance.clauses import CERTIFIED_CLAUSES, judge
 from conformance.corpus.reader import read_cases
 from conformance.report.baseline import Differences, compare, read_baseline
 from conformance.report.summary import Summary
@@ -58,7 +58,7 @@ EXPECTED = {clause: modes.split() for modes, clauses in BROKEN.items() for claus
 
 def test_the_true_violations_are_found_and_nothing_else_is(judged):
     summary = Summary(judged)
-    assert set(summary.clauses) == set(CLAUSES)
+    assert set(summary.clauses) == set(CERTIFIED_CLAUSES)
     assert core(summary.clauses) == EXPECTED
     assert summary.status == "not-certified"
 

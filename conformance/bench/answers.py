@@ -47,6 +47,7 @@ def _model_call(request: ModelRequest, recording: Recording) -> Call:
         body=ask.text,
         surroundings=ask.surroundings,
         history=history,
+        system=request.system if recording.case.system_prompts or recording.case.expect else "",
         markers=tuple(shown),
         offered=request.offered,
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from conformance.catalogue.confirmation import confirmations
 from conformance.catalogue.pages import render
-from conformance.clauses import CLAUSES, Clause
+from conformance.clauses import CERTIFIED_CLAUSES, Clause
 from conformance.model.case import Case
 from conformance.model.run import Run
 
@@ -23,7 +23,7 @@ def render_clauses(cases: Sequence[Case], mutants: Mapping[str, Sequence[str]], 
     """`mutants` gives, for each mutant's name, the clauses that it may fail."""
     standings = {case: found.standing for case, found in confirmations(cases, record).items()}
     entries = []
-    for clause in CLAUSES.values():
+    for clause in CERTIFIED_CLAUSES.values():
         own = [case for case in cases if case.clause == clause.id]
         caught = sorted(name for name, clauses in mutants.items() if clause.id in clauses)
         goldens: Counter[str] = Counter(standings[case.id] for case in own if case.id in standings)

@@ -7,7 +7,7 @@ from typing import get_args
 from conformance import __version__
 from conformance.catalogue.commands import PROGRAM, Command, Parameter
 from conformance.catalogue.pages import render
-from conformance.clauses import CLAUSES
+from conformance.clauses import CERTIFIED_CLAUSES
 from conformance.model.run import StageState
 from conformance.model.values import Json
 
@@ -21,7 +21,7 @@ def as_json(commands: Sequence[Command]) -> dict[str, Json]:
             "source": clause.source.text,
             "capability": clause.capability or None,
         }
-        for clause in CLAUSES.values()
+        for clause in CERTIFIED_CLAUSES.values()
     ]
     return {"name": PROGRAM, "version": __version__, "commands": list(map(asdict, commands)), "clauses": clauses}
 

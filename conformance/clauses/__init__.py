@@ -10,6 +10,7 @@ from conformance.clauses import (
     navigate,
     par,
     provenance,
+    scenario,
     structural,
     use,
     values,
@@ -19,10 +20,10 @@ from conformance.clauses.declaration import DEPARTS_FROM_GOLDEN, MODES_DISAGREE,
 from conformance.clauses.judge import judge, own_clause
 from conformance.clauses.mode_run import mode_to_repeat
 
-_MODULES = (mode, gated, navigate, structural, failure, par, provenance, use, apply, compiler, values, wire)
+_MODULES = (mode, gated, navigate, structural, failure, par, provenance, use, apply, compiler, values, wire, scenario)
 _FAMILIES = (
     *("mode", "navigate", "structural", "failure", "par", "provenance"),
-    *("use", "apply", "compile", "values", "wire"),
+    *("use", "apply", "compile", "values", "wire", "scenario"),
 )
 
 
@@ -35,4 +36,16 @@ def _place(clause: Clause) -> tuple[int, bool]:
 CLAUSES: dict[str, Clause] = {clause.id: clause for clause in sorted(declaration.DECLARED.values(), key=_place)}
 """Every clause by id, in the order in which reports list them."""
 
-__all__ = ["CLAUSES", "DEPARTS_FROM_GOLDEN", "MODES_DISAGREE", "Clause", "judge", "mode_to_repeat", "own_clause"]
+CERTIFIED_CLAUSES: dict[str, Clause] = {name: clause for name, clause in CLAUSES.items() if clause.certified}
+"""Those that are about a runtime."""
+
+__all__ = [
+    "CERTIFIED_CLAUSES",
+    "CLAUSES",
+    "DEPARTS_FROM_GOLDEN",
+    "MODES_DISAGREE",
+    "Clause",
+    "judge",
+    "mode_to_repeat",
+    "own_clause",
+]

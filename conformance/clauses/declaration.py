@@ -99,6 +99,8 @@ class Clause:
     """Whether its golden only says which mode is wrong, when modes differ."""
     may_refuse: bool = False
     """Whether refusing to compile one of its cases keeps it."""
+    certified: bool = True
+    """False for one that says nothing of a runtime, and so has no case, no mutant and no place in a certificate."""
 
     def pins_of(self, case: Case) -> tuple[str, ...]:
         return self.pins if case.pins is None else case.pins
@@ -138,6 +140,7 @@ class Options(TypedDict, total=False):
     golden_only: bool
     arbitrates: bool
     may_refuse: bool
+    certified: bool
 
 
 DECLARED: Final[dict[str, Clause]] = {}

@@ -1,7 +1,13 @@
-"""Effects as a partial order: which calls may overlap, and one canonical listing of them."""
+"""Effects as a partial order: which calls may overlap, and one canonical listing of them.
 
+A `par` may have hundreds of branches, and every pair of calls is compared. So a set of sites is held as an integer with
+one bit for each site, which makes a comparison one `&`.
+"""
+
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from conformance.model.facts import Facts, Site
 from conformance.model.observation import Call
@@ -9,40 +15,114 @@ from conformance.model.scripts import request_text
 from conformance.model.values import Json, canonical
 
 
+@dataclass(frozen=True)
+class _Origin:
+    """Where a request may have come from."""
+
+    sites: tuple[Site, ...]
+    is_stray: bool
+    own: int
+    """`sites` as bits. None is set for a call that no place in the program accounts for."""
+    beside: int
+    """The sites that run at the same time as any of those."""
+
+    def may_overlap(self, other: "_Origin") -> bool:
+        return not self.own or not other.own or bool(self.beside & other.own)
+
+
+class _SiteMap:
+    def __init__(self, sites: tuple[Site, ...]) -> None:
+        self._sites = sites
+        self._beside = _concurrent_sites(sites)
+        # Each mode makes the same requests, and several clauses ask about each.
+        self._origin = lru_cache(maxsize=len(sites) + 256)(self._find_origin)
+
+    def origin(self, call: Call) -> _Origin:
+        return self._origin(call.kind, call.name, request_text(call))
+
+    def _find_origin(self, kind: str, slug: str, text: str) -> _Origin:
+        alike = []
+        fitting = []
+        for number, site in enumerate(self._sites):
+            if site.kind == kind and site.slug == slug:
+                alike.append(number)
+                if all(map(text.__contains__, site.fragments)):
+                    fitting.append(number)
+        is_stray = kind == "model" and not fitting
+        numbers = fitting or alike
+        own = beside = 0
+        if not is_stray:
+            for number in numbers:
+                own |= 1 << number
+                beside |= self._beside[number]
+        return _Origin(tuple(self._sites[number] for number in numbers), is_stray, own, beside)
+
+
+def _concurrent_sites(sites: Sequence[Site]) -> list[int]:
+    """For each site, those in another branch of a `par` around it."""
+    in_par: dict[int, int] = defaultdict(int)
+    in_branch: dict[tuple[int, int], int] = defaultdict(int)
+    for number, site in enumerate(sites):
+        for par, branch in site.lanes:
+            in_par[par] |= 1 << number
+            in_branch[par, branch] |= 1 << number
+    found = []
+    for site in sites:
+        beside = 0
+        for par, branch in site.lanes:
+            beside |= in_par[par] & ~in_branch[par, branch]
+        found.append(beside)
+    return found
+
+
+_site_map = lru_cache(maxsize=4)(_SiteMap)
+
+
 def sites_of(call: Call, facts: Facts) -> list[Site]:
     """The places that a call may have come from. When in doubt, more of them."""
-    alike = [site for site in facts.sites if site.kind == call.kind and site.slug == call.name]
-    if len(alike) < 2:
-        return alike
-    return _fitting(call, alike) or alike
-
-
-def _fitting(call: Call, sites: Sequence[Site]) -> list[Site]:
-    text = request_text(call)
-    return [site for site in sites if all(piece in text for piece in site.fragments)]
+    return list(_site_map(facts.sites).origin(call).sites)
 
 
 def stray(call: Call, facts: Facts) -> bool:
     """Whether a call is one to the model that no step of the program asks for."""
-    return call.kind == "model" and not _fitting(call, sites_of(call, facts))
+    return _site_map(facts.sites).origin(call).is_stray
 
 
 def site_of(call: Call, facts: Facts) -> Site | None:
-    sites = sites_of(call, facts)
-    return sites[0] if len(sites) == 1 and not stray(call, facts) else None
+    origin = _site_map(facts.sites).origin(call)
+    return origin.sites[0] if len(origin.sites) == 1 and not origin.is_stray else None
 
 
-@dataclass(frozen=True)
-class _Waiting:
-    shown: Json
-    sort_key: str
-    sites: list[Site]
-    """Empty for a call that no place in the program accounts for."""
+class Schedule:
+    """A run's calls, to be taken out in any order in which another run could have made them."""
 
-    def may_overlap(self, other: "_Waiting") -> bool:
-        if not self.sites or not other.sites:
-            return True
-        return any(mine.concurrent(theirs) for mine in self.sites for theirs in other.sites)
+    def __init__(self, calls: Sequence[Call], facts: Facts) -> None:
+        self._followers: list[list[int]] = [[] for _ in calls]
+        self._waits_for = [0] * len(calls)
+        if facts.has("par"):
+            self._order_by_sites(list(map(_site_map(facts.sites).origin, calls)))
+        else:
+            for later in range(1, len(calls)):
+                self._order(later - 1, later)
+        self.free = {place for place, count in enumerate(self._waits_for) if not count}
+        """The places of the calls that are left, and that no call that is left has to precede."""
+
+    def _order_by_sites(self, origins: list[_Origin]) -> None:
+        for later, origin in enumerate(origins):
+            for earlier in range(later):
+                if not origin.may_overlap(origins[earlier]):
+                    self._order(earlier, later)
+
+    def _order(self, earlier: int, later: int) -> None:
+        self._followers[earlier].append(later)
+        self._waits_for[later] += 1
+
+    def take(self, place: int) -> None:
+        self.free.remove(place)
+        for follower in self._followers[place]:
+            self._waits_for[follower] -= 1
+            if not self._waits_for[follower]:
+                self.free.add(follower)
 
 
 def listed(calls: Sequence[Call], facts: Facts, show: Callable[[Call], Json]) -> list[Json]:
@@ -51,19 +131,14 @@ def listed(calls: Sequence[Call], facts: Facts, show: Callable[[Call], Json]) ->
     This is the lexicographic normal form of a trace: again and again, take the least call that
     no earlier call has to precede.
     """
+    shown = [show(call) for call in calls]
     if not facts.has("par"):
-        return [show(call) for call in calls]
-    waiting = []
-    for call in calls:
-        shown = show(call)
-        sites = [] if stray(call, facts) else sites_of(call, facts)
-        waiting.append(_Waiting(shown, canonical(shown), sites))
+        return shown
+    sort_keys = [(canonical(each), place) for place, each in enumerate(shown)]
+    schedule = Schedule(calls, facts)
     result = []
-    while waiting:
-        free = []
-        for place, candidate in enumerate(waiting):
-            if all(candidate.may_overlap(earlier) for earlier in waiting[:place]):
-                free.append(place)
-        least = min(free, key=lambda place: waiting[place].sort_key)
-        result.append(waiting.pop(least).shown)
+    while schedule.free:
+        least = min(schedule.free, key=sort_keys.__getitem__)
+        schedule.take(least)
+        result.append(shown[least])
     return result

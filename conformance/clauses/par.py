@@ -26,14 +26,17 @@ class PlacedCall:
 
     call: Call
     site: Site
+    number: int
+    """The site's place in the program's text."""
 
 
 def _placed_calls(run: ModeRun) -> list[PlacedCall]:
+    numbers = {site: number for number, site in enumerate(run.facts.sites)}
     placed = []
     for call in run.calls:
         site = site_of(call, run.facts)
         if site and not call.late:
-            placed.append(PlacedCall(call, site))
+            placed.append(PlacedCall(call, site, numbers[site]))
     return placed
 
 
@@ -48,15 +51,14 @@ def concurrent(run: ModeRun) -> Outcome:
     return barriers_released(run, "call", fault="serial")
 
 
-def _follows_join(later: PlacedCall, branch: PlacedCall, sites: tuple[Site, ...]) -> bool:
+def _follows_join(later: PlacedCall, branch: PlacedCall) -> bool:
     """Whether one call comes after the end of a `par` that holds the other."""
-    outside_the_par = not set(branch.site.lanes) <= set(later.site.lanes)
-    if not outside_the_par or branch.site.concurrent(later.site):
+    if branch.site.concurrent(later.site) or set(branch.site.lanes) <= set(later.site.lanes):
         return False
     if set(later.site.loops) & set(branch.site.loops):
         # In a loop, what follows the join is told by time and not by its place in the text.
         return later.call.started > branch.call.started
-    return sites.index(later.site) > sites.index(branch.site)
+    return later.number > branch.number
 
 
 @clause(
@@ -72,11 +74,10 @@ def join(run: ModeRun) -> Outcome:
     # Model calls of the runtime's own making cannot be placed.
     if run.facts.has("anchor:checked", "navigate:flat"):
         return NOT_APPLICABLE
-    sites = run.facts.sites
-    in_text_order = sorted(_placed_calls(run), key=lambda placed: sites.index(placed.site))
+    in_text_order = sorted(_placed_calls(run), key=lambda placed: placed.number)
     outcome: Outcome = NOT_APPLICABLE
     for branch, later in permutations(in_text_order, 2):
-        if not _follows_join(later, branch, sites):
+        if not _follows_join(later, branch):
             continue
         if later.call.started < branch.call.ended:
             expected = f"{later.site.name} after {branch.site.name} has ended"

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
-from conformance.clauses import CLAUSES
+from conformance.clauses import CERTIFIED_CLAUSES, CLAUSES
 from conformance.clauses.aspects import PINNABLE
 from conformance.files import Strict
 from conformance.model.columns import column
@@ -101,6 +101,28 @@ class TwinEntry(Strict):
     relation: str = ""
 
 
+def _as_list(value: Json) -> Json:
+    return [value] if isinstance(value, str) else value
+
+
+Texts = Annotated[list[Text], BeforeValidator(_as_list)]
+
+
+class ExpectedCallEntry(Strict):
+    tool: Text
+    arguments: Annotated[Row, BeforeValidator(_from_json)] = {}
+
+
+class ExpectEntry(Strict):
+    outcome: Literal["completed", "failed"] | None = None
+    result: JsonValue = None
+    calls: list[ExpectedCallEntry] | None = None
+    rows: dict[str, list[Row]] = {}
+    model_calls: Annotated[int, Field(ge=0)] | None = None
+    prompt_contains: Texts = []
+    error_contains: Texts = []
+
+
 class SignatureEntry(Strict):
     clause: Annotated[str, _one_of("clause", tuple(CLAUSES))]
     kind: Text
@@ -117,7 +139,7 @@ class FactsEntry(Strict):
 class FrontMatter(Strict):
     format: Literal[1] = 1
     edition: Annotated[int, Field(ge=FIRST_EDITION, le=NEWEST_EDITION)] = FIRST_EDITION
-    clause: Annotated[str, _one_of("clause", tuple(CLAUSES))] = ""
+    clause: Annotated[str, _one_of("clause", tuple(CERTIFIED_CLAUSES))] = ""
     about: str = ""
     basis: str = ""
     flow: str = ""
@@ -126,6 +148,7 @@ class FrontMatter(Strict):
     fresh: bool = False
     keyless: bool = False
     plain: bool = False
+    system_prompts: bool = False
     output: Annotated[str, Field(pattern=r"^[\w<>]*$")] = ""
     pins: list[Annotated[str, _one_of("aspect", PINNABLE)]] | None = None
     sql: str = ""
@@ -136,6 +159,7 @@ class FrontMatter(Strict):
     walks: list[WalkEntry] = []
     compile: CompileEntry | None = None
     twin: TwinEntry | None = None
+    expect: ExpectEntry | None = None
     facts: FactsEntry | None = None
     signature: SignatureEntry | None = None
     found_on: str = ""

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from conformance.model.editions import FIRST_EDITION
+from conformance.model.expectation import Expectation
 from conformance.model.facts import Facts
 from conformance.model.signature import Signature
 from conformance.model.values import Json
@@ -104,6 +105,8 @@ class Case:
     """Whether the runtime is started without a model key."""
     plain: bool = False
     """Whether this is a user's own program, which is judged only on whether its modes agree."""
+    system_prompts: bool = False
+    """Whether its system prompts are recorded. Most of their text is the runtime's own, which no clause reads."""
     output: str = ""
     """The output type to declare on the endpoint."""
     tables: dict[str, Table] = field(default_factory=dict)
@@ -118,6 +121,8 @@ class Case:
     pins: tuple[str, ...] | None = None
     """The aspects that the golden holds, where they are not the clause's usual ones."""
     golden: dict[str, Json] | None = None
+    expect: Expectation | None = None
+    """What its author expects of it, where it is a scenario."""
     facts: Facts = field(default_factory=Facts)
     edition: int = FIRST_EDITION
     """The first edition that has this case."""

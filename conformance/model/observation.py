@@ -59,6 +59,8 @@ class Call:
     """A tool's arguments; for the model, the text that holds the ask, which is mostly the last user turn."""
     history: tuple[tuple[str, str], ...] = ()
     """The other turns, without the system prompt."""
+    system: str = ""
+    """The system prompt, if the case asks for it or has an `expect`. Modes are compared on `markers` alone."""
     markers: tuple[str, ...] = ()
     """The program's persona and anchor markers that the system prompt held."""
     offered: dict[str, Json] = field(default_factory=dict)

@@ -1,8 +1,11 @@
 """The user's files as cases. One that is refused does not stop the rest."""
 
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from conformance.adapters import Identity, Target
 from conformance.corpus.addresses import without_passwords
 from conformance.corpus.front_matter import has_front_matter
 from conformance.files import read_text
@@ -15,6 +18,7 @@ from conformance.programs.cases.plain import PlainProgram, read_program
 from conformance.programs.compiler import Compiler
 from conformance.programs.guard.sql import tables_made
 from conformance.programs.options import CheckOptions
+from conformance.programs.paths import files_by_id
 from conformance.programs.refusal import Refusal
 from conformance.report.text import count
 
@@ -28,6 +32,10 @@ class RefusedFile:
 
 @dataclass
 class Selection:
+    files: dict[str, Path] = field(default_factory=dict)
+    """Every file that was looked at, by its id."""
+    identity: Identity | None = None
+    """Which runtime compiled them, if that is known by now."""
     cases: list[Case] = field(default_factory=list)
     programs: list[PlainProgram] = field(default_factory=list)
     refused: list[RefusedFile] = field(default_factory=list)
@@ -65,9 +73,20 @@ def read_sql(path: Path) -> str:
     return sql
 
 
-def select(files: dict[str, Path], compiler: Compiler, options: CheckOptions) -> Selection:
-    """Raises `InputError` for an option that fits none of the files."""
-    selection = Selection()
+def take_programs(paths: Sequence[Path], target: Target, options: CheckOptions | None = None) -> Selection:
+    """The one way to take users' programs: each file in `paths`, or below them, as safe cases or as a refusal.
+
+    Raises `InputError` for a path with no program, and for an option that fits none of the files.
+    """
+    files = files_by_id(paths)
+    with closing(Compiler(target)) as compiler:
+        selection = _select(files, compiler, options or CheckOptions())
+    selection.identity = compiler.identity()
+    return selection
+
+
+def _select(files: dict[str, Path], compiler: Compiler, options: CheckOptions) -> Selection:
+    selection = Selection(files=files)
     for name, path in files.items():
         place = encodable(str(path))
         try:

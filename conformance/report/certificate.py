@@ -9,7 +9,7 @@ import shlex
 from collections import Counter
 from typing import Final
 
-from conformance.clauses import CLAUSES
+from conformance.clauses import CERTIFIED_CLAUSES, CLAUSES
 from conformance.model.modes import COMPILE, CORE_MODES
 from conformance.model.values import Json, canonical
 from conformance.report import markup
@@ -50,7 +50,7 @@ def certificate(summary: Summary) -> dict[str, Json] | None:
         "laws": {law: verdicts for law in LAWS if (verdicts := _law(summary, law))},
         "clauses": {
             name: {"law": clause.source.law, "level": clause.level, "verdicts": summary.clauses.get(name, {})}
-            for name, clause in CLAUSES.items()
+            for name, clause in CERTIFIED_CLAUSES.items()
             if clause.edition <= header.edition
         },
         "unexamined": summary.unexamined,

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Literal
 
-from conformance.clauses import CLAUSES, DEPARTS_FROM_GOLDEN
+from conformance.clauses import CERTIFIED_CLAUSES, CLAUSES, DEPARTS_FROM_GOLDEN
 from conformance.model.modes import COMPILE, CORE_MODES, in_order
 from conformance.model.run import Run, Stage
 from conformance.model.values import Json
@@ -97,7 +97,7 @@ class Summary:
         header = self.run.header
         due = {result.trial.case.clause for result in self.run.results.values()}
         if header.whole and not header.shard:
-            due = {name for name, clause in CLAUSES.items() if clause.edition <= header.edition}
+            due = {name for name, clause in CERTIFIED_CLAUSES.items() if clause.edition <= header.edition}
         counted = (*CORE_MODES, COMPILE) if self.certifiable else (*header.modes, COMPILE)
         for _, verdict in self.verdicts():
             if verdict.mode in counted and verdict.status in ("pass", "fail"):

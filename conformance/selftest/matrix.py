@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
-from conformance.clauses import CLAUSES
+from conformance.clauses import CERTIFIED_CLAUSES, CLAUSES
 from conformance.model.values import Json
 from conformance.selftest.subjects import Subject
 
@@ -64,7 +64,7 @@ class Matrix:
     def kills(self) -> dict[str, list[str]]:
         """For each clause, the mutants that name it first and that it caught."""
         caught = [row.subject for row in self.rows if row.state in ("killed", "undeclared")]
-        return {clause: [each.name for each in caught if each.clauses[0] == clause] for clause in CLAUSES}
+        return {clause: [each.name for each in caught if each.clauses[0] == clause] for clause in CERTIFIED_CLAUSES}
 
     @property
     def idle(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from conformance.clauses import CLAUSES
+from conformance.clauses import CERTIFIED_CLAUSES
 from conformance.report.text import count
 from conformance.selftest.matrix import Matrix, Row, Stray
 from conformance.selftest.subjects import Subject
@@ -83,6 +83,6 @@ def _totals(matrix: Matrix) -> str:
         f"{sum(row.good for row in variations)} of {count(len(variations), 'variation')} certified",
     ]
     if matrix.whole:
-        binding = sum(clause.level != "compat" for clause in CLAUSES.values())
+        binding = sum(clause.level != "compat" for clause in CERTIFIED_CLAUSES.values())
         parts.append(f"{binding - len(matrix.idle)} of {binding} must and should clauses kill one")
     return f"{', '.join(parts)}; {count(matrix.control.cases, 'case')}, {matrix.seconds:.0f} s."

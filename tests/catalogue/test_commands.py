@@ -10,7 +10,7 @@ from jsonschema import Draft202012Validator
 from conformance import shipped
 from conformance.catalogue import formats
 from conformance.catalogue.commands import read_commands
-from conformance.clauses import CLAUSES
+from conformance.clauses import CERTIFIED_CLAUSES
 from conformance.cli import main
 from conformance.cli.declaration import Ending, command
 from conformance.cli.docs import docs
@@ -83,7 +83,7 @@ def test_describe_prints_each_format(cli):
     catalogue, commands = cli("describe").json, read_commands(main)
     levels = {entry["name"]: entry["level"] for entry in catalogue["commands"]}
     assert (levels["certify"], levels["doctor"], levels["describe"]) == ("workflow", "workflow", "primitive")
-    assert [clause["id"] for clause in catalogue["clauses"]] == list(CLAUSES)
+    assert [clause["id"] for clause in catalogue["clauses"]] == list(CERTIFIED_CLAUSES)
     assert cli("describe", "--format", "markdown").out == formats.as_markdown(commands)
     assert cli("describe", "--format", "openai", "--json").json == formats.as_openai(commands)
     assert cli("describe", "--format", "anthropic").json == formats.as_anthropic(commands)

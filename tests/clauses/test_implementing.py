@@ -3,13 +3,15 @@
 import re
 
 from conformance import shipped
-from conformance.clauses import CLAUSES
+from conformance.clauses import CERTIFIED_CLAUSES
 
 PAGE = (shipped.PACKAGE.parent / "docs/implementing.md").read_text(encoding="utf-8")
 
 
 def test_the_page_has_every_must():
-    assert [name for name, clause in CLAUSES.items() if clause.level == "must" and f"`{name}`" not in PAGE] == []
+    assert [
+        name for name, clause in CERTIFIED_CLAUSES.items() if clause.level == "must" and f"`{name}`" not in PAGE
+    ] == []
 
 
 def test_its_first_adapter_passes(cli, tmp_path):

@@ -170,11 +170,11 @@ def corpus():
 
 
 def test_the_corpus_keeps_its_rules_and_covers_every_clause(corpus):
-    from conformance.clauses import CLAUSES
+    from conformance.clauses import CERTIFIED_CLAUSES
 
     require_goldens(corpus)
     assert lint(corpus) == []
-    assert {case.clause for case in corpus} == set(CLAUSES)
+    assert {case.clause for case in corpus} == set(CERTIFIED_CLAUSES)
     assert len(corpus) >= 300
 
 

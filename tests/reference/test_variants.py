@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from conformance.clauses import CLAUSES
+from conformance.clauses import CERTIFIED_CLAUSES, CLAUSES
 from conformance.model.modes import CORE_MODES, MODES
 from conformance.reference.checker import Checker
 from conformance.reference.mutants import MUTANTS, declaration
@@ -33,7 +33,7 @@ def test_no_declared_mutant_is_left_out_of_the_registry():
 
 def test_mutants_name_real_clauses_and_each_clause_has_one():
     assert {clause for mutant in MUTANTS.values() for clause in mutant.clauses} <= set(CLAUSES)
-    assert {mutant.clauses[0] for mutant in MUTANTS.values()} == set(CLAUSES)
+    assert {mutant.clauses[0] for mutant in MUTANTS.values()} == set(CERTIFIED_CLAUSES)
 
 
 def test_the_fragment_has_no_gated_construct_and_no_optional_mode():

@@ -45,22 +45,17 @@ def check(
     Each PATH is an .axon file or a folder. Every store and tool is pointed at ours, and a program that could
     still reach a real service is refused.
     """
-    from contextlib import closing
     from dataclasses import asdict
 
     from conformance.cli.running import run_and_report
     from conformance.jobs.suite import Plan
-    from conformance.programs.compiler import Compiler
     from conformance.programs.options import CheckOptions
-    from conformance.programs.paths import files_by_id
     from conformance.programs.results.summary import comparison
-    from conformance.programs.selection import read_sql, select
+    from conformance.programs.selection import read_sql, take_programs
     from conformance.programs.world.arguments import given
 
-    files = files_by_id(paths)
     asked = CheckOptions(given(args), read_sql(sql) if sql else "", flow)
-    with closing(Compiler(target)) as compiler:
-        selection = select(files, compiler, asked)
+    selection = take_programs(paths, target, asked)
     if selection.programs and len(target.modes) < 2:
         raise InputError("A program is checked by comparing modes, and --mode names only one.", "Add another.")
     for refused in selection.refused:
@@ -83,7 +78,7 @@ def check(
         runtime_flags=flags,
         dry_run=dry_run,
         control=any(case.plain for case in selection.cases),
-        identity=compiler.identity(),
+        identity=selection.identity,
         stages=(selection.stage,),
         review=comparison,
     )
@@ -91,7 +86,7 @@ def check(
         ending = run_and_report(ui, plan, out)
         broken = any(s["blockers"] for s in ending.data["stages"] if s["name"] != selection.stage.name)
         return Ending(ending.data | refusals, 2 if selection.refused and not broken else ending.code)
-    return _run(ui, plan, selection, _apart(out, list(files.values())))
+    return _run(ui, plan, selection, _apart(out, list(selection.files.values())))
 
 
 def _apart(out: Path | None, files: list[Path]) -> Path | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Final
 
-from conformance.clauses import CLAUSES
+from conformance.clauses import CERTIFIED_CLAUSES
 from conformance.report.summary import Summary
 from conformance.report.terminal import Line
 from conformance.report.text import count
@@ -41,7 +41,7 @@ def campaign_lines(summary: Summary, out: Path) -> Iterator[Line]:
         yield Line(note, "yellow")
 
     exercised = ", ".join(count(len(coverage.get(group, ())), noun) for group, noun in _NOUNS.items())
-    clauses = sum(clause.edition <= header.edition for clause in CLAUSES.values())
+    clauses = sum(clause.edition <= header.edition for clause in CERTIFIED_CLAUSES.values())
     yield Line(
         f"Exercised {exercised} and {len(coverage.get('clauses', ()))} of {clauses} clauses. "
         f"{programs['compiled']} of {programs['well-typed']} well-typed programs compiled; "
