@@ -37,7 +37,7 @@ class Setup:
     target: Target = field(default_factory=Target)
     identity: Identity | None = None
     """Given where it is known already, since hashing a binary takes time."""
-    deaf: tuple[str, ...] = ()
+    modes_without_arguments: tuple[str, ...] = ()
     """Optional modes that drop a request's arguments. They run only the cases that are about that."""
     database_fault: tuple[str, str] | None = None
     """The message and the blocker, where the store cases are known not to run."""
@@ -158,7 +158,11 @@ class Bench:
             return Gap("unsupported", "the runner does not declare this mode")
         if mode != COMPILE and not _can_run(MODES[mode], case):
             return Gap("unsupported", "the command line takes no argument and reaches no tool")
-        if mode in self.setup.deaf and case.args and not own_clause(case).bench.modes_that_drop_arguments:
+        if (
+            mode in self.setup.modes_without_arguments
+            and case.args
+            and not own_clause(case).bench.modes_that_drop_arguments
+        ):
             return Gap("blocked", "this mode drops a request's arguments")
         if not self.identity.restartable and (case.stateful or case.keyless or self.runtime.reshaped(case)):
             return Gap("blocked", "the case needs a fresh server, and we cannot restart this one")

@@ -111,7 +111,7 @@ def _tools(bench: Bench) -> None:
         # In a core mode that is a violation, which every case is to show.
         if lost_the_argument and not MODES[run.mode].core:
             dropping.append(run.mode)
-    bench.setup = replace(bench.setup, deaf=tuple(dropping))
+    bench.setup = replace(bench.setup, modes_without_arguments=tuple(dropping))
 
 
 def _database(bench: Bench) -> None:

@@ -8,13 +8,11 @@ from typing import Any, Final, Literal, TypedDict, TypeVar, Unpack
 
 from conformance.clauses.applicability import EVERY_CASE, OWN_CASES, Applicability
 from conformance.clauses.aspects import NOUNS
-from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Outcome, Violation
+from conformance.clauses.outcomes import NOT_APPLICABLE, Outcome, Violation
 from conformance.model.case import Case
 from conformance.model.editions import FIRST_EDITION
 from conformance.model.modes import Mode
 from conformance.model.verdict import Level
-
-__all__ = ["HELD"]
 
 Law = Literal["mode", "dispatch", "manual"]
 
