@@ -10,8 +10,9 @@ from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_va
 
 from conformance import shipped
 from conformance.files import Strict, parse_toml, read_text
+from conformance.language.capabilities import CAPABILITIES
 from conformance.model.errors import InputError, suggest
-from conformance.model.modes import CAPABILITIES, CORE_MODES, MODES
+from conformance.model.modes import CORE_MODES, MODES
 
 Seconds = Annotated[float, Field(gt=0, le=3600)]
 Release = Annotated[str, Field(pattern=r"^\d+(\.\d+)*$")]

@@ -24,7 +24,8 @@ RETURNING_FLOWS: Final = Applicability(
 
 def _comparable(run: ModeRun, *, however_they_end: bool = False) -> list[ModeRun]:
     """The peers whose effects have to equal this run's."""
-    if cut_short(run):
+    # A daemon works at its own pace, and only a case that waits for it can tell what it did.
+    if cut_short(run) or (run.facts.has("daemon") and not run.is_own_case):
         return []
     if run.case.abort or however_they_end:
         return sound_peers(run)
@@ -205,6 +206,9 @@ def verbs(run: ModeRun) -> Outcome:
     "must",
     MODE_LAW,
     kinds={"late-effect": "goes on working after the reply has ended"},
+    applies=Applicability(
+        "programs with no daemon and no flow to wake", lambda run: not run.facts.has("daemon", "waking")
+    ),
     pins=("tools", "prompts", "rows"),
     plain=True,
     bench=BenchNeeds(late_effects=True),

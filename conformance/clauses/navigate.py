@@ -12,7 +12,13 @@ from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Blocked, Outcome, Violation, worst
 from conformance.clauses.structural import MODEL_CALLED, without_model
 from conformance.model.case import Walk
+from conformance.model.facts import Facts
 from conformance.model.values import Json, same
+
+
+def _has_other_cause_to_ask(facts: Facts) -> bool:
+    return facts.has("step", "use:undispatched") or any(site.kind == "model" for site in facts.sites)
+
 
 WALKS: Final = Applicability("cases with `walks`", lambda run: bool(run.case.walks))
 WALKS_OF_DOCUMENTS: Final = Applicability(
@@ -23,7 +29,7 @@ WALKS_OF_NOTHING: Final = Applicability(
 )
 SOURCELESS: Final = Applicability(
     "flows that navigate a corpus with no graph, and have no other cause to call the model",
-    lambda run: run.facts.parsed and run.facts.has("navigate:flat") and not run.facts.has("step", "use:undispatched"),
+    lambda run: run.facts.parsed and run.facts.has("navigate:flat") and not _has_other_cause_to_ask(run.facts),
 )
 
 _NARROWER: Final = ("navigate.scoped", "navigate.no_source")

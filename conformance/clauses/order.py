@@ -19,10 +19,11 @@ from conformance.model.values import Json, canonical
 class _Origin:
     """Where a request may have come from."""
 
-    sites: tuple[Site, ...]
+    numbers: tuple[int, ...]
+    """Of the sites. Equal programs share a map, and a caller has to get its own sites back."""
     is_stray: bool
     own: int
-    """`sites` as bits. None is set for a call that no place in the program accounts for."""
+    """Those sites as bits. None is set for a call that no place in the program accounts for."""
     beside: int
     """The sites that run at the same time as any of those."""
 
@@ -55,20 +56,23 @@ class _SiteMap:
             for number in numbers:
                 own |= 1 << number
                 beside |= self._beside[number]
-        return _Origin(tuple(self._sites[number] for number in numbers), is_stray, own, beside)
+        return _Origin(tuple(numbers), is_stray, own, beside)
 
 
 def _concurrent_sites(sites: Sequence[Site]) -> list[int]:
-    """For each site, those in another branch of a `par` around it."""
+    """For each site, those in another branch of a `par` around it. One that floats is beside all."""
     in_par: dict[int, int] = defaultdict(int)
     in_branch: dict[tuple[int, int], int] = defaultdict(int)
+    floating = 0
     for number, site in enumerate(sites):
+        if site.floats:
+            floating |= 1 << number
         for par, branch in site.lanes:
             in_par[par] |= 1 << number
             in_branch[par, branch] |= 1 << number
     found = []
     for site in sites:
-        beside = 0
+        beside = (1 << len(sites)) - 1 if site.floats else floating
         for par, branch in site.lanes:
             beside |= in_par[par] & ~in_branch[par, branch]
         found.append(beside)
@@ -80,7 +84,7 @@ _site_map = lru_cache(maxsize=4)(_SiteMap)
 
 def sites_of(call: Call, facts: Facts) -> list[Site]:
     """The places that a call may have come from. When in doubt, more of them."""
-    return list(_site_map(facts.sites).origin(call).sites)
+    return [facts.sites[number] for number in _site_map(facts.sites).origin(call).numbers]
 
 
 def stray(call: Call, facts: Facts) -> bool:
@@ -90,7 +94,7 @@ def stray(call: Call, facts: Facts) -> bool:
 
 def site_of(call: Call, facts: Facts) -> Site | None:
     origin = _site_map(facts.sites).origin(call)
-    return origin.sites[0] if len(origin.sites) == 1 and not origin.is_stray else None
+    return facts.sites[origin.numbers[0]] if len(origin.numbers) == 1 and not origin.is_stray else None
 
 
 class Schedule:

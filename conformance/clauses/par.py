@@ -35,14 +35,16 @@ def _placed_calls(run: ModeRun) -> list[PlacedCall]:
     placed = []
     for call in run.calls:
         site = site_of(call, run.facts)
-        if site and not call.late:
+        if site and not site.floats and not call.late:
             placed.append(PlacedCall(call, site, numbers[site]))
     return placed
 
 
 def cut_short(run: ModeRun) -> bool:
-    """Whether a branch may have aborted or returned. Nothing says how far its siblings get then."""
-    return run.facts.has("par") and (not run.completed or run.facts.has("par>return"))
+    """Whether a branch may have aborted, returned or left its region. Nothing says how far its siblings get then."""
+    facts = run.facts
+    leaves_its_region = facts.has("handler:aborts") and facts.has("par>perform", "subflow")
+    return facts.has("par") and (not run.completed or facts.has("par>return") or leaves_its_region)
 
 
 @clause("par.concurrent", "must", PAR, kinds={"serial": "the branches run one after another"}, slow=True)

@@ -25,6 +25,9 @@ def answers_are_outputs(run: ModeRun) -> bool:
     facts = run.facts
     if not (run.completed and run.model_calls and facts.parsed and facts.cognitive) or facts.has("navigate:flat"):
         return False
+    # What the model tells an agent, a handler or another flow need not reach the client.
+    if any(site.own_words or site.floats for site in facts.sites):
+        return False
     for call in run.model_calls:
         # A tool call splits an answer over two turns.
         if call.failed or call.asked is not None or stray(call, facts):

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from conformance.corpus.value_classes import number_classes, text_classes
-from conformance.language import ParseError, parse, scope, tree
+from conformance.language import ParseError, capabilities, parse, scope, tree
 from conformance.language.filters import read_order, read_where
 from conformance.model.case import Case, Script
 from conformance.model.values import Json
@@ -22,7 +22,6 @@ __all__ = [
     "flow_features",
     "kind",
     "number_classes",
-    "streams",
     "text_classes",
 ]
 
@@ -37,7 +36,7 @@ CHECKED_ANCHORS: Final = frozenset(
 
 DISPATCHED: Final = ("http", "mcp")
 
-_NOTED_DECLARATIONS: Final = ("persona", "anchor", "cache")
+_NOTED_DECLARATIONS: Final = ("persona", "anchor")
 """Beside those that need a capability, the declarations that are a feature by being there."""
 _UNSETTLING: Final = ("par", "hibernate")
 """With one of these anywhere on its way, two runs of a flow need not do the same in the same order."""
@@ -50,10 +49,6 @@ def kind(statement: tree.Statement) -> str:
     return statement.construct.keyword if statement.construct.places else "opaque"
 
 
-def streams(tool: tree.Tool | None) -> bool:
-    return tool is not None and any(effect.startswith("stream") for effect in tool.effects)
-
-
 # The coarse features.
 
 
@@ -63,6 +58,10 @@ def flow_features(program: tree.Program, flow: tree.Flow | None) -> set[str]:
     if flow is None:
         return found
     found.update(_block(program, flow.body, ()))
+    for other in scope.may_run(program, flow)[1:]:
+        keyword = other.construct.keyword
+        for block in tree.blocks(other):
+            found.update(_block(program, block, (capabilities.SUBFLOW if keyword == "flow" else keyword,)))
     if flow.parameters:
         found.add("parameter")
     if any(anchor.name in CHECKED_ANCHORS for anchor in program.all(tree.Anchor)):
@@ -74,17 +73,28 @@ def flow_features(program: tree.Program, flow: tree.Flow | None) -> set[str]:
 def _declared(program: tree.Program) -> Iterator[str]:
     for declaration in program.all(tree.Declaration):
         construct = declaration.construct
-        if construct.capability:
-            yield construct.capability
+        yield from capabilities.of_node(program, declaration)
+        if isinstance(declaration, tree.Flow) and _may_be_woken(program, declaration):
+            yield capabilities.WAKING
         if construct.keyword in _NOTED_DECLARATIONS:
             yield construct.keyword
-        if construct.keyword == "axonstore" and _asks_for_a_capability(declaration):
+        if construct.keyword == "axonstore" and _may_ask_for_a_capability(declaration):
             yield "capability"
+        if isinstance(declaration, tree.Shield) and _may_judge_by_model(declaration):
+            yield "shield:judges"
 
 
-def _asks_for_a_capability(store: tree.Declaration) -> bool:
-    if isinstance(store, tree.Store) and store.capability is not None:
-        return True
+def _may_be_woken(program: tree.Program, flow: tree.Flow) -> bool:
+    """The flow that wakes another shows its effects too."""
+    sleepers = (node for node in tree.walk(flow.body) if isinstance(node, tree.Hibernate))
+    return any(capabilities.WAKING in capabilities.of_node(program, node) for node in sleepers)
+
+
+def _may_judge_by_model(shield: tree.Shield) -> bool:
+    return shield.strategy not in (None, "pattern", "canary") or shield.on_breach == "sanitize_and_retry"
+
+
+def _may_ask_for_a_capability(store: tree.Declaration) -> bool:
     return any("capability" in part.words for part in tree.opaque_parts(store))
 
 
@@ -102,8 +112,7 @@ def _block(program: tree.Program, block: tree.Block, around: tuple[str, ...]) ->
     for statement in block:
         name = kind(statement)
         yield name
-        if statement.construct.capability:
-            yield statement.construct.capability
+        yield from capabilities.of_node(program, statement)
         for outer in around:
             yield f"{outer}>{name}"
             yield "nested"
@@ -130,10 +139,26 @@ def _traits(program: tree.Program, statement: tree.Statement) -> Iterator[str]:
     match statement:
         case tree.Step(apply=str(name)):
             yield "apply"
-            if streams(program.find(tree.Tool, name)):
+            tool = program.find(tree.Tool, name)
+            if tool and tool.streams:
                 yield "apply:stream"
+            if program.find(tree.Flow, name):
+                yield "apply:flow"
         case tree.Use():
+            # In either spelling.
+            yield "use"
             yield from _use(program, statement)
+        case tree.CallAgent() if agent := program.find(tree.Agent, statement.agent):
+            if agent.on_stuck == "hibernate":
+                yield "agent:hibernates"
+            for name in agent.tools:
+                yield from _use(program, tree.Use(name))
+        case tree.Handler() if not _always_goes_on(statement):
+            yield "handler:aborts"
+        case tree.ApplyCompute():
+            compute = program.find(tree.Compute, statement.compute)
+            if compute is None or compute.formula is None:
+                yield "compute:bodiless"
         case tree.Navigate():
             yield from _navigate(program, statement)
         case tree.Persist() | tree.Mutate() | tree.Purge() | tree.Retrieve():
@@ -150,6 +175,14 @@ def _traits(program: tree.Program, statement: tree.Statement) -> Iterator[str]:
             yield from _condition(condition)
 
 
+def _always_goes_on(handler: tree.Handler) -> bool:
+    """A handler that merely ends drops the rest of its region, as `abort` does."""
+    for node in tree.walk(handler.body):
+        if isinstance(node, tree.Abort) or node.construct.jump is tree.Jump.FLOW:
+            return False
+    return any(isinstance(node, tree.Resume | tree.Forward) for node in handler.body)
+
+
 def _navigate(program: tree.Program, navigate: tree.Navigate) -> Iterator[str]:
     corpus = program.find(tree.Corpus, navigate.corpus)
     if program.find(tree.StoreCorpus, navigate.corpus):
@@ -157,11 +190,23 @@ def _navigate(program: tree.Program, navigate: tree.Navigate) -> Iterator[str]:
         yield "navigate:store"
     elif corpus and corpus.relations:
         yield "navigate:graph"
-    # A `pix`, or a corpus that we cannot read, may well have something to walk.
+    elif program.find(tree.Pix, navigate.corpus) and _is_bound(program, navigate.corpus):
+        yield "navigate:pix"
+    # A corpus that we cannot read may well have something to walk.
     elif not any(any(tree.opaque_parts(target)) for target in program.named(navigate.corpus)):
         yield "navigate:flat"
     if navigate.where:
         yield "navigate:where"
+
+
+def _is_bound(program: tree.Program, name: str) -> bool:
+    """A `pix` walks the text that is bound under its name. The runtime's folder holds no file for it."""
+    for flow in program.all(tree.Flow):
+        if any(parameter.name == name for parameter in flow.parameters):
+            return True
+        if any(scope.name_bound(node) == name for node in tree.walk(flow.body)):
+            return True
+    return False
 
 
 def _store_verb(program: tree.Program, verb: tree.StoreVerb) -> Iterator[str]:

@@ -16,9 +16,10 @@ from conformance.corpus.front_matter import CaseText, split_case
 from conformance.corpus.schema import FrontMatter
 from conformance.files import line_of, parse_toml, read_text
 from conformance.goldens.store import parse_golden, read_golden
-from conformance.language import ParseError, parse, tree
+from conformance.language import ParseError, capabilities, parse, tree
 from conformance.model import codec
 from conformance.model.case import Case
+from conformance.model.editions import FIRST_EDITION
 from conformance.model.errors import InputError, suggest
 from conformance.model.facts import Facts
 from conformance.model.values import canonical
@@ -58,6 +59,9 @@ def parse_case(text: str, case_id: str, place: str | None = None) -> Case:
         case = replace(case, golden=parse_golden(front.golden, file.place_of("golden")))
     if own and own.capability and own.capability not in case.needs:
         case = replace(case, needs=(*case.needs, own.capability))
+    if case.edition > FIRST_EDITION and not case.plain:
+        needs = (*case.needs, *capabilities.needed(parse(case.source)))
+        case = replace(case, needs=tuple(dict.fromkeys(needs)))
     return case
 
 
@@ -85,7 +89,7 @@ def _flow_to_run(case: Case, file: _CaseFile) -> str:
 
 
 def _facts(case: Case, front: FrontMatter) -> Facts:
-    facts = facts_of(case.source, case.flow)
+    facts = facts_of(case.source, case.flow, edition=None if case.plain else case.edition)
     if front.facts is None or facts.parsed:
         return facts
     # The author may know what we cannot tell.

@@ -7,10 +7,11 @@ from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_va
 from conformance.clauses import CERTIFIED_CLAUSES, CLAUSES
 from conformance.clauses.aspects import PINNABLE
 from conformance.files import Strict
+from conformance.language.capabilities import CAPABILITIES
 from conformance.model.columns import column
 from conformance.model.editions import FIRST_EDITION, NEWEST_EDITION
 from conformance.model.errors import suggest
-from conformance.model.modes import CAPABILITIES, COMPILE, MODES
+from conformance.model.modes import COMPILE, MODES
 from conformance.model.values import Json, loads
 
 Row = dict[str, JsonValue]

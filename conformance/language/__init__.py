@@ -1,7 +1,7 @@
 """The AXON language: its tree, a tolerant parser and a printer.
 
 `tree` has the nodes, `constructs/` declares them, `scope` says which names they read and bind, `filters` reads
-`where:`, and `rewrite` edits a program's text in place.
+`where:`, `capabilities` what a program asks of a runner, and `rewrite` edits a program's text in place.
 """
 
 from conformance.language.errors import ParseError, Unsupported

@@ -15,7 +15,7 @@ from typing import Any, cast
 from conformance.language import extents, tree
 from conformance.language.constructs.construct import CONSTRUCTS, Construct, Jump, Place, Runs
 from conformance.language.constructs.shapes import Reader
-from conformance.language.constructs.syntax import ANY_KEY, Clause, Fields, Keyword, Slot, Syntax
+from conformance.language.constructs.syntax import ANY_KEY, NO_KEYWORD, Clause, Fields, Keyword, Slot, Syntax
 from conformance.language.cursor import TooDeep
 from conformance.language.errors import ParseError
 from conformance.language.token_list import CLOSERS, TokenList
@@ -72,7 +72,7 @@ class _Parser(Reader):
     def __init__(self, tokens: TokenList) -> None:
         super().__init__(tokens)
         self._spans: dict[int, range] = {}
-        self._blocks: dict[int, tree.Block | ParseError] = {}
+        self._blocks: dict[tuple[int, Place], tuple[tree.Node, ...] | ParseError] = {}
         self._limit = len(tokens)
         """The closing brace of the nodes that are being read."""
         self._loops = 0
@@ -83,17 +83,17 @@ class _Parser(Reader):
             declarations.append(self._node(Place.PROGRAM))
         return ParsedSource(self.tokens, tree.Program(tuple(declarations)), self._spans)
 
-    def declarations(self) -> tuple[tree.Declaration, ...]:
-        return self._braced_nodes(Place.PROGRAM)
-
     def block(self) -> tree.Block:
+        return self.nodes(Place.FLOW)
+
+    def nodes(self, place: Place) -> tuple[Any, ...]:
         start = self.position
-        if start not in self._blocks:
+        if (start, place) not in self._blocks:
             try:
-                self._blocks[start] = self._braced_nodes(Place.FLOW)
+                self._blocks[start, place] = self._braced_nodes(place)
             except ParseError as error:
-                self._blocks[start] = error
-        block = self._blocks[start]
+                self._blocks[start, place] = error
+        block = self._blocks[start, place]
         if isinstance(block, ParseError):
             raise block
         self.position = self.tokens.after(start)
@@ -121,10 +121,10 @@ class _Parser(Reader):
     # One node.
 
     def _node(self, place: Place, keys: Collection[str] = (), *, before_else: bool = False) -> Any:
-        """A declaration, a statement, or a form among the fields of a step that have these `keys`."""
+        """A declaration or a statement. For one that stands among fields, give their `keys`."""
         start = self.position
         errors = []
-        for construct in CONSTRUCTS[place].get(self.tokens.bare(start), ()):
+        for construct in self._beginning_here(place):
             for syntax in construct.syntaxes:
                 try:
                     node = self._known(construct, syntax)
@@ -141,19 +141,27 @@ class _Parser(Reader):
         if place is Place.PROGRAM and self._limit == len(self.tokens):
             return self._opaque(place, extents.declaration_end(self.tokens, start, self._limit), reason)
         # Inside braces, text that cannot be a node makes the node around it opaque.
-        if self.tokens.unpaired or not extents.may_begin(self.tokens, start):
+        if self.tokens.unpaired or place in (Place.HANDLE, Place.STREAM) or not extents.may_begin(self.tokens, start):
             raise reason
         if place is Place.PROGRAM:
             return self._opaque(place, extents.declaration_end(self.tokens, start, self._limit), reason)
         return self._opaque(place, extents.statement_end(self.tokens, start, self._limit, keys), reason)
 
+    def _beginning_here(self, place: Place) -> list[Construct]:
+        if by_keyword := CONSTRUCTS[place].get(self.tokens.bare(self.position)):
+            return by_keyword
+        unnamed = CONSTRUCTS[place].get(NO_KEYWORD, ())
+        return [construct for construct in unnamed if self._begins(construct.syntaxes[0].clauses[0])]
+
     def _expect_next(self, place: Place, keys: Collection[str]) -> None:
         """A node that is followed by what cannot begin another has more to it than its syntax knows."""
         if self.peek().kind == "end" or self.at("}") or extents.may_begin(self.tokens, self.position):
             return
+        if place in (Place.HANDLE, Place.STREAM) and self._beginning_here(place):
+            return
         # After a form with no braces, a key that the step does not have may be the form's own.
         closed = self.peek().text in keys or self.tokens.bare(self.position - 1) == "}"
-        if not (place is Place.STEP and self.tokens.is_key(self.position) and closed):
+        if not (keys and self.tokens.is_key(self.position) and closed):
             raise self._unknown(place)
 
     def _unknown(self, place: Place) -> ParseError:
@@ -223,7 +231,7 @@ class _Parser(Reader):
                 if fields.forms and not self.tokens.is_key(self.position):
                     # A form may hold a block with another step in it, which is one more level of the stack.
                     with self.nested("Blocks"):
-                        form = self._node(Place.STEP, fields.slots)
+                        form = self._node(fields.forms.shape.holds or Place.STEP, fields.slots)
                     attributes.setdefault(fields.forms.attribute, []).append(form)
                     order.append(fields.forms.attribute)
                 else:

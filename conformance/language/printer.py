@@ -14,7 +14,7 @@ from conformance.language.spelling import render_expression
 __all__ = ["render", "render_expression", "render_statement"]
 
 _WIDTH: Final = 100
-_NO_SPACE_BEFORE: Final = (":", "(", ")", ",")
+_NO_SPACE_BEFORE: Final = (":", "(", ")", ",", ".")
 
 
 def render(program: tree.Program) -> str:
@@ -48,12 +48,18 @@ def render_statement(node: tree.Node, indent: str = "") -> str:
                 # Alone, the name in `retrieve from from` would be taken for the optional word.
                 if skipped and value in skipped.spellings:
                     text += " " + value
-                text += value if part.shape.glued or text.endswith("(") else " " + value
+                text = _joined(text, value, glued=part.shape.glued)
             elif part.required:
                 word = part.spellings[0]
-                text += word if not text or word in _NO_SPACE_BEFORE else " " + word
+                text = _joined(text, word, glued=word in _NO_SPACE_BEFORE)
             skipped = part if isinstance(part, Keyword) and not part.required else None
     return text
+
+
+def _joined(text: str, addition: str, *, glued: bool) -> str:
+    if glued or not text or text.endswith(("(", ".")):
+        return text + addition
+    return f"{text} {addition}"
 
 
 def _is_set(value: object) -> bool:
@@ -64,9 +70,19 @@ def _syntax_for(node: tree.Node) -> Syntax:
     construct = node.construct
     held = {attribute for attribute in construct.shapes if _is_set(getattr(node, attribute))}
     for syntax in construct.syntaxes:
-        if held <= syntax.attributes:
+        has_all_it_needs = all(getattr(node, attribute) is not None for attribute in _required(syntax))
+        if has_all_it_needs and held <= syntax.attributes:
             return syntax
     return construct.syntaxes[-1]
+
+
+def _required(syntax: Syntax) -> set[str]:
+    """The attributes that are always written."""
+    required: set[str] = set()
+    for clause in syntax.clauses:
+        if not clause.optional:
+            required.update(slot.attribute for slot in clause.slots)
+    return required
 
 
 def _is_left_out(clause: Clause, node: tree.Node, syntax: Syntax) -> bool:

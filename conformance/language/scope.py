@@ -18,6 +18,8 @@ from conformance.language.constructs.shapes import Shape
 PLACEHOLDER: Final = re.compile(r"\$\{(\w++)[\w.]*+\}")
 """`${name}` or `${name.field}` in a text. The group is the name."""
 _BARE_PLACEHOLDER: Final = re.compile(r"\$([A-Za-z_][A-Za-z0-9_]*)")
+_LEFT_BY: Final[dict[tree.Jump, type[tree.Node]]] = {tree.Jump.LOOP: tree.For, tree.Jump.HANDLER: tree.Handler}
+_RUN_IN_LINE: Final = (tree.Runs.ONE_OF, tree.Runs.PERHAPS)
 
 
 def _values(node: tree.Node) -> Iterator[tuple[Shape, Any]]:
@@ -72,14 +74,17 @@ def _unknown_words(node: tree.Node) -> Iterator[str]:
 def name_bound(node: tree.Node) -> str | None:
     """What the statements after this one can read. None for an `Opaque` node, which may bind anything."""
     for shape, value in _values(node):
-        if shape.binds and not shape.local:
+        if shape.binds:
             return shape.binds(value)
-    return None
+    return node.construct.binds or None
 
 
 def local_names(node: tree.Node) -> list[str]:
-    """What only the statements inside this one can read: the variable of a `for`."""
-    return [shape.binds(value) for shape, value in _values(node) if shape.binds and shape.local]
+    """What only the statements inside this one can read, such as the variable of a `for`."""
+    names = list(node.construct.provides)
+    for shape, value in _values(node):
+        names += shape.provides(value)
+    return names
 
 
 def mentions(node: tree.Node) -> Iterator[str]:
@@ -123,11 +128,12 @@ def _unbound(block: tree.Block, outer: ChainMap[str, None]) -> Iterator[str]:
 
 
 def _in_running_order(block: tree.Block) -> Iterator[tree.Statement]:
-    """A step's forms run before its ask, which can quote what they bind."""
+    """Most of a step's forms run before its ask, which can quote what they bind."""
     for node in block:
         if isinstance(node, tree.Step) and node.forms:
-            yield from node.forms
+            yield from (form for form in node.forms if not form.construct.after_reply)
             yield replace(node, forms=())
+            yield from (form for form in node.forms if form.construct.after_reply)
         else:
             yield node
 
@@ -140,12 +146,14 @@ def _scopes(node: tree.Statement) -> Iterator[tree.Block]:
             yield block
 
 
-def may_stand(node: tree.Statement, around: Sequence[type[tree.Statement]] = ()) -> bool:
+def may_stand(node: tree.Statement, around: Sequence[type[tree.Node]] = (), place: tree.Place | None = None) -> bool:
     """Whether a statement means the same on every runtime inside these statements, given outermost first.
 
     `may_stand(tree.Break(), [tree.For, tree.If])` is true, and with `tree.Par` in place of `tree.If` it is false.
+    Give the `place` where it is neither the body of a flow nor the fields of a step.
     """
-    place = tree.Place.STEP if around and around[-1] is tree.Step else tree.Place.FLOW
+    if place is None:
+        place = tree.Place.STEP if around and issubclass(around[-1], tree.Step) else tree.Place.FLOW
     if isinstance(node, tree.Opaque):
         return node.place is place
     if place not in node.construct.places:
@@ -153,19 +161,23 @@ def may_stand(node: tree.Statement, around: Sequence[type[tree.Statement]] = ())
     runs = [outer.CONSTRUCT.runs for outer in around]
     if not node.construct.in_par and tree.Runs.CONCURRENTLY in runs:
         return False
-    if node.construct.jump is tree.Jump.LOOP:
-        beyond_conditions = [each for each in runs if each is not tree.Runs.ONE_OF]
-        return beyond_conditions[-1:] == [tree.Runs.REPEATEDLY]
+    if node.construct.within and node.construct.within not in (outer.CONSTRUCT.keyword for outer in around):
+        return False
+    if left := _LEFT_BY.get(node.construct.jump):
+        beyond_conditions = [outer for outer in around if outer.CONSTRUCT.runs not in _RUN_IN_LINE]
+        return beyond_conditions[-1:] == [left]
     return True
 
 
-def misplaced(block: tree.Block, around: Sequence[type[tree.Statement]] = ()) -> Iterator[tree.Statement]:
+def misplaced(
+    block: tree.Block, around: Sequence[type[tree.Node]] = (), place: tree.Place = tree.Place.FLOW
+) -> Iterator[tree.Statement]:
     """The statements, at any depth, that may not stand where they do."""
     for node in block:
-        if not may_stand(node, around):
+        if not may_stand(node, around, place):
             yield node
-        for inner in tree.blocks(node):
-            yield from misplaced(inner, (*around, type(node)))
+        for inner, inner_place in zip(tree.blocks(node), tree.places_inside(node), strict=True):
+            yield from misplaced(inner, (*around, type(node)), inner_place)
 
 
 def reached(program: tree.Program, roots: Iterable[tree.Node], *, attached: bool = True) -> list[tree.Declaration]:
@@ -189,6 +201,13 @@ def reached(program: tree.Program, roots: Iterable[tree.Node], *, attached: bool
                 followed.add(name)
                 pending += program.named(name)
     return [declaration for declaration in program.all(tree.Declaration) if id(declaration) in seen]
+
+
+def may_run(program: tree.Program, flow: tree.Flow) -> list[tree.Declaration]:
+    """The flow, and then the other flows, agents and daemons whose statements may run with it."""
+    alone = [declaration for declaration in program.all(tree.Declaration) if declaration.construct.acts_alone]
+    others = reached(program, [flow, *alone], attached=False)
+    return [flow, *(other for other in others if other is not flow and tree.blocks(other))]
 
 
 def _attachments(program: tree.Program) -> dict[tuple[str, str], list[tree.Declaration]]:

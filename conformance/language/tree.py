@@ -12,8 +12,12 @@ import typing
 from collections.abc import Iterable, Iterator, Sequence
 
 import conformance.language.constructs.unread  # noqa: F401 (importing it declares its keywords)
+from conformance.language.constructs.analysis import *
+from conformance.language.constructs.cognition import *
 from conformance.language.constructs.construct import *
 from conformance.language.constructs.declarations import *
+from conformance.language.constructs.events import *
+from conformance.language.constructs.guards import *
 from conformance.language.constructs.statements import *
 from conformance.language.values import *
 
@@ -65,7 +69,7 @@ def declared_name(declaration: Declaration) -> str:
 def _block_attributes(node: Node) -> list[str]:
     found = []
     for attribute, shape in node.construct.shapes.items():
-        if shape.holds == "statements" or (shape.holds == "forms" and getattr(node, attribute)):
+        if shape.holds not in (None, Place.PROGRAM) and (getattr(node, attribute) or not shape.among_fields):
             found.append(attribute)
     return found
 
@@ -75,6 +79,13 @@ def blocks(node: Node) -> tuple[Block, ...]:
     if isinstance(node, Opaque):
         return node.inner
     return tuple(getattr(node, attribute) for attribute in _block_attributes(node))
+
+
+def places_inside(node: Node) -> list[Place]:
+    """The place of each of the node's `blocks`."""
+    if isinstance(node, Opaque):
+        return [Place.FLOW] * len(node.inner)
+    return [node.construct.shapes[attribute].holds or Place.FLOW for attribute in _block_attributes(node)]
 
 
 def with_blocks(node: N, new: Sequence[Block]) -> N:

@@ -159,6 +159,43 @@ class Quota:
     tool: str
 
 
+@dataclass(frozen=True)
+class Retry:
+    """`if confidence < 0.9 -> refine(max_attempts: 2)`"""
+
+    floor: Number
+    attempts: int
+
+
+@dataclass(frozen=True)
+class Operation:
+    """What an `effect` lets a flow perform."""
+
+    name: str
+    parameters: tuple[Parameter, ...] = ()
+    returns: Type | None = None
+
+
+@dataclass(frozen=True)
+class Aggregation:
+    """`count`, or `sum(legs)`."""
+
+    function: str
+    column: str = ""
+
+
+@dataclass(frozen=True)
+class Term:
+    """`1.0 * "Z"` in an `observable`."""
+
+    coefficient: Number
+    paulis: str
+
+
+STREAM_EVENTS = {"on_chunk": "chunk", "on_complete": "complete", "on_error": "error"}
+"""The arms of a `stream`, each with the name that is bound inside it."""
+
+
 def operands(expression: Expression) -> tuple[Expression, ...]:
     """The expressions directly inside an expression."""
     match expression:

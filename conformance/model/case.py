@@ -138,4 +138,4 @@ class Case:
     @property
     def stateful(self) -> bool:
         """Whether one run leaves something on the server that the next would meet."""
-        return self.fresh or self.facts.has("budget", "cache")
+        return self.fresh or self.facts.has("budget", "cache", "dataspace", "channel", "lease", "daemon")

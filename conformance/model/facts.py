@@ -20,8 +20,14 @@ class Site:
     certain: bool = False
     """Whether every run that completes passes here exactly once."""
     applies: str = ""
+    own_words: bool = False
+    """Whether the runtime words the requests itself and makes as many as it likes, as for an agent or `reason`."""
+    floats: bool = False
+    """Whether it runs wherever something calls for it, as a handler does, and so perhaps in any branch."""
 
     def concurrent(self, other: "Site") -> bool:
+        if self.floats or other.floats:
+            return True
         theirs = dict(other.lanes)
         return any(theirs.get(par, branch) != branch for par, branch in self.lanes)
 

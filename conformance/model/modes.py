@@ -43,21 +43,6 @@ CORE_MODES: Final = tuple(mode.name for mode in MODES.values() if mode.core)
 COMPILE: Final = "compile"
 """Stands where a mode would in a verdict on the compiler."""
 
-CAPABILITIES: Final = (
-    "hibernate",
-    "budget",
-    "resource",
-    "capability",
-    "dataspace",
-    "pix",
-    "stream",
-    "compute",
-    "lambda",
-    "reason",
-    "quant",
-)
-"""Constructs outside the laws' own list, which a runner may leave out."""
-
 
 def in_order(modes: Collection[str]) -> tuple[str, ...]:
     return tuple(mode for mode in (*MODES, COMPILE) if mode in modes)

@@ -19,11 +19,11 @@ def facts(body, declarations=""):
 @pytest.mark.parametrize(
     "unused",
     [
-        "shield Gate { scan: [pii_leak] }",
+        "intent Ask { given: Text }",
         "teleport T { to: Mars }",
         "flow Other() { reason { } par { } }",
-        "tool Spare { provider: http secret: a.b } context C { } run F(x: 1) within C on_failure: retry(times: 2)",
-        "axonendpoint E { execute: F cors: Web }",
+        "tool Spare { provider: http secret: a.b } run F(x: 1) on_failure: retry(times: 2)",
+        "axonendpoint E { execute: F route: a }",
     ],
 )
 def test_an_unknown_declaration_that_is_not_used_changes_nothing(unused):
@@ -35,10 +35,11 @@ def test_an_unknown_declaration_that_is_not_used_changes_nothing(unused):
 @pytest.mark.parametrize(
     ("body", "declarations", "unknown"),
     [
-        ("reason { }", "", "`reason` on line 2"),
+        ("teleport { }", "", "`teleport` on line 2"),
         ('purge s { wher: "a" }', "", "`wher` on line 2"),
-        ('navigate Book { query: "a" }', "pix Book { }", "`pix Book` on line 3"),
-        ("use Cached()", "tool Cached { provider: http cache: Memo }", "`cache` on line 3"),
+        ('navigate Book { query: "a" }', "pix Book [1]", "`pix Book` on line 3"),
+        ("use Cached()", "tool Cached { provider: http secret: a.b }", "`secret` on line 3"),
+        ("run Other()", "flow Other() { teleport }", "`teleport` on line 3"),
         ("", 'daemon D { listen "cron:* * * * *" as tick { run F() } }', "`daemon D` on line 3"),
     ],
 )
@@ -68,6 +69,53 @@ def test_a_cache_may_spare_any_call():
 def test_a_par_in_a_flow_that_unknown_text_names_still_counts():
     other = "flow Other() { par { } }"
     assert (facts("run Other()", other).has("par"), facts("probe x", other).has("par")) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("body", "declarations", "cognitive"),
+    [
+        ("stream { ingest q into D { format: csv } } shield G on q -> safe", "shield G { }", False),
+        ("handle E { Say() -> { resume() } } in { run Other() }", f"flow Other() {{ {CALL} }}", False),
+        ('let Book = "# a" navigate Book { query: "a" }', "pix Book { }", False),
+        ("quant { refine q }", "", True),
+        ('handle E { Say() -> { forge X(seed: "a") -> T { } } } in { }', "", True),
+        ("step S { Scout(q) }", "agent Scout { }", True),
+        ("run Other()", "flow Other() { step S { } }", None),
+        ("step S { apply: Other }", "flow Other() { }", None),
+        ("shield G on q -> safe", "shield G { strategy: dual_llm }", None),
+        ("compute C on q -> r", "compute C { shield: G }", None),
+        ('navigate Book { query: "a" }', "pix Book { }", None),
+    ],
+)
+def test_whether_a_flow_is_cognitive_follows_from_all_that_it_may_run(body, declarations, cognitive):
+    found = facts(body, declarations)
+    assert (found.parsed, found.cognitive) == (True, cognitive)
+
+
+def test_only_a_law_makes_a_call_certain():
+    body = f"stream {{ {CALL} }} handle E {{ Say() -> {{ {CALL} }} }} in {{ {CALL} }} run Other() "
+    body += f"step S {{ use_tool Probe with v: 1 }} {CALL}"
+    found = [site for site in facts(body, f"flow Other() {{ {CALL} }}").sites if site.kind == "tool"]
+    assert [site.certain for site in found] == [False, False, False, True, True, False]
+    assert [site.floats for site in found] == [False, True, False, False, False, True]
+
+
+def test_a_flow_that_may_be_parked_elsewhere_is_certain_of_nothing():
+    assert not any(site.certain for site in facts(f"run Other() {CALL}", "flow Other() { hibernate e }").sites)
+
+
+def test_an_agent_may_call_the_model_and_its_tools_any_number_of_times():
+    *of_the_agent, of_the_step = facts('step S { Scout(q) ask: "b" }', "agent Scout { tools: [Probe] }").sites
+    assert [(site.kind, site.own_words, bool(site.loops)) for site in of_the_agent] == [
+        ("model", True, True),
+        ("tool", True, True),
+    ]
+    assert (of_the_step.own_words, of_the_step.certain) == (False, True)
+
+
+def test_a_case_of_edition_1_is_judged_by_no_more_than_it_was():
+    case = parse_case(case_text(f"{PROBE}flow F() {{ stream {{ {CALL} }} }}"), "c")
+    assert (case.facts.parsed, case.facts.cognitive, case.needs) == (False, None, ())
 
 
 def test_a_case_has_the_features_of_its_program_and_of_its_world():

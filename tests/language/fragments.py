@@ -41,6 +41,13 @@ STATEMENTS = [
     "ots Shrink on q -> small",
     "mint Pass as token",
     "rotate Keys with Renew as report",
+    "weave [A, q] into both { format: markdown priority: [A] }",
+    "ingest q into Pets { format: json, limits { max_bytes: 4096, max_rows: 100 } } explore Pets 3",
+    'drill Book into "Book.Cats" query: "purr" as: part',
+    'run Other(q: "a") as Guide within Brief effort: low',
+    'listen "topic"',
+    "quant { yield [0.5] }",
+    'rotate Keys where "version = 1" with Renew as report',
     'step S { given: q ask: "b" }',
     'step S use Guide { ask: "b" }',
     "step S { given: q apply: Other }",
@@ -80,6 +87,8 @@ FORMS = [
     'stream<String> { on_chunk: { ask: "Got ${chunk}" } on_complete: { ask: "All: ${complete}" } '
     'on_error: { ask: "${error}" } }',
     "perform Say(S.output)",
+    "weave [A, q] into both format: markdown style: rank",
+    "stream { use Probe(v = q) }",
     'reason: "text"',
     "reason debate",
 ]
@@ -105,6 +114,10 @@ DECLARATIONS = [
     "lease Turn { resource: Api duration: 1h on_expire: anchor_breach }",
     'cors Web { allow_origins: ["https://app.example"] }',
     'know { flow Sure() -> String { step T { ask: "t" } } }',
+    "believe { type B } speculate { type C } doubt { type D }",
+    'agent Own { strategy: custom max_iterations: 2 step One { ask: "${input}" } goal: "Say it" return: Pet }',
+    'ots Turn16<Pet, Ping> { teleology: "a" }',
+    'compute Remote { shield: Gate } lambda Dated { ontology: "a" temporal_frame: "1" "2" }',
     'ots Shrink { teleology: "smaller" }',
     "credential Pass { ttl: 5m grants: [chat.read] }",
     "tool Probe { provider: http parameters: { v: String } } tool Look { provider: http } tool Renew { "

@@ -43,10 +43,32 @@ def test_every_fragment_parses_and_prints():
         assert parse(render(program)) == program
 
 
+def test_all_that_runs_has_a_node_of_its_own():
+    for source in PROGRAMS:
+        unread = [part for declared in parse(source).all(tree.Declaration) for part in tree.opaque_parts(declared)]
+        assert not unread, source.splitlines()[-2:]
+
+
+def test_every_construct_has_a_fragment():
+    met = set()
+    for source in PROGRAMS:
+        for declared in parse(source).all(tree.Declaration):
+            met.update(map(type, tree.contents(declared)))
+    declared = {each.node for by_word in tree.CONSTRUCTS.values() for alike in by_word.values() for each in alike}
+    of_the_laws = {node for node in declared if node and not node.CONSTRUCT.capability}
+    assert declared - met - of_the_laws == {None, tree.Budget}
+
+
+def test_a_loop_or_a_condition_after_a_statement_is_no_part_of_it():
+    assert keywords(body("probe a for x in b { } validate a if confidence < 1 -> refine a")) == [
+        *("probe", "for", "validate", "if")
+    ]
+
+
 @pytest.mark.parametrize("source", fragments.STATEMENTS + fragments.REFUSED_STATEMENTS)
 def test_a_statement_takes_in_neither_of_its_neighbours(source):
-    before, *own, after = body(f"probe X {source} refine Y")
-    assert (before.pieces, tuple(own), after.pieces) == (("probe X",), body(source), ("refine Y",))
+    before, *own, after = body(f"transact X {source} consensus Y")
+    assert (before.pieces, tuple(own), after.pieces) == (("transact X",), body(source), ("consensus Y",))
     assert "" not in keywords(own)
     assert all(node.construct.places for node in own)
 
@@ -55,13 +77,13 @@ def test_a_statement_takes_in_neither_of_its_neighbours(source):
 def test_a_form_leaves_the_steps_own_fields_alone(form):
     (step,) = body(f'step S {{ given: q {form} ask: "b" output: T }}')
     assert (step.given, step.ask, step.output) == (tree.Reference("q"), "b", tree.Type("T"))
-    assert step.forms or step.unknown
+    assert step.forms or step.reason
 
 
 def test_each_declaration_is_one_node():
     program = parse(" ".join(fragments.DECLARATIONS))
     assert all(found.construct.places for found in program.declarations)
-    assert len(program.declarations) == 39
+    assert len(program.declarations) == 46
     assert program.find(tree.Flow, "Sure").body == (tree.Step("T", "t"),)
     assert program.find(tree.Record, "Chart").compliance == ("HIPAA",)
 
@@ -85,12 +107,12 @@ def test_a_key_after_a_form_with_no_braces_stays_with_the_form():
 
 
 def test_statements_inside_an_unknown_block_can_be_walked_deleted_and_hoisted():
-    (handle,) = body("handle Note { Say(t) -> { use A() resume() } } in { if q { use B() } }")
-    assert keywords(tree.walk([handle])) == ["handle", "use", "resume", "if", "use"]
-    clause, region = tree.blocks(handle)
-    smaller = tree.with_blocks(handle, [clause[1:], ()])
+    (catch,) = body("catch Note { Say(t) -> { use A() resume() } } in { if q { use B() } }")
+    assert keywords(tree.walk([catch])) == ["catch", "use", "resume", "if", "use"]
+    clause, region = tree.blocks(catch)
+    smaller = tree.with_blocks(catch, [clause[1:], ()])
     assert body(render_statement(smaller)) == (smaller,)
-    assert words(render_statement(smaller)) == words("handle Note { Say(t) -> { resume() } } in { }")
+    assert words(render_statement(smaller)) == words("catch Note { Say(t) -> { resume() } } in { }")
     assert region == body("if q { use B() }")
 
 
@@ -107,7 +129,9 @@ def test_a_known_keyword_in_an_unknown_spelling_spoils_that_node_alone():
 
 PIECES = [*"{}{}()[]:,.<>=\n\n", "->", "step S", "if a", "else", "for x in y", "use T", "par", "break", "ask:", "as"]
 PIECES += ["probe", "handle", "navigate G", "query:", "retrieve s", "x", "1", '"a"', "type A", "run F", "know", "{ }"]
+PIECES += ["stream", "on_chunk:", "A()", "in", "weave", "reason", "use_tool T with", "explore P", "on", "quant"]
 FRAMES = ["%s", "tool T { %s }", "axonstore s { %s }", "flow F() { %s }", "flow F() { step S { %s } }"]
+FRAMES += ["agent A { %s }", "flow F() { handle E { %s } in { } }", "flow F() { stream { %s } }"]
 
 
 @settings(max_examples=500)

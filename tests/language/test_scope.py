@@ -24,8 +24,15 @@ def flow(body):
         ("let x = a + b[c].contains(d)", "a b c d", "x", ""),
         ("for x in a { use T(v = b) }", "a", None, ""),
         ("recall x from M", "", "x", "M"),
-        ("shield Gate on a -> b", "Gate a b on shield", None, "Gate a b on shield"),
-        ("step S { now: zone }", "now zone", "S", "now zone"),
+        ("shield Gate on a -> b", "a", "b", "Gate"),
+        ("weave [a, b.output] into c", "a b", "c", ""),
+        ("associate L R using k { as: both }", "", "both", "L R"),
+        ("ingest a into D { format: csv }", "a", "D", "D"),
+        ("run Other(a, k: b) within C", "a b", None, "C Other"),
+        ("perform E.Say(a)", "a", None, "E"),
+        ("quant(observable: O) { yield a }", "", "expectation", "O"),
+        ("teleport Gate to a", "Gate a teleport to", None, "Gate a teleport to"),
+        ("step S { tint: zone }", "tint zone", "S", "tint zone"),
     ],
 )
 def test_what_a_statement_reads_binds_and_mentions(source, read, bound, mentioned):
@@ -44,7 +51,9 @@ def test_what_a_statement_reads_binds_and_mentions(source, read, bound, mentione
         ("for x in q { let a = x } return x", "x"),
         ("par { let a = 1 let b = a } return b", "a b"),
         ('step S { retrieve s { as: r } ask: "${r} ${S}" } return r', "S"),
-        ("let a = b quant { let c = d } return expectation", "b"),
+        ("let a = b teleport { let c = d } return e", "b"),
+        ("handle E { Say(t) -> { resume(t) } } in { perform Say(t) }", "t"),
+        ('step S { perform Say(S.output) stream { on_chunk: { ask: "${chunk}" } } }', ""),
         ("par { probe q let a = b }", "b"),
     ],
 )
@@ -58,6 +67,9 @@ def test_unbound_names(body, unbound):
         ("for x in q { if x { break } } return q", ""),
         ("for x in q { par { if x { continue } } }", "continue"),
         ("par { if q { return q } remember q in M hibernate wake recall a }", "return remember hibernate"),
+        ("handle E { Say() -> { if q { resume() } par { abort() } } } in { forward Say() }", "abort forward"),
+        ("for x in q { stream { break } handle E { Say() -> { continue } } in { } }", "continue"),
+        ("quant { if q { yield q } } yield q", "yield"),
         ("step S { par { use T() } use_tool T with v: q }", ""),
     ],
 )

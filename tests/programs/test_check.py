@@ -193,11 +193,11 @@ def test_a_shouted_file_and_a_loose_fence_are_not_passed_over(cli, tmp_path):
 def test_what_the_parser_does_not_know_hides_no_fault_and_is_named(cli, tmp_path, axon_binary):
     flow = "flow F(q: String) -> String { if q { %s return q } else { return q } }"
     write(tmp_path, "unused.axon", "shield Gate { sandbox: true }\n" + flow % "")
-    write(tmp_path, "used.axon", "shield Gate { sandbox: true }\n" + flow % "shield Gate on q -> safe")
+    write(tmp_path, "used.axon", "shield Gate { tint: red }\n" + flow % "shield Gate on q -> safe")
     done = cli("check", "--runner", "axon-lang", "--binary", axon_binary, ".", "--out", "o")
     summary = json.loads((tmp_path / "o/summary.json").read_text())
     assert [(found["clause"], found["cases"]) for found in summary["findings"]] == [("mode.result", ["unused", "used"])]
-    assert summary["unknown"] == {"used": ["`shield` on line 2"]}
+    assert summary["unknown"] == {"used": ["`tint` on line 1"]}
     assert "not judged       F:" in done.out
 
 

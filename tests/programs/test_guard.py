@@ -130,7 +130,12 @@ def test_what_serves_listens_or_writes_files_is_left_out():
 
 def test_a_listen_that_cannot_be_cut_out_is_refused():
     with pytest.raises(Refusal, match="`listen Orders`"):
-        guard('flow F() { step S { stream { on_chunk: { ask: "a" listen Orders as o { } } } } }', PLAIN)
+        guard("flow F() { teleport [ listen Orders as o { } ] }", PLAIN)
+
+
+def test_a_listen_in_an_arm_of_a_stream_is_cut_out():
+    guarded = guard('flow F() { step S { stream { on_chunk: { ask: "a" listen Orders as o { } } } } }', PLAIN)
+    assert "listen" not in guarded.source
 
 
 def test_a_program_past_the_limit_is_refused():

@@ -85,5 +85,5 @@ def test_lost_lineage_is_a_fault_of_the_reply():
 
 
 def test_nothing_is_marked_outside_the_fragment():
-    program = case("c", 'weave [a, b] into c\nuse Probe(v = "one")')
+    program = case("c", 'teleport [a, b] into c\nuse Probe(v = "one")')
     assert marked(program, "mode.effects", probes("json", "one"), probes("sse", "two")) == []

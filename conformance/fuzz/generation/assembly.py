@@ -9,10 +9,10 @@ from conformance.fuzz.example import Example, program_of
 from conformance.fuzz.generation import catalogue, mutations
 from conformance.fuzz.generation.barriers import held
 from conformance.language import render, tree
+from conformance.language.capabilities import CAPABILITIES
 from conformance.language.printer import render_statement
 from conformance.language.scope import names_read
 from conformance.model.case import Case, CompileExpectation, Table, Twin
-from conformance.model.modes import CAPABILITIES
 from conformance.prediction import Invalid
 from conformance.prediction.expectations import Prediction, predict, predict_related, with_related_twin
 from conformance.prediction.premises import keeps_premise

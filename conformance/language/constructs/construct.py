@@ -16,21 +16,11 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, ClassVar, Final, TypedDict, TypeVar, Unpack, dataclass_transform
 
+from conformance.language.constructs.places import Place as Place
 from conformance.language.constructs.shapes import Shape
-from conformance.language.constructs.syntax import Syntax, compile_template, keywords_of
+from conformance.language.constructs.syntax import NO_KEYWORD, Syntax, compile_template, keywords_of
 from conformance.language.errors import ParseError
 from conformance.language.lexer import tokens
-
-
-class Place(Enum):
-    """Where a node stands."""
-
-    PROGRAM = auto()
-    FLOW = auto()
-    """In the body of a flow, at any depth."""
-    STEP = auto()
-    """Among the fields of a step."""
-    FIELD = auto()
 
 
 class Effect(Enum):
@@ -41,9 +31,9 @@ class Effect(Enum):
     """It is cognitive."""
     TOOL = auto()
     READ = auto()
-    """It reads the store or corpus that it mentions."""
+    """It reads the store, corpus, dataspace or channel that it mentions."""
     WRITE = auto()
-    """It writes to the store that it mentions."""
+    """It writes to the store, dataspace or channel that it mentions."""
     UNKNOWN = auto()
 
 
@@ -52,6 +42,10 @@ class Runs(Enum):
 
     ONCE = auto()
     ONE_OF = auto()
+    PERHAPS = auto()
+    """Once, as its page has it. No law says so, and a `handle` may leave its block early."""
+    ON_DEMAND = auto()
+    """Any number of times, from wherever something calls for it."""
     REPEATEDLY = auto()
     CONCURRENTLY = auto()
     """Each statement of the block is a branch, and keeps its bindings to itself."""
@@ -63,6 +57,7 @@ class Jump(Enum):
 
     NONE = auto()
     LOOP = auto()
+    HANDLER = auto()
     FLOW = auto()
 
 
@@ -82,6 +77,7 @@ class Reach(Enum):
 @dataclass(frozen=True)
 class Construct:
     keyword: str
+    """The word that it begins with. One that begins with a name of the author's has the word that we call it by."""
     places: tuple[Place, ...] = ()
     node: type[Node] | None = None
     """None for a construct that is known by its keyword alone. It is read as an `Opaque` node."""
@@ -93,8 +89,18 @@ class Construct:
     jump: Jump = Jump.NONE
     in_par: bool = True
     """Whether it means the same in a branch of `par` on every runtime."""
+    within: str = ""
+    """The keyword of the statement inside which it has to stand."""
+    after_reply: bool = False
+    """Whether, among the fields of a step, it runs after the step's own request."""
+    binds: str = ""
+    """The name that it binds where the program gives none."""
+    provides: tuple[str, ...] = ()
+    """The names that the statements inside it can read, though the program does not give them."""
     capability: str = ""
     """What a runner has to declare before it is held to this construct."""
+    field_capabilities: Mapping[str, str] = field(default_factory=dict)
+    """By attribute, what a runner has to declare as well where that attribute is set."""
     attaches_to: str = ""
     """The keyword of the declarations that it bears on by mentioning them, as a `budget` does on a `tool`."""
     ambient: bool = False
@@ -118,7 +124,12 @@ class Traits(TypedDict, total=False):
     runs: Runs
     jump: Jump
     in_par: bool
+    within: str
+    after_reply: bool
+    binds: str
+    provides: tuple[str, ...]
     capability: str
+    field_capabilities: Mapping[str, str]
     attaches_to: str
     ambient: bool
     acts_alone: bool
@@ -195,8 +206,11 @@ N = TypeVar("N", bound=Node)
 
 
 @dataclass_transform(frozen_default=True)
-def construct(*templates: str, **traits: Unpack[Traits]) -> Callable[[type[N]], type[N]]:
-    """Declare a statement or a declaration. Give several templates where it has several spellings."""
+def construct(*templates: str, called: str = "", **traits: Unpack[Traits]) -> Callable[[type[N]], type[N]]:
+    """Declare a statement or a declaration. Give several templates where it has several spellings.
+
+    One that begins with no keyword has to say what it is `called`.
+    """
 
     def declare(node: type[N]) -> type[N]:
         node = dataclass(frozen=True)(node)
@@ -204,7 +218,9 @@ def construct(*templates: str, **traits: Unpack[Traits]) -> Callable[[type[N]], 
         traits.setdefault("places", (Place.FLOW,) if issubclass(node, Statement) else (Place.PROGRAM,))
         syntaxes = tuple(compile_template(template, shapes) for template in templates)
         keywords = keywords_of(templates[0])
-        node.CONSTRUCT = Construct(keywords[0], node=node, syntaxes=syntaxes, shapes=shapes, **traits)
+        if (keywords[0] == NO_KEYWORD) != bool(called):
+            raise ValueError(f"{node.__name__} needs either a keyword or `called`.")
+        node.CONSTRUCT = Construct(called or keywords[0], node=node, syntaxes=syntaxes, shapes=shapes, **traits)
         for keyword in keywords:
             _register(keyword, node.CONSTRUCT)
         return node

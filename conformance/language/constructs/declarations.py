@@ -1,8 +1,8 @@
-"""The declarations that have a class in the tree. `syntax.py` explains the templates."""
+"""The declarations that the laws speak of, and those that frame a run. `syntax.py` explains the templates."""
 
 from typing import Annotated
 
-from conformance.language.constructs import shapes
+from conformance.language.constructs import particulars, shapes
 from conformance.language.constructs.construct import Block, Declaration, Reach, construct
 from conformance.language.values import (
     Atom,
@@ -32,7 +32,8 @@ class Record(Declaration):
 
 
 @construct(
-    "tool <name> { provider runtime resource parameters output_type timeout effects max_results sandbox description }",
+    "tool <name> "
+    "{ provider runtime resource parameters output_type timeout effects cache shield max_results sandbox description }",
     reach=Reach.WIRED,
 )
 class Tool(Declaration):
@@ -45,10 +46,18 @@ class Tool(Declaration):
     timeout: Annotated[str | None, shapes.WORD] = None
     effects: Annotated[tuple[str, ...], shapes.EFFECTS] = ()
     settings: _Settings = ()
+    cache: Annotated[str | None, shapes.MENTION] = None
+    shield: Annotated[str | None, shapes.MENTION] = None
+
+    @property
+    def streams(self) -> bool:
+        return any(effect.startswith("stream") for effect in self.effects)
 
 
 @construct(
-    "axonstore <name> { , backend connection resource confidence_floor capability schema on_breach isolation }",
+    "axonstore <name> "
+    "{ , backend connection resource confidence_floor capability schema class=secret_class on_breach isolation }",
+    field_capabilities={"capability": "capability"},
     reach=Reach.WIRED,
 )
 class Store(Declaration):
@@ -58,15 +67,16 @@ class Store(Declaration):
     confidence_floor: Annotated[Number | None, shapes.NUMBER] = None
     capability: Annotated[str | None, shapes.TEXT] = None
     resource: Annotated[str | None, shapes.MENTION] = None
-    schema: Annotated[tuple[Column, ...], shapes.COLUMNS] = ()
+    schema: Annotated[tuple[Column, ...], particulars.COLUMNS] = ()
     settings: _Settings = ()
+    secret_class: Annotated[str | None, shapes.WORD] = None
 
 
 @construct("corpus <name> { , documents relations adaptive }")
 class Corpus(Declaration):
     name: _Name
     documents: Annotated[tuple[str, ...], shapes.MENTIONS] = ()
-    relations: Annotated[tuple[Relation, ...], shapes.RELATIONS] = ()
+    relations: Annotated[tuple[Relation, ...], particulars.RELATIONS] = ()
     adaptive: Annotated[bool | None, shapes.BOOLEAN] = None
 
 
@@ -75,8 +85,8 @@ class StoreCorpus(Declaration):
     """Its fields read `documents: S(id, title)` and `relations: E(from, to, type, weight)`."""
 
     name: _Name
-    documents: Annotated[Projection | None, shapes.PROJECTION] = None
-    relations: Annotated[Projection | None, shapes.PROJECTION] = None
+    documents: Annotated[Projection | None, particulars.PROJECTION] = None
+    relations: Annotated[Projection | None, particulars.PROJECTION] = None
     adaptive: Annotated[bool | None, shapes.BOOLEAN] = None
 
 
@@ -99,7 +109,7 @@ class Persona(Declaration):
 )
 class Anchor(Declaration):
     name: _Name
-    on_violation: Annotated[tuple[str, ...], shapes.ACTION] = ()
+    on_violation: Annotated[tuple[str, ...], particulars.ACTION] = ()
     settings: _Settings = ()
 
 
@@ -127,8 +137,36 @@ class Resource(Declaration):
 
 
 @construct(
+    "lease <name> { resource duration acquire on_expire }", capability="lease", attaches_to="resource", server_wide=True
+)
+class Lease(Declaration):
+    name: _Name
+    resource: Annotated[str | None, shapes.MENTION] = None
+    duration: Annotated[str | None, shapes.WORD] = None
+    acquire: Annotated[str | None, shapes.WORD] = None
+    on_expire: Annotated[str | None, shapes.WORD] = None
+
+
+@construct(
+    "cache <name> { backend ttl key default apply_to_effects invalidate_on }",
+    capability="cache",
+    reach=Reach.WIRED,
+    ambient=True,
+)
+class Cache(Declaration):
+    name: _Name
+    backend: Annotated[str | None, shapes.WORD] = None
+    ttl: Annotated[str | None, shapes.WORD] = None
+    key: Annotated[tuple[str, ...], shapes.WORDS] = ()
+    default: Annotated[bool | None, shapes.BOOLEAN] = None
+    apply_to_effects: Annotated[tuple[str, ...], shapes.WORDS] = ()
+    invalidate_on: Annotated[tuple[str, ...], shapes.MENTIONS] = ()
+
+
+@construct(
     "axonendpoint|axpoint <name> "
-    "{ , method path execute body query output transport backend public requires keepalive replay retries timeout }",
+    "{ , method path execute body query output transport backend public requires shield compliance cors "
+    "keepalive replay retries timeout }",
     attaches_to="flow",
     reach=Reach.SERVES,
 )
@@ -142,10 +180,42 @@ class Endpoint(Declaration):
     body: Annotated[Type | None, shapes.TYPE] = None
     query: Annotated[tuple[Parameter, ...], shapes.PARAMETERS] = ()
     output: Annotated[Type | None, shapes.TYPE] = None
-    transport: Annotated[str | None, shapes.TRANSPORT] = None
+    transport: Annotated[str | None, particulars.TRANSPORT] = None
     backend: Annotated[str | None, shapes.WORD] = None
     public: Annotated[bool | None, shapes.BOOLEAN] = None
     requires: Annotated[tuple[str, ...], shapes.KEYS] = ()
+    settings: _Settings = ()
+    shield: Annotated[str | None, shapes.MENTION] = None
+    compliance: Annotated[tuple[str, ...], shapes.WORDS] = ()
+    cors: Annotated[str | None, shapes.MENTION] = None
+
+
+@construct(
+    "cors <name> { , allow_origins allow_methods allow_headers expose_headers allow_credentials max_age }",
+    capability="cors",
+    reach=Reach.SERVES,
+)
+class Cors(Declaration):
+    name: _Name
+    allow_origins: Annotated[tuple[str, ...], shapes.TEXTS] = ()
+    allow_methods: Annotated[tuple[str, ...], shapes.WORDS] = ()
+    allow_headers: Annotated[tuple[str, ...], shapes.TEXTS] = ()
+    expose_headers: Annotated[tuple[str, ...], shapes.TEXTS] = ()
+    allow_credentials: Annotated[bool | None, shapes.BOOLEAN] = None
+    max_age: Annotated[str | None, shapes.WORD] = None
+
+
+@construct(
+    "context <name> { memory language depth max_tokens temperature cite_sources now }",
+    capability="context",
+    field_capabilities={"now": "now"},
+    ambient=True,
+)
+class Context(Declaration):
+    name: _Name
+    max_tokens: Annotated[int | None, shapes.INTEGER] = None
+    temperature: Annotated[Number | None, shapes.NUMBER] = None
+    now: Annotated[str | None, shapes.TEXT] = None
     settings: _Settings = ()
 
 
@@ -170,23 +240,23 @@ class Flow(Declaration):
     body: Annotated[Block, shapes.BLOCK] = ()
 
 
-@construct("know <declarations>")
+@construct("know <declarations>", capability="know")
 class Know(Declaration):
     """Declarations under one epistemic level. `Program.all` and `Program.find` see into it."""
 
     declarations: Annotated[tuple[Declaration, ...], shapes.DECLARATIONS] = ()
 
 
-@construct("believe <declarations>")
+@construct("believe <declarations>", capability="know")
 class Believe(Know):
     pass
 
 
-@construct("speculate <declarations>")
+@construct("speculate <declarations>", capability="know")
 class Speculate(Know):
     pass
 
 
-@construct("doubt <declarations>")
+@construct("doubt <declarations>", capability="know")
 class Doubt(Know):
     pass

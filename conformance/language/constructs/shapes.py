@@ -9,9 +9,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from operator import methodcaller
-from typing import Any, Final, Literal
+from typing import Any, Final
 
 from conformance.language import values
+from conformance.language.constructs.places import Place
 from conformance.language.cursor import Cursor
 from conformance.language.lexer import is_word, quote
 from conformance.language.spelling import render_expression, render_list, render_word
@@ -29,8 +30,8 @@ class Reader(Cursor, ABC):
         """A block, or `->` and one statement."""
 
     @abstractmethod
-    def declarations(self) -> tuple[Any, ...]:
-        """Declarations in braces."""
+    def nodes(self, place: Place) -> tuple[Any, ...]:
+        """The constructs of another place, in braces."""
 
 
 def _nothing(value: Any) -> tuple[()]:
@@ -50,10 +51,12 @@ class Shape:
     mentions: Callable[[Any], Iterable[str]] = _nothing
     binds: Callable[[Any], str] | None = None
     """The name that the statements after the node can read."""
-    local: bool = False
-    """Whether the name is bound only inside the node's own blocks."""
-    holds: Literal["statements", "forms", "declarations"] | None = None
-    """The nodes inside it, which the printer lays out. Forms are the statements among a step's fields."""
+    provides: Callable[[Any], Iterable[str]] = _nothing
+    """The names that only the statements inside the node can read."""
+    holds: Place | None = None
+    """The place of the nodes inside it, which the printer lays out."""
+    among_fields: bool = False
+    """Whether those nodes stand among the fields, as the forms of a step do."""
     begins: Callable[[Cursor], bool] | None = None
     """Whether one stands here. Needed where the value is optional and no keyword announces it."""
     entry: bool = False
@@ -64,11 +67,11 @@ class Shape:
     """Whether a colon parts it from its key."""
 
 
-def _at(*texts: str) -> Callable[[Cursor], bool]:
+def at_any(*texts: str) -> Callable[[Cursor], bool]:
     return methodcaller("at", *texts)
 
 
-def _list_of(item: Shape, brackets: str = "[]", *, commas: bool = True) -> Shape:
+def list_of(item: Shape, brackets: str = "[]", *, commas: bool = True) -> Shape:
     def read(reader: Reader) -> tuple[Any, ...]:
         return reader.listed(brackets, lambda: item.read(reader), commas=commas)
 
@@ -85,24 +88,44 @@ def _list_of(item: Shape, brackets: str = "[]", *, commas: bool = True) -> Shape
         for each in items:
             yield from item.mentions(each)
 
-    return Shape(read, write, expressions, mentions, begins=_at(brackets[0]), glued=brackets == "()")
+    def provides(items: tuple[Any, ...]) -> Iterator[str]:
+        for each in items:
+            yield from item.provides(each)
+
+    begins = at_any(brackets[0])
+    return Shape(read, write, expressions, mentions, provides=provides, begins=begins, glued=brackets == "()")
+
+
+def row_of(item: Shape) -> Shape:
+    """One or more, with commas between them and no brackets."""
+
+    def read(reader: Reader) -> tuple[Any, ...]:
+        items = [item.read(reader)]
+        while reader.accept(","):
+            items.append(item.read(reader))
+        return tuple(items)
+
+    return replace(list_of(item), read=read, write=lambda items: ", ".join(map(item.write, items)), begins=None)
 
 
 # Words and names.
 
 WORD: Final = Shape(Cursor.word, render_word)
-WORDS: Final = _list_of(WORD)
+WORDS: Final = list_of(WORD)
 NAME: Final = Shape(Cursor.name)
 TEXT: Final = Shape(Cursor.word, quote)
+TEXTS: Final = list_of(TEXT)
 MENTION: Final = replace(WORD, mentions=_itself)
-MENTIONS: Final = _list_of(MENTION)
+MENTIONS: Final = list_of(MENTION)
+MENTION_ROW: Final = row_of(MENTION)
 MENTIONED_NAME: Final = replace(NAME, mentions=_itself)
 """A mention that cannot be a reserved word or a string."""
-MENTIONED_NAMES: Final = _list_of(MENTIONED_NAME)
+MENTIONED_NAMES: Final = list_of(MENTIONED_NAME)
 CALLED_TOOL: Final = replace(MENTION, binds=lambda tool: f"{tool}_result")
 BINDING: Final = replace(WORD, binds=str)
 BOUND_NAME: Final = replace(NAME, binds=str)
-LOOP_VARIABLE: Final = replace(BOUND_NAME, local=True)
+LOCAL_NAME: Final = replace(NAME, provides=_itself)
+LOCAL_NAMES: Final = list_of(LOCAL_NAME, "()")
 
 
 def _joined(separators: str, printed: str) -> Shape:
@@ -116,8 +139,8 @@ def _joined(separators: str, printed: str) -> Shape:
 
 
 KEY: Final = _joined(".-", printed=".")
-KEYS: Final = _list_of(KEY)
-EFFECTS: Final = _list_of(_joined(":.", printed=":."), "<>")
+KEYS: Final = list_of(KEY)
+EFFECTS: Final = list_of(_joined(":.", printed=":."), "<>")
 
 # Literals and expressions.
 
@@ -148,7 +171,9 @@ TEMPLATE: Final = replace(TEXT, expressions=lambda text: (values.Text(text),) if
 SCALAR: Final = Shape(Cursor.scalar, render_expression, _scalar_as_expression)
 EXPRESSION: Final = Shape(Cursor.expression, render_expression, _itself)
 ATOM: Final = replace(EXPRESSION, read=Cursor.atom)
-ATOMS: Final = _list_of(ATOM, "()")
+ATOMS: Final = list_of(ATOM, "()")
+ATOM_LIST: Final = list_of(ATOM)
+ATOM_ROW: Final = row_of(ATOM)
 REFERENCE: Final = replace(EXPRESSION, read=Cursor.reference)
 RETURNED: Final = replace(EXPRESSION, read=_read_returned)
 REMEMBERED: Final = replace(EXPRESSION, read=_read_remembered)
@@ -164,7 +189,8 @@ def _write_argument(argument: values.Argument) -> str:
     return f"{render_word(argument.name)} = {render_expression(argument.value)}"
 
 
-ARGUMENTS: Final = _list_of(Shape(_read_argument, _write_argument, lambda argument: (argument.value,)), "()")
+ARGUMENT: Final = Shape(_read_argument, _write_argument, lambda argument: (argument.value,))
+ARGUMENTS: Final = list_of(ARGUMENT, "()")
 
 # Types.
 
@@ -193,10 +219,10 @@ def _read_range(cursor: Cursor) -> tuple[values.Number, values.Number]:
 
 
 TYPE: Final = Shape(Cursor.type, mentions=_type_names)
-RANGE: Final = Shape(_read_range, lambda ends: f"({ends[0].text}..{ends[1].text})", begins=_at("("), glued=True)
-SIGNATURE: Final = _list_of(_parameter(NAME), "()")
-MEMBERS: Final = _list_of(_parameter(NAME), "{}", commas=False)
-PARAMETERS: Final = _list_of(_parameter(WORD), "{}")
+RANGE: Final = Shape(_read_range, lambda ends: f"({ends[0].text}..{ends[1].text})", begins=at_any("("), glued=True)
+SIGNATURE: Final = list_of(_parameter(NAME), "()")
+MEMBERS: Final = list_of(_parameter(NAME), "{}", commas=False)
+PARAMETERS: Final = list_of(_parameter(WORD), "{}")
 
 # Nodes inside a node.
 
@@ -208,23 +234,30 @@ def _read_else(reader: Reader) -> tuple[Any, ...]:
     return reader.arm()
 
 
-BLOCK: Final = Shape(methodcaller("block"), holds="statements", begins=_at("{"))
-ARM: Final = Shape(methodcaller("arm"), holds="statements")
-ELSE_ARM: Final = Shape(_read_else, holds="statements")
-FORMS: Final = Shape(methodcaller("block"), holds="forms")
-DECLARATIONS: Final = Shape(methodcaller("declarations"), holds="declarations")
+def _nodes_of(place: Place) -> Shape:
+    return Shape(methodcaller("nodes", place), holds=place)
+
+
+BLOCK: Final = Shape(methodcaller("block"), holds=Place.FLOW, begins=at_any("{"))
+ARM: Final = Shape(methodcaller("arm"), holds=Place.FLOW)
+ELSE_ARM: Final = Shape(_read_else, holds=Place.FLOW)
+FORMS: Final = replace(_nodes_of(Place.STEP), among_fields=True)
+STATEMENTS_AMONG_FIELDS: Final = replace(BLOCK, among_fields=True)
+HANDLERS: Final = _nodes_of(Place.HANDLE)
+STREAM_ARMS: Final = _nodes_of(Place.STREAM)
+DECLARATIONS: Final = _nodes_of(Place.PROGRAM)
 
 # Whole fields.
 
 
-def _read_key(cursor: Cursor) -> str:
+def read_key(cursor: Cursor) -> str:
     key = cursor.word()
     cursor.expect(":")
     return key
 
 
 def _read_setting(cursor: Cursor) -> values.Setting:
-    name = _read_key(cursor)
+    name = read_key(cursor)
     if cursor.at("["):
         return values.Setting(name, cursor.listed("[]", cursor.scalar))
     return values.Setting(name, cursor.scalar())
@@ -237,14 +270,14 @@ def _write_setting(setting: values.Setting) -> str:
 
 
 def _read_run_setting(cursor: Cursor) -> values.Setting:
-    setting = values.Setting(_read_key(cursor), cursor.scalar())
+    setting = values.Setting(read_key(cursor), cursor.scalar())
     if cursor.at("(") or setting.value == values.Word("raise"):
         raise cursor.unsupported(f"`{setting.name}` with arguments")
     return setting
 
 
 def _read_quota(cursor: Cursor) -> values.Quota:
-    kind = _read_key(cursor)
+    kind = read_key(cursor)
     limit = cursor.integer()
     cursor.expect("per")
     period = cursor.expect("second", "minute", "hour", "day")
@@ -259,102 +292,13 @@ def _write_quota(quota: values.Quota) -> str:
     return f"{quota.kind}: {quota.limit} per {quota.period} on Tool({render_word(quota.tool)})"
 
 
-SETTINGS: Final = Shape(_read_setting, _write_setting, entry=True)
-RUN_SETTINGS: Final = replace(SETTINGS, read=_read_run_setting, begins=_at("effort", "output_to", "on_failure"))
+SETTING: Final = Shape(_read_setting, _write_setting)
+SETTINGS: Final = replace(SETTING, entry=True)
+RUN_SETTINGS: Final = replace(SETTINGS, read=_read_run_setting, begins=at_any("effort", "output_to", "on_failure"))
 QUOTAS: Final = Shape(_read_quota, _write_quota, mentions=lambda quota: (quota.tool,), entry=True)
 ASSIGNMENTS: Final = Shape(
-    read=lambda cursor: values.Assignment(_read_key(cursor), cursor.scalar()),
+    read=lambda cursor: values.Assignment(read_key(cursor), cursor.scalar()),
     write=lambda assignment: f"{render_word(assignment.column)}: {render_expression(assignment.value)}",
     expressions=lambda assignment: _scalar_as_expression(assignment.value),
     entry=True,
-)
-
-# Values that only one declaration has.
-
-_CONSTRAINTS: Final = ("primary_key", "auto_increment", "identity", "not_null", "unique", "index")
-_GENERIC: Final = re.compile(r"(?i:jsonb?)<[^\W\d]\w*>")
-_ACTIONS_WITH_A_WORD: Final = ("raise", "fallback")
-
-
-def _read_columns(cursor: Cursor) -> tuple[values.Column, ...]:
-    if not cursor.accept("{"):
-        raise cursor.unsupported("a schema kept outside the program")
-    columns = []
-    while not cursor.accept("}"):
-        name = _read_key(cursor)
-        kind = cursor.word()
-        if kind.lower() in ("json", "jsonb") and cursor.accept("<"):
-            kind += f"<{cursor.word()}>"
-            cursor.expect(">")
-        constraints = []
-        default = None
-        while cursor.at(*_CONSTRAINTS, "default") and not cursor.at(":", ahead=1):
-            if cursor.accept("default"):
-                default = cursor.scalar()
-            else:
-                constraints.append(cursor.take().text)
-        columns.append(values.Column(name, kind, tuple(constraints), default))
-    return tuple(columns)
-
-
-def _write_columns(columns: tuple[values.Column, ...]) -> str:
-    words = []
-    for column in columns:
-        kind = column.type if _GENERIC.fullmatch(column.type) else render_word(column.type)
-        words += [f"{render_word(column.name)}:", kind, *column.constraints]
-        if column.default:
-            words += ["default", render_expression(column.default)]
-    return " ".join(["{", *words, "}"])
-
-
-def _read_relation(cursor: Cursor) -> values.Relation:
-    kind = cursor.word()
-    cursor.expect("(")
-    source = cursor.word()
-    cursor.expect(",")
-    target = cursor.word()
-    cursor.expect(",")
-    weight = cursor.number()
-    cursor.expect(")")
-    return values.Relation(kind, source, target, weight)
-
-
-def _write_relation(edge: values.Relation) -> str:
-    return f"{render_word(edge.kind)}({render_word(edge.source)}, {render_word(edge.target)}, {edge.weight.text})"
-
-
-def _read_action(cursor: Cursor) -> tuple[str, ...]:
-    action = cursor.word()
-    if cursor.accept("("):
-        detail = cursor.word()
-        cursor.expect(")")
-        return (action, detail)
-    if action in _ACTIONS_WITH_A_WORD:
-        return (action, cursor.word())
-    return (action,)
-
-
-def _write_action(words: tuple[str, ...]) -> str:
-    if len(words) == 1 or words[0] in _ACTIONS_WITH_A_WORD:
-        return " ".join(map(render_word, words))
-    return f"{render_word(words[0])}({render_word(words[1])})"
-
-
-def _read_transport(cursor: Cursor) -> str:
-    transport = cursor.expect("json", "ndjson", "sse")
-    if transport == "sse" and cursor.accept("("):
-        dialect = cursor.expect("axon", "openai", "kimi", "glm", "anthropic")
-        cursor.expect(")")
-        return f"sse({dialect})"
-    return transport
-
-
-COLUMNS: Final = Shape(_read_columns, _write_columns, colon=False)
-RELATIONS: Final = _list_of(Shape(_read_relation, _write_relation), commas=False)
-ACTION: Final = Shape(_read_action, _write_action)
-TRANSPORT: Final = Shape(_read_transport)
-PROJECTION: Final = Shape(
-    read=lambda cursor: values.Projection(cursor.word(), cursor.listed("()", cursor.word)),
-    write=lambda source: render_word(source.store) + render_list(map(render_word, source.columns), "()"),
-    mentions=lambda source: (source.store,),
 )

@@ -1,8 +1,8 @@
-"""The statements that have a class in the tree. `syntax.py` explains the templates."""
+"""The statements that the laws speak of, and calls of other flows. `syntax.py` explains the templates."""
 
 from typing import Annotated
 
-from conformance.language.constructs import shapes
+from conformance.language.constructs import particulars, shapes
 from conformance.language.constructs.construct import Block, Effect, Jump, Place, Runs, Statement, construct
 from conformance.language.values import (
     Argument,
@@ -13,17 +13,26 @@ from conformance.language.values import (
     Number,
     Reference,
     Scalar,
+    Setting,
     Text,
     Type,
 )
 
-_ALSO_IN_A_STEP = (Place.FLOW, Place.STEP)
+ALSO_IN_A_STEP = (Place.FLOW, Place.STEP)
+STEP_FIELDS = "{ given apply ask output confidence_floor requires_context now navigate reason <forms> }"
+STEP_CAPABILITIES = {
+    "forms": "step_body",
+    "now": "now",
+    "requires_context": "requires_context",
+    "navigate": "step_body",
+    "reason": "reason",
+}
 
 
 @construct(
-    "step <name> [use <persona>] { given apply ask output confidence_floor <forms> }",
+    f"step <name> [use <persona>] {STEP_FIELDS}",
     effect=Effect.MODEL,
-    compiled_as=("agent_call",),
+    field_capabilities=STEP_CAPABILITIES,
 )
 class Step(Statement):
     """`forms` are the statements among its fields. Most run before its own call to the model."""
@@ -36,6 +45,10 @@ class Step(Statement):
     persona: Annotated[str | None, shapes.MENTION] = None
     confidence_floor: Annotated[Number | None, shapes.NUMBER] = None
     forms: Annotated[Block, shapes.FORMS] = ()
+    requires_context: Annotated[int | None, shapes.INTEGER] = None
+    now: Annotated[str | None, shapes.TEXT] = None
+    navigate: Annotated[str | None, particulars.ROUTE] = None
+    reason: Annotated[str | None, shapes.TEMPLATE] = None
 
 
 @construct("use <tool> <arguments>", "use <tool> [on <on>]", effect=Effect.TOOL, compiled_as=("use_tool",))
@@ -47,12 +60,34 @@ class Use(Statement):
     on: Annotated[Scalar | None, shapes.SCALAR] = None
 
 
+@construct("use_tool <tool> [with <arguments>]", effect=Effect.TOOL, places=(Place.STEP,), capability="use_tool")
+class UseTool(Use):
+    """How `use` is spelt among the fields of a step."""
+
+    arguments: Annotated[tuple[Argument, ...], particulars.KEYED_ARGUMENTS] = ()
+
+
+@construct(
+    "run <flow> <arguments> any-order [as|with <persona>] [within <context>] [constrained_by <anchors>] [<settings>]",
+    capability="subflow",
+)
+class RunFlow(Statement):
+    """An argument that is given by its position has an empty name."""
+
+    flow: Annotated[str, shapes.MENTIONED_NAME]
+    arguments: Annotated[tuple[Argument, ...], particulars.FLOW_ARGUMENTS] = ()
+    persona: Annotated[str | None, shapes.MENTIONED_NAME] = None
+    context: Annotated[str | None, shapes.MENTIONED_NAME] = None
+    anchors: Annotated[tuple[str, ...], shapes.MENTIONED_NAMES] = ()
+    settings: Annotated[tuple[Setting, ...], shapes.RUN_SETTINGS] = ()
+
+
 @construct(
     "navigate <corpus> { , query from=seed budget where output as=output trail depth }",
     "navigate <corpus> any-order [query : <query>] [from : <seed>] [budget : <budget>] [where : <where>] "
     "[as : <output>] [trail : <trail>] [depth : <depth>]",
     effect=Effect.READ,
-    places=_ALSO_IN_A_STEP,
+    places=ALSO_IN_A_STEP,
 )
 class Navigate(Statement):
     corpus: Annotated[str, shapes.MENTION]
@@ -74,7 +109,7 @@ class Persist(Statement):
 @construct(
     "retrieve from? <store> [where <where>] [as <alias>] [{ , where order_by limit aggregate group_by as=alias }]",
     effect=Effect.READ,
-    places=_ALSO_IN_A_STEP,
+    places=ALSO_IN_A_STEP,
 )
 class Retrieve(Statement):
     store: Annotated[str, shapes.MENTION]
@@ -127,7 +162,7 @@ class If(Statement):
 
 @construct("for <variable> in <source> <body>", runs=Runs.REPEATEDLY, compiled_as=("for_in",))
 class For(Statement):
-    variable: Annotated[str, shapes.LOOP_VARIABLE]
+    variable: Annotated[str, shapes.LOCAL_NAME]
     source: Annotated[Reference, shapes.REFERENCE]
     body: Annotated[Block, shapes.BLOCK] = ()
 
@@ -147,7 +182,7 @@ class Return(Statement):
     value: Annotated[Atom, shapes.RETURNED]
 
 
-@construct("par <branches>", runs=Runs.CONCURRENTLY, places=_ALSO_IN_A_STEP, compiled_as=("parallel_block",))
+@construct("par <branches>", runs=Runs.CONCURRENTLY, places=ALSO_IN_A_STEP, compiled_as=("parallel_block",))
 class Par(Statement):
     branches: Annotated[Block, shapes.BLOCK] = ()
 

@@ -22,6 +22,8 @@ from typing import Final
 from conformance.language.constructs.shapes import Shape
 
 ANY_KEY: Final = "*"
+NO_KEYWORD: Final = "<name>"
+"""Stands for the keyword of a construct that begins with an attribute. Its shape tells where one begins."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ class Syntax:
 
 
 def keywords_of(template: str) -> tuple[str, ...]:
+    if template.startswith(("<", "[")):
+        return (NO_KEYWORD,)
     return tuple(template.split()[0].split("|"))
 
 

@@ -21,6 +21,10 @@ _UNIMPLEMENTED_PARTS: Final[dict[type[tree.Node], dict[str, str]]] = {
         "identifier": "`identifier` on a type",
         "compliance": "`compliance` on a type",
     },
+    tree.Tool: {"cache": "the field 'cache' of `tool`", "shield": "the field 'shield' of `tool`"},
+    tree.Store: {"secret_class": "the field 'class' of `axonstore`"},
+    tree.Endpoint: {key: f"the field '{key}' of `axonendpoint`" for key in ("shield", "compliance", "cors")},
+    tree.Step: {key: f"the field '{key}' of `step`" for key in ("requires_context", "now", "navigate", "reason")},
     tree.Run: {"context": "`run ... within`"},
     tree.Retrieve: {
         "aggregate": "the field 'aggregate' of `retrieve`",
@@ -59,7 +63,7 @@ def _errors(node: tree.Node) -> Iterator[ParseError]:
     for field in node.unknown:
         yield from _errors(field)
     for attribute, words in _UNIMPLEMENTED_PARTS.get(type(node), {}).items():
-        if getattr(node, attribute):
+        if getattr(node, attribute) not in (None, ()):
             yield Unsupported(node.line, 1, words)
     for form in node.forms if isinstance(node, tree.Step) else ():
         if not isinstance(form, tree.Opaque):
