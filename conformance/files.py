@@ -1,7 +1,7 @@
 """Reading the files that people write, and writing ours so that none is ever half there."""
 
-import codecs
 import errno
+import json
 import os
 import re
 import shutil
@@ -20,6 +20,12 @@ from conformance.model.errors import InputError, Unavailable, suggest
 
 MAX_BYTES: Final = 4 * 1024 * 1024
 
+_TOML_PROSE: Final = re.compile(
+    r"""\#[^\n]*+|"{3}(?:[^\\]|\\.)*?"{3,5}|'{3}.*?'{3,5}"""
+    r"""|(?:"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')(?P<key>[ \t]*+[=.])?""",
+    re.DOTALL,
+)
+
 
 class Strict(BaseModel):
     """The base of every table in a file that people write."""
@@ -30,8 +36,11 @@ class Strict(BaseModel):
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def read_text(path: Path, limit: int = MAX_BYTES) -> str:
-    """Read UTF-8 with or without a BOM, with any line ending."""
+def read_text(path: Path, limit: int = MAX_BYTES, *, any_unicode: bool = False) -> str:
+    """Read UTF-8 with or without a BOM, with any line ending.
+
+    `any_unicode` takes UTF-16 too. That is not for programs, since no compiler reads it.
+    """
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
@@ -39,10 +48,11 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
         raise InputError(f"{path}: cannot be read: {error.strerror}.", "Check the path.") from None
     if len(data) > limit:
         raise InputError(f"{path}: is larger than {limit // 1024**2} MiB.", "Split it.")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in data[:2]:
+    encoding = json.detect_encoding(data)
+    if not any_unicode and not encoding.startswith("utf-8"):
         raise InputError(f"{path}: is UTF-16.", "Save it as UTF-8.")
     try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: is not UTF-8.", "Save it as UTF-8.") from None
@@ -180,14 +190,44 @@ def cannot_write(path: Path, error: OSError) -> Unavailable:
 
 def line_of(text: str, keys: Sequence[str | int]) -> int:
     """The line of TOML text on which a nested key most likely stands."""
-    position = 0
+    text = _TOML_PROSE.sub(_blanked, text)
+    position, end = 0, len(text)
     for previous, key in zip(("", *keys), keys, strict=False):
         if isinstance(key, int):
-            headers = list(re.finditer(rf"\[\[\s*{re.escape(str(previous))}\s*\]\]", text))
-            position = headers[key].start() if key < len(headers) else position
-        elif found := re.compile(rf"(?<![\w-]){re.escape(key)}[\"']?\s*[=.\]]").search(text, position):
+            starts = _item_starts(text, str(previous), position, end)
+            if key < len(starts):
+                position, end = [*starts, end][key : key + 2]
+        elif found := re.compile(rf"(?<![\w-]){re.escape(key)}[\"']?\s*[=.\]]").search(text, position, end):
             position = found.start()
     return text.count("\n", 0, position) + 1
+
+
+def _blanked(found: re.Match[str]) -> str:
+    """A comment or a text may look like a key or a bracket. A key in quotes stays."""
+    if found["key"]:
+        return found[0]
+    return re.sub(r"[^\n]", " " if found[0].startswith("#") else "_", found[0])
+
+
+def _item_starts(text: str, name: str, position: int, end: int) -> list[int]:
+    """Where each item begins, of the array whose name stands at `position`."""
+    opening = re.compile(rf"{re.escape(name)}[\"']?\s*=\s*\[").match(text, position)
+    if opening is None:
+        header = re.compile(rf"\[\[(?:[^\]\n]*\.)?\s*{re.escape(name)}\s*\]\]")
+        return [found.start() for found in header.finditer(text, text.rfind("\n", 0, position) + 1, end)]
+    starts = []
+    depth, between_items = 0, True
+    for place in range(opening.end(), end):
+        character = text[place]
+        depth += (character in "[{") - (character in "]}")
+        if depth < 0:
+            break
+        if character == "," and depth == 0:
+            between_items = True
+        elif between_items and not character.isspace():
+            starts.append(place)
+            between_items = False
+    return starts
 
 
 def parse_toml(kind: type[Model], text: str, place: str, first_line: int = 1) -> Model:
@@ -198,10 +238,21 @@ def parse_toml(kind: type[Model], text: str, place: str, first_line: int = 1) ->
         found = re.fullmatch(r"(.*) \(at line (\d+), column \d+\)", str(error), re.DOTALL)
         cause, line = (found[1], int(found[2])) if found else (str(error), text.rstrip().count("\n") + 1)
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else cause
-        raise InputError(
-            f"{place}:{first_line + line - 1}: this is not TOML: {cause}.", 'A line reads: key = "text".'
-        ) from None
+        hint = _toml_hint(text.split("\n")[line - 1], cause)
+        raise InputError(f"{place}:{first_line + line - 1}: this is not TOML: {cause}.", hint) from None
     return validate(kind, data, lambda keys: f"{place}:{first_line + line_of(text, keys) - 1}")
+
+
+def _toml_hint(line: str, cause: str) -> str:
+    if re.search("[\u2018\u2019\u201c\u201d]", line):
+        return "Use straight quotes."
+    if "\u00a0" in line:
+        return "Replace the no-break spaces with plain ones."
+    if line.count("{") > line.count("}") or re.search(r",\s*}", line):
+        return "A table in { } stays on one line, with no comma at its end. A longer one goes under a [heading]."
+    if "\\" in line and re.search("escape|hex", cause, re.IGNORECASE):
+        return "Double each backslash, or put the text in 'single quotes'."
+    return 'A line reads: key = "text".'
 
 
 def validate(kind: type[Model], data: Any, place: Callable[[Sequence[str | int]], str]) -> Model:

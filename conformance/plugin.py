@@ -1,9 +1,9 @@
-"""The pytest plugin: the bench as a fixture in a user's own tests.
+"""The pytest plugin: scenario files as tests, and the bench as a fixture in a user's own.
 
 pytest loads this in every project on the machine, so without `--axon-runner` it imports and does nothing.
 """
 
-from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
@@ -11,14 +11,23 @@ import pytest
 if TYPE_CHECKING:
     from conformance.adapters import Target
     from conformance.bench.bench import Bench
+    from conformance.programs.pytest_items import Runtimes
+
+_NEED_A_RUNNER = ("binary", "database_url", "mode", "baseline", "skip_clause")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    group = parser.getgroup("axon-conformance", "the fixture axon_bench")
+    group = parser.getgroup("axon-conformance", "AXON scenarios, and the fixture axon_bench")
     group.addoption("--axon-runner", metavar="NAME|PATH", help="A built-in runner, or the path of a runner.toml.")
     group.addoption("--axon-binary", metavar="PATH", help="The runtime's executable, in place of the runner's command.")
     group.addoption("--axon-database-url", metavar="DSN", help="A PostgreSQL server, or `temporary`.")
     group.addoption("--axon-mode", action="append", metavar="MODE", help="A mode, or `all`. Default: json and sse.")
+    group.addoption(
+        "--axon-baseline",
+        metavar="FILE|shipped|none",
+        help="Known bugs of the runtime, which fail no scenario. Default: the runner's own list for the release.",
+    )
+    group.addoption("--axon-skip-clause", action="append", metavar="ID", help="A clause that fails no scenario.")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -26,15 +35,31 @@ def pytest_configure(config: pytest.Config) -> None:
         from conformance.model.errors import InputError
 
         try:
-            config.stash[_TARGET] = _target(config)
+            config.stash[_RUNTIMES] = _runtimes(config)
         except InputError as error:
             raise pytest.UsageError(str(error)) from None
-    elif any(config.getoption(f"axon_{name}") for name in ("binary", "database_url", "mode")):
+        config.add_cleanup(config.stash[_RUNTIMES].close)
+    elif any(config.getoption(f"axon_{name}") for name in _NEED_A_RUNNER):
         # Every test of the runtime would be skipped, and the run would pass.
         raise pytest.UsageError("The --axon options need --axon-runner. For axon-lang, add --axon-runner=axon-lang.")
 
 
-_TARGET = pytest.StashKey["Target"]()
+_RUNTIMES = pytest.StashKey["Runtimes"]()
+
+
+def _runtimes(config: pytest.Config) -> "Runtimes":
+    from conformance.programs.pytest_items import NO_BASELINE, Runtimes
+    from conformance.programs.results.known import SHIPPED
+    from conformance.programs.results.sieve import skipped_clauses
+    from conformance.report.baseline import read_baseline
+
+    baseline = config.getoption("axon_baseline") or SHIPPED
+    if baseline not in (SHIPPED, NO_BASELINE):
+        baseline = str(config.invocation_params.dir / baseline)
+        # A wrong path would otherwise show only once a scenario fails.
+        read_baseline(Path(baseline))
+    skipped = skipped_clauses((), config.getoption("axon_skip_clause") or (), "--axon-")
+    return Runtimes(_target(config), baseline, skipped)
 
 
 def _target(config: pytest.Config) -> "Target":
@@ -66,22 +91,26 @@ def _target(config: pytest.Config) -> "Target":
     return Target(runner, binary, database_url=database, modes=in_order(modes))
 
 
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if _RUNTIMES not in parent.config.stash:
+        return None
+    from conformance.programs.pytest_items import ScenarioFile
+    from conformance.programs.scenarios.file import is_scenario_file
+
+    if not is_scenario_file(file_path):
+        return None
+    return ScenarioFile.from_parent(parent, path=file_path, runtimes=parent.config.stash[_RUNTIMES])
+
+
 @pytest.fixture(scope="session")
-def axon_bench(pytestconfig: pytest.Config) -> Iterator["Bench"]:
+def axon_bench(pytestconfig: pytest.Config) -> "Bench":
     """The runtime chosen with --axon-runner on the conformance bench, its wiring checked. Skips without one."""
-    if _TARGET not in pytestconfig.stash:
+    if _RUNTIMES not in pytestconfig.stash:
         pytest.skip("give --axon-runner to run this")
-    from conformance.bench.bench import Bench, Setup
-    from conformance.bench.doctor import examine
     from conformance.model.errors import ConformanceError
 
+    runtimes = pytestconfig.stash[_RUNTIMES]
     try:
-        bench = Bench(Setup(pytestconfig.stash[_TARGET]))
+        return runtimes.bench(runtimes.target)
     except ConformanceError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
-    with bench:
-        for stage in examine(bench, database=True):
-            # A database that was asked for has to work. Without one, only the cases with tables are blocked.
-            if stage.failed and (stage.name != "database" or bench.setup.target.database_url):
-                pytest.fail(f"{stage.name}: {stage.detail}", pytrace=False)
-        yield bench

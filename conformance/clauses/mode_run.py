@@ -9,7 +9,7 @@ from conformance.model.case import Case
 from conformance.model.facts import Facts
 from conformance.model.modes import MODES, Mode
 from conformance.model.observation import Call, Observation, Reply, Trial
-from conformance.model.values import NOT_REPORTED, Json, same
+from conformance.model.values import NOT_REPORTED, Json, canonical, same
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +85,8 @@ class ModeRun:
         if key not in self._projections:
             if name in NOISE_PRONE:
                 observation = self._without_noise(name, observation)
+            elif name == "rows" and self.case.plain:
+                observation = replace(observation, rows=_steady_rows(observation, noisy_columns(self.trial)))
             self._projections[key] = project(name, self.case, observation)
         return self._projections[key]
 
@@ -118,6 +120,31 @@ def _noise(trial: Trial, name: str) -> Noise:
             if NOT_REPORTED not in reported:
                 return Noise.between(*reported)
     return Noise()
+
+
+def noisy_columns(trial: Trial) -> set[tuple[str, str]]:
+    """By table and name, those that the database fills anew in each run, as with a time or a random id."""
+    noisy = set()
+    for first in trial.observations:
+        if trial.control is None or first.mode != trial.control.mode:
+            continue
+        for table, rows in first.rows.items():
+            again = trial.control.rows.get(table, [])
+            for column in rows[0] if rows and len(rows) == len(again) else ():
+                if _cells(rows, column) != _cells(again, column):
+                    noisy.add((table, column))
+    return noisy
+
+
+def _cells(rows: list[Json], column: str) -> list[str]:
+    return sorted(canonical(row.get(column)) for row in rows)
+
+
+def _steady_rows(observation: Observation, noisy: set[tuple[str, str]]) -> dict[str, list[Json]]:
+    steady = {}
+    for table, rows in observation.rows.items():
+        steady[table] = [{name: cell for name, cell in row.items() if (table, name) not in noisy} for row in rows]
+    return steady
 
 
 def mode_to_repeat(trial: Trial) -> str | None:

@@ -154,17 +154,19 @@ def read_cases(folders: Sequence[str | PathLike[str]] = (), expression: str = ""
     return [read_case(path, case_id) for case_id, path in select(case_files(folders), expression).items()]
 
 
+def keywords_of(case_id: str, text: str) -> str:
+    """What `-k` looks at in a case file: its id and its clause."""
+    clause = _CLAUSE.search(text)
+    return f"{case_id} {clause[1] if clause else ''}"
+
+
 def select(paths: dict[str, Path], expression: str) -> dict[str, Path]:
     """Filter as pytest's `-k` does, on each case's id and clause, without parsing what is left out."""
     if not expression:
         return paths
     matches = matcher(expression)
-
-    def chosen(case_id: str, path: Path) -> bool:
-        clause = _CLAUSE.search(read_text(path))
-        return matches(f"{case_id} {clause[1] if clause else ''}")
-
-    if not (kept := {case_id: path for case_id, path in paths.items() if chosen(case_id, path)}):
+    kept = {case_id: path for case_id, path in paths.items() if matches(keywords_of(case_id, read_text(path)))}
+    if not kept:
         raise InputError(
             f'-k "{expression}" selects no case.',
             "It is matched against ids and clauses.",

@@ -40,6 +40,10 @@ def _from_json(value: Json) -> Json:
         raise ValueError("it should be a table, or a JSON object as text") from None
 
 
+Arguments = Annotated[Row, BeforeValidator(_from_json)]
+Columns = Annotated[dict[Text, Annotated[str, AfterValidator(_column)]], Field(min_length=1)]
+
+
 class ScriptEntry(Strict):
     when: str = ""
     reply: str | None = None
@@ -66,7 +70,7 @@ class ToolEntry(ScriptEntry):
 
 
 class TableEntry(Strict):
-    columns: Annotated[dict[Text, Annotated[str, AfterValidator(_column)]], Field(min_length=1)]
+    columns: Columns
     rows: list[Row] = []
 
     @model_validator(mode="after")
@@ -111,7 +115,7 @@ Texts = Annotated[list[Text], BeforeValidator(_as_list)]
 
 class ExpectedCallEntry(Strict):
     tool: Text
-    arguments: Annotated[Row, BeforeValidator(_from_json)] = {}
+    arguments: Arguments = {}
 
 
 class ExpectEntry(Strict):
@@ -144,7 +148,7 @@ class FrontMatter(Strict):
     about: str = ""
     basis: str = ""
     flow: str = ""
-    args: Annotated[Row, BeforeValidator(_from_json)] = {}
+    args: Arguments = {}
     needs: list[Annotated[str, _one_of("capability", CAPABILITIES)]] = []
     fresh: bool = False
     keyless: bool = False

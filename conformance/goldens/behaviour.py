@@ -27,6 +27,7 @@ UNSETTLED: Final = "(depends on scheduling)"
 _DEPTH: Final = 50
 """What is nested deeper is kept as text, since syrupy silently drops what is very deep."""
 _WRITES_IN_PAR: Final = ("par>persist", "par>mutate", "par>purge")
+_OF_A_FLOW: Final = ("outcome", "diagnostic", "errors", "result", "calls", "rows")
 
 
 def behaviour(trial: Trial, modes: Sequence[str]) -> Behaviour:
@@ -46,7 +47,21 @@ def behaviour(trial: Trial, modes: Sequence[str]) -> Behaviour:
             others = {"check": trial.checked, "twin": trial.twin_compiled}
             found[mode] = _compiled(trial.deployed) | {name: _compiled(c) for name, c in others.items() if c}
     given = repr(replace(trial.case, golden=None)).lower()
-    return {mode: _shallow(plain(steady(aspects, given))) for mode, aspects in found.items()}
+    found = {mode: _shallow(plain(steady(aspects, given))) for mode, aspects in found.items()}
+    if trial.case.plain and trial.case.system_prompts:
+        return {mode: _for_a_reviewer(aspects) for mode, aspects in found.items()}
+    return found
+
+
+def _for_a_reviewer(aspects: dict[str, Json]) -> dict[str, Json]:
+    """What a user's flow did, without how the runtime framed it. Earlier turns only repeat earlier calls."""
+    kept = {name: value for name, value in aspects.items() if name in _OF_A_FLOW}
+    if "calls" in kept:
+        kept["calls"] = [{name: part for name, part in call.items() if name != "history"} for call in kept["calls"]]
+    if isinstance(kept.get("rows"), dict):
+        # They were in the order of ids and times that are marks by now.
+        kept["rows"] = {table: _sorted(rows) for table, rows in kept["rows"].items()}
+    return kept
 
 
 def silent(aspects: dict[str, Json]) -> bool:
@@ -158,7 +173,8 @@ def _call(call: Call, *, history: bool) -> dict[str, Json]:
     return shown | _filled(
         host=call.kind == "model" and call.name,
         history=history and [f"{role}: {text}" for role, text in call.history],
-        system_markers=call.markers,
+        system=call.system and call.system.split("\n"),
+        system_markers=not call.system and call.markers,
         offered=call.offered,
         rpc_method=isinstance(call.rpc, dict) and call.rpc.get("method"),
         waited_in_vain=not call.released,

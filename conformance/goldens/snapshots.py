@@ -1,6 +1,8 @@
 """A folder of snapshots: one JSON file for each case, among files that may be anyone's."""
 
+import hashlib
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Final
@@ -15,6 +17,8 @@ FORMAT: Final = 1
 KIND: Final = "axon-conformance snapshot"
 SUFFIX: Final = ".snapshot.json"
 MAX_BYTES: Final = 256 * 1024**2
+_LONGEST_NAME: Final = 120
+_DEVICE: Final = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,19 @@ class Snapshot:
     suite: str = FIRST_RELEASE
 
 
+def file_name_of(scenario: str) -> str:
+    """A name that every file system takes, and git on Windows."""
+    name = re.sub(r"\W+", "-", scenario.casefold()).strip("-")
+    if 0 < len(name.encode()) <= _LONGEST_NAME and not _DEVICE.fullmatch(name):
+        return name
+    return f"{name[: _LONGEST_NAME // 4]}-{hashlib.sha256(scenario.encode()).hexdigest()[:8]}".lstrip("-")
+
+
 def snapshot_path(folder: Path, case: str) -> Path:
+    """The scenarios of a program, and its flows if it has several, are in a folder with the program's name."""
+    program, _, scenario = case.partition(":")
+    if scenario:
+        return folder / program / f"{file_name_of(scenario)}{SUFFIX}"
     return folder / f"{case}{SUFFIX}"
 
 
@@ -46,7 +62,7 @@ def read_snapshot(path: Path) -> Snapshot:
         if edition > NEWEST_EDITION:
             raise InputError(f"{path}: is of edition {edition}, and this version knows {NEWEST_EDITION}.", "Upgrade.")
         modes = {mode: {**aspects} for mode, aspects in data["modes"].items()}
-        return Snapshot(data["case"], modes, edition=int(edition), suite=str(data.get("suite", FIRST_RELEASE)))
+        return Snapshot(str(data["case"]), modes, edition=int(edition), suite=str(data.get("suite", FIRST_RELEASE)))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return Snapshot("", {}, damaged=True)
 
@@ -55,13 +71,12 @@ def recorded(folder: Path) -> dict[str, Snapshot]:
     """The snapshots here, by case. One that names another path is a copy, or of a folder inside this one."""
     found = {}
     for path in sorted(folder.rglob(f"*{SUFFIX}")):
-        case = path.relative_to(folder).as_posix().removesuffix(SUFFIX)
         try:
             snapshot = read_snapshot(path)
         except InputError:
             continue
-        if snapshot.case == case:
-            found[case] = snapshot
+        if snapshot.case and snapshot_path(folder, snapshot.case) == path:
+            found[snapshot.case] = snapshot
     return found
 
 

@@ -1,6 +1,6 @@
 """Working out goldens. Only the reference runtime is ever asked."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
 
@@ -43,9 +43,12 @@ def golden_of(result: Result) -> dict[str, Json] | None:
 
 
 def fresh_goldens(
-    cases: Sequence[Case], progress: Progress, workers: int | None = None
+    cases: Sequence[Case],
+    progress: Progress,
+    workers: int | None = None,
+    slips: Callable[[Result], list[str]] = lambda _: [],
 ) -> dict[str, dict[str, Json] | None]:
-    """A golden, or None, for every case. Raises unless all of them ran and hold."""
+    """A golden, or None, for every case. Raises unless all of them ran and hold, and none has any `slips`."""
     plan = Plan("goldens", Target(), [replace(case, golden=None) for case in cases], workers=workers, recheck=False)
     with closing(Scratch()) as scratch, OutFolder(scratch.path) as out:
         run = run_suite(plan, out, progress)
@@ -54,6 +57,9 @@ def fresh_goldens(
         raise Unavailable(stage.detail, "No golden was touched.", blocker=stage.blockers[0])
     goldens, faults = {}, []
     for case in cases:
+        if found := slips(run.results[case.id]):
+            faults += found
+            continue
         try:
             goldens[case.id] = golden_of(run.results[case.id])
         except InputError as error:

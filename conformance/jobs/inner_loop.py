@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from conformance.model.case import Case
+from conformance.model.run import Run
 from conformance.model.verdict import Result
 from conformance.report.baseline import Baseline, Place, compare, observed_value
 from conformance.report.log import NAME, read_run
@@ -14,16 +15,23 @@ from conformance.report.text import count
 def last_failed(
     cases: Sequence[Case], folder: Path, baseline: Baseline | None, note: Callable[[str], None]
 ) -> list[Case]:
+    def failed_in(run: Run) -> list[str]:
+        if baseline is None:
+            return Summary(run).failing
+        differences = compare(baseline, run)
+        return [entry.case for entry in (*differences.new, *differences.changed, *differences.stale)]
+
+    return due_again(cases, folder, failed_in, note)
+
+
+def due_again(
+    cases: Sequence[Case], folder: Path, failed_in: Callable[[Run], list[str]], note: Callable[[str], None]
+) -> list[Case]:
     """Those that failed in the folder's run, or never ran there. If there are none, all: a pass has to look."""
     due: set[str] = set()
     if (folder / NAME).exists():
         run = read_run(folder)
-        due.update(run.missing)
-        if baseline is None:
-            due.update(Summary(run).failing)
-        else:
-            differences = compare(baseline, run)
-            due.update(entry.case for entry in (*differences.new, *differences.changed, *differences.stale))
+        due.update(run.missing, failed_in(run))
     chosen = [case for case in cases if case.id in due]
     if not chosen:
         note(f"None of these cases failed last time in {folder}, so all of them run.")

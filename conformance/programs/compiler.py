@@ -1,7 +1,9 @@
 """Asking the runtime's compiler about a program."""
 
+import re
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
+from typing import Final
 
 from conformance.adapters import Adapter, Identity, SetupError, Target
 from conformance.adapters.loader import load_adapter
@@ -9,6 +11,10 @@ from conformance.adapters.manifest import load_manifest
 from conformance.programs.guard import Policy
 from conformance.programs.outline import confirm, read_outline
 from conformance.programs.refusal import Refusal
+
+# A compiler is given a copy, under a name that means nothing to the user.
+_HEADING: Final = re.compile(r"\AX \S+\.axon +\d+ error\(s\)")
+_POSITION: Final = re.compile(r"(?:\bX )?\S+\.axon:(\d+):\d+:?")
 
 
 class Compiler:
@@ -23,9 +29,9 @@ class Compiler:
         return load_adapter(self._manifest, self.target)
 
     def identity(self) -> Identity | None:
-        """Which runtime this is, if that is known by now. Otherwise the run finds out, or says why it cannot."""
+        """None if the runtime does not say. A run then tells why."""
         try:
-            return self._identity.result() if self._identity else None
+            return self._identity.result() if self._identity else self._identify()
         except SetupError:
             return None
 
@@ -72,8 +78,24 @@ class Compiler:
         # What is no runtime at all must not pass for one that dislikes the program.
         if self._identity:
             self._identity.result()
-        words = " ".join(said.errors.split())[:1000].rstrip(".")
         hint = ""
-        if self._manifest.name == "reference" and "fragment" in words:
+        if self._manifest.name == "reference" and "fragment" in said.errors:
             hint = "The reference runs only part of AXON: choose your runtime with --runner."
-        raise Refusal(f"{lead} {words}.", hint, blocker="not_compiled")
+        raise not_compiled(lead, said.errors, source, hint)
+
+
+def not_compiled(lead: str, errors: str, source: str, hint: str = "") -> Refusal:
+    """A compiler's words, at the line of its first complaint."""
+    words = _POSITION.sub(r"line \1:", _HEADING.sub("", errors))
+    words = " ".join(words.split())[:1000].rstrip(".")
+    return Refusal(f"{lead} {words}.", hint, line=_line_meant(words, source), blocker="not_compiled")
+
+
+def _line_meant(words: str, source: str) -> int:
+    """A server may give no line. Then it is that on which the first name in its message first stands."""
+    if found := re.search(r"\bline:? (\d{1,7})\b", words):
+        return int(found[1])
+    for name in re.findall(r"['`](\w+)['`]", words):
+        if found := re.search(rf"\b{name}\b", source):
+            return source.count("\n", 0, found.start()) + 1
+    return 0

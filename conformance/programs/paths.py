@@ -9,6 +9,7 @@ from typing import NamedTuple
 from conformance.corpus.reader import is_program
 from conformance.model.errors import InputError
 from conformance.model.values import encodable
+from conformance.programs.scenarios.file import SUFFIX, is_scenario_file, program_of
 from conformance.report.folder import INVENTORY
 
 
@@ -23,6 +24,8 @@ def files_by_id(paths: Sequence[Path]) -> dict[str, Path]:
     files: dict[str, _File] = {}
     for path in paths:
         folder = path if path.is_dir() else path.parent
+        if is_scenario_file(path) and not path.is_dir():
+            path = program_of(path)
         below = list(_below(path)) if path.is_dir() else [path]
         if not below:
             raise InputError(f"{path}: holds no .axon file.", "Check the path.", blocker="no_cases")
@@ -46,7 +49,12 @@ def _below(folder: Path) -> Iterator[Path]:
 
     for here, folders, files in os.walk(folder, onerror=unreadable):
         folders[:] = sorted(name for name in folders if not _passed_over(Path(here, name)))
-        yield from filter(is_program, (Path(here, name) for name in sorted(files)))
+        paths = [Path(here, name) for name in sorted(files)]
+        programs = list(filter(is_program, paths))
+        yield from programs
+        # Scenarios that have lost their program would silently test nothing, so they are listed, to be refused.
+        expected = {f"{program.stem}{SUFFIX}".lower() for program in programs}
+        yield from (path for path in paths if is_scenario_file(path) and path.name.lower() not in expected)
 
 
 def _passed_over(folder: Path) -> bool:

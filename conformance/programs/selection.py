@@ -1,25 +1,45 @@
-"""The user's files as cases. One that is refused does not stop the rest."""
+"""The one way to take users' programs: their files as safe cases. One that is refused does not stop the rest."""
 
 from collections.abc import Sequence
-from contextlib import closing
-from dataclasses import dataclass, field
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from conformance.adapters import Identity, Target
+from conformance.adapters.manifest import load_manifest
+from conformance.bench.addresses import TEMPORARY
 from conformance.corpus.addresses import without_passwords
+from conformance.corpus.expression import matcher
 from conformance.corpus.front_matter import has_front_matter
 from conformance.files import read_text
+from conformance.language import parse, tree
 from conformance.model.case import Case
 from conformance.model.errors import InputError, suggest
 from conformance.model.run import Stage
 from conformance.model.values import encodable
+from conformance.model.verdict import Result
 from conformance.programs.cases.case_file import read_case_file
-from conformance.programs.cases.plain import PlainProgram, read_program
+from conformance.programs.cases.plain import PlainProgram, flow_case, read_program
 from conformance.programs.compiler import Compiler
-from conformance.programs.guard.sql import tables_made
-from conformance.programs.options import CheckOptions
+from conformance.programs.guard import SHARED_PREFIX
+from conformance.programs.modules import Project
+from conformance.programs.options import CheckOptions, read_schema
 from conformance.programs.paths import files_by_id
+from conformance.programs.places import Origin
 from conformance.programs.refusal import Refusal
+from conformance.programs.scenarios.cases import flow_of, scenario_case
+from conformance.programs.scenarios.file import (
+    ScenarioFile,
+    is_scenario_file,
+    program_of,
+    read_scenarios,
+    scenario_file_of,
+)
+from conformance.programs.slips import slips_in
+from conformance.programs.world.accesses import in_database
+from conformance.programs.world.schema import needs_postgresql
+from conformance.programs.world.tables import GivenTables
 from conformance.report.text import count
 
 
@@ -29,24 +49,24 @@ class RefusedFile:
     blocker: str
     message: str
 
+    @classmethod
+    def of(cls, path: str, refusal: Refusal) -> "RefusedFile":
+        return cls(path, refusal.blocker, encodable(refusal.message))
+
 
 @dataclass
 class Selection:
     files: dict[str, Path] = field(default_factory=dict)
-    """Every file that was looked at, by its id."""
+    """Every file that was looked at, by its id. A case's id is its file's, perhaps with a colon and more."""
     identity: Identity | None = None
-    """Which runtime compiled them, if that is known by now."""
+    """None if the runtime does not say what it is, which a run will then explain."""
     cases: list[Case] = field(default_factory=list)
+    origins: dict[str, Origin] = field(default_factory=dict)
+    """By the id of the case."""
     programs: list[PlainProgram] = field(default_factory=list)
     refused: list[RefusedFile] = field(default_factory=list)
     notes: dict[str, list[str]] = field(default_factory=dict)
     """For each file, how what ran differs from what is written."""
-    paths: dict[str, str] = field(default_factory=dict)
-    """For each case, by its id, the file that it came from."""
-    flows: set[str] = field(default_factory=set)
-    """The flows that `--flow` could name."""
-    parameters: set[str] = field(default_factory=set)
-    """The parameters of the chosen flows."""
 
     @property
     def stage(self) -> Stage:
@@ -56,81 +76,178 @@ class Selection:
         detail = f"Refused, and so not checked: {count(len(self.refused), 'file')}."
         return Stage("programs", "blocked", blockers, detail)
 
-    def add(self, place: str, case: Case, parameters: tuple[str, ...], notes: tuple[str, ...]) -> None:
-        self.cases.append(case)
-        self.paths[case.id] = place
-        self.parameters.update(parameters)
-        if notes:
-            self.notes[place] = list(notes)
+    def cases_of(self, program: PlainProgram) -> list[Case]:
+        return [case for case in self.cases if self.origins[case.id].program is program.places]
 
+    def label(self, case: Case) -> str:
+        """What tells a case from the others of its program."""
+        return self.origins[case.id].scenario or case.flow.removeprefix(SHARED_PREFIX)
 
-def read_sql(path: Path) -> str:
-    sql = read_text(path)
-    try:
-        tables_made(sql)
-    except Refusal as refusal:
-        raise InputError(f"{path}:{refusal.line}: {refusal}") from None
-    return sql
+    def matching(self, expression: str) -> list[Case]:
+        """The cases that a `-k` selects. Raises `InputError` if there are none."""
+        if not expression:
+            return self.cases
+        matches = matcher(expression)
+        if chosen := [case for case in self.cases if matches(f"{case.id} {case.clause}")]:
+            return chosen
+        hint = "It is matched against ids, which hold the names of scenarios, and clauses."
+        raise InputError(f'-k "{expression}" selects no case.', hint, blocker="no_cases")
+
+    def slips(self, result: Result) -> list[RefusedFile]:
+        """Those that only a run shows."""
+        origin = self.origins.get(result.id)
+        if origin is None:
+            return []
+        return [RefusedFile.of(origin.program.path, slip) for slip in slips_in(result.trial, origin)]
+
+    def target_for(self, target: Target) -> Target:
+        """With a PostgreSQL server of our own, where the runner would read a dump as SQLite."""
+        if target.database_url or target.url or load_manifest(target.runner).database != "sqlite":
+            return target
+        if any(map(needs_postgresql, {case.sql for case in self.cases})):
+            return replace(target, database_url=TEMPORARY)
+        return target
 
 
 def take_programs(paths: Sequence[Path], target: Target, options: CheckOptions | None = None) -> Selection:
-    """The one way to take users' programs: each file in `paths`, or below them, as safe cases or as a refusal.
+    """Each file in `paths`, or below them, as safe cases or as a refusal.
 
     Raises `InputError` for a path with no program, and for an option that fits none of the files.
     """
-    files = files_by_id(paths)
+    return take_files(files_by_id(paths), target, options or CheckOptions())
+
+
+def take_files(files: dict[str, Path], target: Target, options: CheckOptions) -> Selection:
+    """As `take_programs`, for files that have their ids."""
     with closing(Compiler(target)) as compiler:
-        selection = _select(files, compiler, options or CheckOptions())
-    selection.identity = compiler.identity()
-    return selection
+        intake = _Intake(files, compiler, options)
+        for name, path in files.items():
+            intake.take_or_refuse(name, path)
+        intake.refuse_idle_options()
+        return replace(intake.selection, identity=compiler.identity())
 
 
-def _select(files: dict[str, Path], compiler: Compiler, options: CheckOptions) -> Selection:
-    selection = Selection(files=files)
-    for name, path in files.items():
+class _Intake:
+    def __init__(self, files: dict[str, Path], compiler: Compiler, options: CheckOptions) -> None:
+        self.selection = Selection(files)
+        self._compiler, self._options = compiler, options
+        self._read_schema = cache(read_schema)
+        self._flows: set[str] = set()
+        """The flows that `--flow` could name."""
+        self._parameters: set[str] = set()
+        """Those that an `--arg` could fill."""
+        self._used_sql = False
+        self._project = Project()
+        # Which files are modules shows only in the files that import them. Their faults are told in their turn.
+        for path in files.values():
+            with suppress(Refusal, InputError):
+                if "import" in read_text(path):
+                    self._project.link(path)
+
+    def take_or_refuse(self, name: str, path: Path) -> None:
         place = encodable(str(path))
         try:
-            _take(selection, name, path, compiler, options)
+            self._take(name, path)
         except Refusal as refusal:
-            where = f"{place}:{refusal.line}" if refusal.line else place
-            selection.refused.append(RefusedFile(place, refusal.blocker, encodable(f"{where}: {refusal}")))
+            self.selection.refused.append(RefusedFile.of(place, refusal))
         except InputError as error:
             # That is a fault of the runner, which every other file would meet too.
             if error.blocker.startswith(("adapter", "runner")):
                 raise
             message = without_passwords(encodable(str(error)))
-            if not message.startswith(place):
+            if message.startswith("--"):
                 message = f"{place}: {message}"
-            selection.refused.append(RefusedFile(place, error.blocker, message))
-    if selection.flows:
-        _refuse_idle_options(options, selection)
-    return selection
+            self.selection.refused.append(RefusedFile(place, error.blocker, message))
 
+    def _take(self, name: str, path: Path) -> None:
+        if is_scenario_file(path):
+            # It is here only if it has no program, which this says.
+            program_of(path)
+        scenario_file = scenario_file_of(path)
+        if not has_front_matter(read_text(path)):
+            self._take_plain(name, path, read_scenarios(scenario_file) if scenario_file else ScenarioFile())
+            return
+        if scenario_file:
+            cause = f"{scenario_file}: {path.name} is a case, with a world of its own."
+            raise InputError(cause, "Move its front matter into a scenario.")
+        guarded = read_case_file(path, name, self._project, self._compiler.policy, self._options)
+        self._flows.add(guarded.case.flow)
+        if self._options.chooses(guarded.case.flow):
+            self._parameters.update(guarded.parameters)
+            self._add(guarded.case, guarded.origin, guarded.notes)
 
-def _take(selection: Selection, name: str, path: Path, compiler: Compiler, options: CheckOptions) -> None:
-    place = encodable(str(path))
-    text = read_text(path)
-    if has_front_matter(text):
-        guarded = read_case_file(path, name, compiler.policy, options)
-        selection.flows.add(guarded.case.flow)
-        if options.chooses(guarded.case.flow):
-            selection.add(place, guarded.case, guarded.parameters, guarded.notes)
-        return
-    program = read_program(text, name, place, compiler, options)
-    selection.programs.append(program)
-    selection.flows.update(program.flows)
-    for case in program.cases.values():
-        selection.add(place, case, tuple(case.args), program.notes)
+    def _take_plain(self, name: str, path: Path, file: ScenarioFile) -> None:
+        linked = self._project.link(path)
+        if self._project.is_module(path) and not file.scenarios:
+            flows = [each for each in parse(linked.source).all(tree.Declaration) if each.construct.keyword == "flow"]
+            if not any(linked.places.is_own(flow.line) for flow in flows):
+                return
+        options = self._options
+        if file.sql_file and not options.schema:
+            options = replace(options, schema=self._read_schema(file.sql_file))
+        has_sql = bool(options.schema) or any(scenario.entry.sql for scenario in file.scenarios)
+        with linked.places.placing_refusals():
+            program = read_program(linked, name, self._compiler, options, has_sql=has_sql)
+            self._flows.update(program.flows)
+            stores = in_database(program.whole)
+            needed = options.schema.for_stores(stores)
+            if needed:
+                options.schema.refuse_rows_without_a_table(stores)
+            cases = self._scenario_cases(program, file, options) or self._flow_cases(program, options)
+        self._used_sql = self._used_sql or any(needed and case.sql for case, _ in cases)
+        self.selection.programs.append(program)
+        notes = (*program.notes, *needed.notes)
+        for case, origin in cases:
+            self._add(case, origin, notes)
 
+    def _scenario_cases(
+        self, program: PlainProgram, file: ScenarioFile, options: CheckOptions
+    ) -> list[tuple[Case, Origin]]:
+        cases = []
+        for scenario in file.scenarios:
+            if options.chooses(flow_of(scenario, program)):
+                case = scenario_case(scenario, program, options)
+                self._parameters.update(case.args.keys() - scenario.entry.args.keys())
+                cases.append((case, Origin(program.places, scenario.settings, scenario.name)))
+        return cases
 
-def _refuse_idle_options(options: CheckOptions, selection: Selection) -> None:
-    # What is asked for may well be in a file that was refused, and then that is the news.
-    refusals = "".join(f"\n{refused.message}" for refused in selection.refused)
-    if options.flow and options.flow not in selection.flows:
-        hint = suggest(options.flow, selection.flows)
-        raise InputError(f'--flow: there is no flow "{options.flow}".', hint + refusals)
-    for name in sorted(set(options.args) - selection.parameters):
-        hint = suggest(name, selection.parameters) or "Leave it out."
-        raise InputError(f'--arg: no flow has a parameter "{name}".', hint + refusals)
-    if options.sql and not any(case.sql == options.sql for case in selection.cases):
-        raise InputError("--sql: no plain program here uses a postgresql store.", "Leave it out." + refusals)
+    def _flow_cases(self, program: PlainProgram, options: CheckOptions) -> list[tuple[Case, Origin]]:
+        """With made-up arguments and rows."""
+        cases = []
+        given = GivenTables(options.schema, made_up_rows=not options.schema)
+        for flow in filter(options.chooses, program.own_flows):
+            case = flow_case(program, flow, options.args, given)
+            self._parameters.update(case.args)
+            cases.append((case, Origin(program.places)))
+        return cases
+
+    def _add(self, case: Case, origin: Origin, notes: tuple[str, ...]) -> None:
+        if self._options.for_snapshots:
+            case = replace(case, system_prompts=True)
+        self.selection.cases.append(case)
+        self.selection.origins[case.id] = origin
+        if notes:
+            self.selection.notes[origin.program.path] = list(notes)
+
+    def refuse_idle_options(self) -> None:
+        options = self._options
+        if not self._flows:
+            return
+        # What is asked for may well be in a file that was refused, and then that is the news.
+        refusals = "".join(f"\n{refused.message}" for refused in self.selection.refused)
+        if options.flow and options.flow not in self._flows:
+            hint = suggest(options.flow, self._flows)
+            raise InputError(f'--flow: there is no flow "{options.flow}".', hint + refusals)
+        if not self.selection.cases:
+            return
+        for name in sorted(set(options.args) - self._parameters):
+            if any(name in case.args for case in self.selection.cases):
+                raise InputError(f'--arg: every scenario sets "{name}" itself.', "Change it there." + refusals)
+            hint = suggest(name, self._parameters) or "Leave it out."
+            raise InputError(f'--arg: no flow has a parameter "{name}".', hint + refusals)
+        if options.schema and not self._used_sql:
+            stores = {store for program in self.selection.programs for store in in_database(program.whole)}
+            if not stores:
+                raise InputError("--sql: no plain program here uses a postgresql store.", "Leave it out." + refusals)
+            cause = f"--sql: it has no table for the stores of the flows that run ({', '.join(sorted(stores))})."
+            raise InputError(cause, "A table has its store's name." + refusals)

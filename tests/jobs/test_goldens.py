@@ -45,4 +45,4 @@ def test_a_failed_update_writes_nothing(cli, folder):
     before = contents(folder)
     done = cli("goldens", "--cases", folder, "--update")
     assert (done.code, contents(folder)) == (2, before)
-    assert "broken: the reference does not keep" in done.err
+    assert "broken.axon:7: The runtime does not deploy F" in done.err

@@ -6,7 +6,6 @@ from conformance.corpus.addresses import NO_DATABASE
 from conformance.corpus.reader import case_files, read_case
 from conformance.language import parse, tokens, tree
 from conformance.programs.guard import Policy, as_written, guard
-from conformance.programs.guard.sql import tables_made
 from conformance.programs.outline import Outline, confirm
 from conformance.programs.refusal import Refusal
 
@@ -211,27 +210,3 @@ def test_any_text_is_rewritten_line_for_line_or_refused(pieces, frame):
         assert refusal.line
     else:
         assert guarded.count("\n") == source.count("\n")
-
-
-@pytest.mark.parametrize(
-    "sql",
-    [
-        "copy t to program 'true'",
-        "create table t (a text); drop database other",
-        "create extension dblink",
-        "insert into t select \"pg_read_file\" /* */ ('x')",
-        "do $$ begin end $$",
-        "insert into t values (E'\\''); drop role x; --')",
-        "/* /* */ insert into t values (' */ drop role x; --')",
-    ],
-)
-def test_sql_may_only_make_and_fill_tables(sql):
-    with pytest.raises(Refusal):
-        tables_made(sql)
-
-
-def test_the_tables_that_sql_makes():
-    sql = """-- copy; it's fine
-    CREATE TABLE IF NOT EXISTS public."Notes"(id text); insert into "Notes" values ('a;''b $5');
-    create table b (n int); create unique index i on b (n);"""
-    assert tables_made(sql) == {"notes", "b"}

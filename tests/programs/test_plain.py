@@ -1,17 +1,23 @@
 """From a plain program to its cases."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from conformance.adapters import Target
 from conformance.language import parse
 from conformance.model.case import Table
 from conformance.model.errors import InputError
-from conformance.programs.cases.plain import read_program
+from conformance.programs.cases.plain import flow_case, read_program
 from conformance.programs.compiler import Compiler
+from conformance.programs.modules import LinkedProgram
 from conformance.programs.options import CheckOptions
 from conformance.programs.paths import files_by_id
+from conformance.programs.places import Part, SourceMap
 from conformance.programs.refusal import Refusal
 from conformance.programs.world.accesses import accesses
+from conformance.programs.world.schema import Schema
+from conformance.programs.world.tables import GivenTables
 
 STORE = 'axonstore s { backend: postgresql connection: "env:REAL" %s }\n'
 TYPED = """type Risk(0.0..10.0)
@@ -38,7 +44,11 @@ class NoCompiler(Compiler):
 
 
 def program(source, sql="", **args):
-    return read_program(source, "p", "p.axon", NoCompiler(Target()), CheckOptions(args, sql))
+    schema = Schema.read(sql, "t.sql")
+    linked = LinkedProgram(source, SourceMap((Part("p.axon"),)))
+    read = read_program(linked, "p", NoCompiler(Target()), CheckOptions(args, schema), has_sql=bool(sql))
+    cases = {flow: flow_case(read, flow, args, GivenTables(schema, made_up_rows=not sql)) for flow in read.flows}
+    return SimpleNamespace(cases=cases, notes=read.notes, whole=read.whole)
 
 
 def test_arguments_are_made_up_from_the_types():

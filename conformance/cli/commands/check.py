@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from conformance.cli import options
+from conformance.cli import options, programs, shortcuts
 from conformance.cli.declaration import Ending, command
 from conformance.cli.ui import Ui
 from conformance.model.errors import InputError
@@ -11,23 +11,34 @@ from conformance.model.errors import InputError
 if TYPE_CHECKING:
     from conformance.adapters import Target
     from conformance.jobs.suite import Plan
+    from conformance.programs.results.sieve import Sieve
     from conformance.programs.selection import Selection
 
 
 @command(workflow=True)
 @options.runtime_options
 @click.argument("paths", nargs=-1, required=True, type=options.PATH, metavar="PATH...")
+@programs.args
+@programs.sql
+@programs.flow
+@options.keyword
 @click.option(
-    "--arg",
-    "args",
-    multiple=True,
-    metavar="NAME=VALUE",
-    help="An argument for each flow with this parameter; repeat it for more. Default: made up from the type.",
+    "--baseline",
+    metavar="FILE|shipped",
+    help="Known bugs of the runtime, which then fail no program. `shipped` is the runner's own list for the release.",
 )
-@click.option("--sql", type=options.FILE, help="A file of SQL that makes and fills the stores' tables.")
-@click.option("--flow", default="", metavar="NAME", help="Run only this flow. Default: every flow.")
+@click.option(
+    "--clause",
+    "chosen",
+    multiple=True,
+    metavar="ID",
+    help="Count only this clause, or a family such as `mode`; repeat it for more.",
+)
+@click.option("--skip-clause", "skipped", multiple=True, metavar="ID", help="Do not count this clause or family.")
 @options.workers
 @options.out
+@shortcuts.last_failed
+@shortcuts.fail_fast
 @options.dry_run
 def check(
     ui: Ui,
@@ -36,57 +47,85 @@ def check(
     args: tuple[str, ...],
     sql: Path | None,
     flow: str,
+    expression: str,
+    baseline: str | None,
+    chosen: tuple[str, ...],
+    skipped: tuple[str, ...],
     workers: int | None,
     out: Path | None,
+    last_failed: bool,
+    fail_fast: bool,
     dry_run: bool,
 ) -> Ending:
-    """Say whether your flows do the same in every mode, or run case files again.
+    """Say whether your flows do what their scenarios expect, and the same in every mode; or run case files again.
 
-    Each PATH is an .axon file or a folder. Every store and tool is pointed at ours, and a program that could
-    still reach a real service is refused.
+    Each PATH is an .axon file or a folder. The scenarios of NAME.axon are in NAME.scenarios.toml. Every store and
+    tool is pointed at ours, and a program that could still reach a real service is refused.
     """
     from dataclasses import asdict
+    from functools import partial
 
     from conformance.cli.running import run_and_report
+    from conformance.jobs import inner_loop
     from conformance.jobs.suite import Plan
-    from conformance.programs.options import CheckOptions
-    from conformance.programs.results.summary import comparison
-    from conformance.programs.selection import read_sql, take_programs
-    from conformance.programs.world.arguments import given
+    from conformance.model.run import Run
+    from conformance.programs.results.known import KnownFailures, chosen_baseline
+    from conformance.programs.results.sieve import Sieve, skipped_clauses
+    from conformance.programs.results.summary import needs_attention, review
+    from conformance.programs.selection import take_programs
 
-    asked = CheckOptions(given(args), read_sql(sql) if sql else "", flow)
-    selection = take_programs(paths, target, asked)
-    if selection.programs and len(target.modes) < 2:
+    not_counted = skipped_clauses(chosen, skipped)
+    selection = take_programs(paths, target, programs.asked_for(args, sql, flow))
+    known = chosen_baseline(baseline, target, selection.identity, ui.note) if baseline else None
+    sieve = Sieve(not_counted, KnownFailures(known))
+    only_compared = [case for program in selection.programs for case in selection.cases_of(program) if not case.expect]
+    if only_compared and len(target.modes) < 2:
         raise InputError("A program is checked by comparing modes, and --mode names only one.", "Add another.")
-    for refused in selection.refused:
-        ui.error(f"REFUSED  {refused.message}")
+    programs.tell_refusals(ui, selection.refused)
     refusals = {"refused": list(map(asdict, selection.refused))}
     if not selection.cases:
         return Ending({"status": "incomplete", "cases": 0, "stages": [asdict(selection.stage)]} | refusals, 2)
+
+    out = _apart(out, list(selection.files.values()))
+    is_due = partial(needs_attention, selection, sieve)
+    cases = selection.matching(expression)
+    if last_failed:
+
+        def failed_in(run: Run) -> list[str]:
+            return [name for name, result in run.results.items() if is_due(result)]
+
+        cases = inner_loop.due_again(cases, out or Path("out", "check"), failed_in, ui.note)
+    target = selection.target_for(target)
     flags = options.runtime_flags(target)
-    own_flags = [f"--arg={pair}" for pair in args]
-    if sql:
-        own_flags.append(f"--sql={sql}")
-    if flow:
-        own_flags.append(f"--flow={flow}")
+    own_flags = {
+        "--arg": args,
+        "--sql": [sql],
+        "--flow": [flow],
+        "--baseline": [baseline],
+        "--clause": chosen,
+        "--skip-clause": skipped,
+    }
+    repeat = [f"{flag}={value}" for flag, values in own_flags.items() for value in values if value]
+    repeat += ["-k", expression] if expression else []
     plan = Plan(
         "check",
         target,
-        selection.cases,
+        cases,
         workers=workers,
-        command=("check", *flags, *options.mode_flags(target), *own_flags, *map(click.format_filename, paths)),
+        command=("check", *flags, *options.mode_flags(target), *repeat, *map(click.format_filename, paths)),
         runtime_flags=flags,
         dry_run=dry_run,
-        control=any(case.plain for case in selection.cases),
+        ends_at=is_due if fail_fast else None,
+        control=any(case.plain for case in cases),
         identity=selection.identity,
         stages=(selection.stage,),
-        review=comparison,
+        review=partial(review, selection),
     )
     if dry_run:
         ending = run_and_report(ui, plan, out)
         broken = any(s["blockers"] for s in ending.data["stages"] if s["name"] != selection.stage.name)
         return Ending(ending.data | refusals, 2 if selection.refused and not broken else ending.code)
-    return _run(ui, plan, selection, _apart(out, list(selection.files.values())))
+    return _run(ui, plan, selection, sieve, out)
 
 
 def _apart(out: Path | None, files: list[Path]) -> Path | None:
@@ -103,16 +142,42 @@ def _apart(out: Path | None, files: list[Path]) -> Path | None:
     return out or (None if folder.name == "check" else folder)
 
 
-def _run(ui: Ui, plan: "Plan", selection: "Selection", out: Path | None) -> Ending:
-    from conformance.cli.running import open_out, present
+def _run(ui: Ui, plan: "Plan", selection: "Selection", sieve: "Sieve", out: Path | None) -> Ending:
+    from conformance.cli.running import open_out
+    from conformance.cli.server_environment import announce_environment
+    from conformance.jobs.loop import run_job
     from conformance.jobs.publishing import publish
-    from conformance.jobs.suite import run_suite
+    from conformance.programs.job import BranchesByCase, CheckJob
+    from conformance.programs.results.known import KnownFailures, shipped_baseline
+    from conformance.programs.results.lines import file_lines, known_bug_lines, scenario_totals
+    from conformance.programs.results.misses import without_misses
     from conformance.programs.results.summary import CheckSummary
+    from conformance.report.summary import Summary
+    from conformance.report.terminal import closing_lines, report_lines
 
+    announce_environment(ui, plan.target)
     with open_out(out, plan.job) as folder:
-        summary = CheckSummary(run_suite(plan, folder, ui), selection=selection)
+        branches: BranchesByCase = {}
+        run = run_job(plan, folder, ui, lambda session: CheckJob(session, selection, branches))
+        # A release's baseline is long, and is read only if there is something to look up.
+        has_failed = any(map(sieve.fails, run.results.values()))
+        shipped = shipped_baseline(plan.target, run.header.runtime) if has_failed else None
+        summary = CheckSummary(
+            sieve.sifted_run(run),
+            logged=run,
+            selection=selection,
+            sieve=sieve,
+            shipped=KnownFailures(shipped),
+            branches=branches,
+        )
         publish(summary, folder)
-        for refused in summary.refused[len(selection.refused) :]:
-            ui.error(f"REFUSED  {refused.message}")
-        ui.show(summary.lines())
-        return present(ui, summary, folder.path)
+    ui.show(file_lines(summary))
+    # A miss is the flow's affair, and was shown with its scenario. The findings are the runtime's.
+    ui.show(report_lines(Summary(without_misses(summary.run)), folder.path))
+    ui.show(known_bug_lines(summary))
+    programs.tell_refusals(ui, summary.refused[len(selection.refused) :])
+    for gap in summary.gaps:
+        ui.error(gap)
+    if run.results:
+        ui.show([*scenario_totals(summary), *closing_lines(summary, folder.path)])
+    return Ending(summary.data(), summary.exit_code)

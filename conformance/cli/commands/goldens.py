@@ -16,7 +16,7 @@ def goldens(ui: Ui, expression: str, folders: tuple[Path, ...], workers: int | N
     """Lint cases and compare their goldens with what the reference runtime does.
 
     Goldens come from the reference alone. An update writes nothing unless every selected case has run
-    and holds, and it never removes a file.
+    and holds with no slip, and it never removes a file.
     """
     from conformance.corpus.lint import lint
     from conformance.corpus.reader import case_files, read_case, select
@@ -26,15 +26,21 @@ def goldens(ui: Ui, expression: str, folders: tuple[Path, ...], workers: int | N
     from conformance.jobs.goldens import fresh_goldens
     from conformance.model.errors import InputError
     from conformance.model.values import same
+    from conformance.model.verdict import Result
+    from conformance.programs.cases.case_file import slips_of_file
     from conformance.report.text import count
 
     paths = select(case_files(folders), expression)
     cases = [read_case(path, name, goldens=False) for name, path in paths.items()]
     # A case that holds its own golden, as a finding does, has no file beside it.
     cases = [case for case in cases if case.golden is None]
+
+    def slips(result: Result) -> list[str]:
+        return slips_of_file(paths[result.id], result.trial) if update else []
+
     faults, differing = lint(cases), []
     texts: dict[Path, str] = {}
-    for name, golden in fresh_goldens(cases, ui, workers).items():
+    for name, golden in fresh_goldens(cases, ui, workers, slips).items():
         path = golden_path(paths[name])
         try:
             stored = read_golden(paths[name])

@@ -1,46 +1,74 @@
 """A case file, made safe to run and otherwise left as it stands."""
 
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 
 from conformance.corpus.facts import facts_of
-from conformance.corpus.reader import case_files, read_case, require_goldens
+from conformance.corpus.front_matter import split_case
+from conformance.corpus.reader import read_case, require_goldens
 from conformance.files import read_text
 from conformance.jobs.goldens import fresh_goldens
 from conformance.jobs.suite import Silent
 from conformance.language import parse, tree
 from conformance.model.case import Case
 from conformance.model.errors import InputError
+from conformance.model.observation import Trial
+from conformance.model.values import encodable
 from conformance.programs.cases.markers import plain_facts
 from conformance.programs.guard import GuardedSource, Policy, guard
-from conformance.programs.guard.sql import tables_made
+from conformance.programs.modules import Project
 from conformance.programs.options import CheckOptions
+from conformance.programs.places import Origin, Part, Settings, SourceMap
 from conformance.programs.refusal import Refusal
+from conformance.programs.slips import is_witness, refuse_slips, shipped_programs, slips_in
 from conformance.programs.world.arguments import typed
+from conformance.programs.world.schema import Schema
 
 
 @dataclass(frozen=True)
 class GuardedCase:
     case: Case
+    origin: Origin
     parameters: tuple[str, ...]
     """The names that an `--arg` may have."""
     notes: tuple[str, ...]
     """What was changed in it."""
 
 
-def read_case_file(path: Path, name: str, policy: Policy, options: CheckOptions) -> GuardedCase:
-    """Raises `Refusal` and `InputError`."""
-    written = read_case(path, name)
+def origin_of(path: Path) -> Origin:
+    place = encodable(str(path))
+    text = split_case(read_text(path), place)
+    program = SourceMap((Part(place, first_line=text.source_line),))
+    return Origin(program, Settings(place, text.toml, first_line=text.toml_line))
+
+
+def slips_of_file(path: Path, trial: Trial) -> list[str]:
+    """For a case that ran as it is written: each slip, with its place."""
+    origin = origin_of(path)
+    assert origin.settings is not None
     try:
-        policy = _policy_for(written, policy)
-        guarded = guard(written.source, policy)
-        case = _rewritten(written, guarded, policy)
-    except Refusal as refusal:
-        if refusal.line:
-            refusal.line += read_text(path).count("\n") - written.source.count("\n")
-        raise
-    notes = [*written.facts.redirected, *guarded.notes]
+        refuse_slips(trial.case, origin.settings)
+    except Refusal as slip:
+        return [slip.message]
+    return [slip.message for slip in slips_in(trial, origin)]
+
+
+def read_case_file(path: Path, name: str, project: Project, policy: Policy, options: CheckOptions) -> GuardedCase:
+    """Raises `Refusal` and `InputError`."""
+    written, origin = read_case(path, name), origin_of(path)
+    case = written
+    if any(each.construct.keyword == "import" for each in parse(written.source).all(tree.Declaration)):
+        linked = project.link(path)
+        case, origin = replace(written, source=linked.source), replace(origin, program=linked.places)
+    assert origin.settings is not None
+    if not is_witness(written):
+        refuse_slips(case, origin.settings)
+    case = _with_screened_sql(case, origin.settings)
+    with origin.program.placing_refusals():
+        policy = _policy_for(case, policy)
+        guarded = guard(case.source, policy)
+        case = _rewritten(replace(case, source=written.source), guarded, policy)
+    notes = [*written.facts.redirected, *map(origin.program.translated, guarded.notes)]
     program = parse(case.source)
     flow = program.find(tree.Flow, case.flow)
     parameters = flow.parameters if flow and not case.compile else ()
@@ -50,24 +78,38 @@ def read_case_file(path: Path, name: str, policy: Policy, options: CheckOptions)
             args[parameter.name] = typed(parameter, options.args[parameter.name], program)
     outdated = case.golden is not None and args != case.args
     case = replace(case, args=args)
-    if outdated or _lacks_golden(case):
-        case = _with_golden(case)
+    if (outdated or _lacks_golden(case)) and not options.for_snapshots:
+        with origin.program.placing_refusals():
+            case = _with_golden(case)
         notes.append("its golden was worked out on the reference for this run")
-    return GuardedCase(case, tuple(parameter.name for parameter in parameters), tuple(notes))
+    return GuardedCase(case, origin, tuple(parameter.name for parameter in parameters), tuple(notes))
+
+
+def _declared(case: Case) -> list[str]:
+    return list(map(tree.declared_name, parse(case.source).all(tree.Declaration)))
+
+
+def _with_screened_sql(case: Case, settings: Settings) -> Case:
+    if not case.sql:
+        return case
+    try:
+        schema = Schema.read(case.sql, "")
+        schema.refuse_rows_without_a_table(case.tables)
+        # Whatever a case's own SQL makes is meant to be there.
+        schema = schema.for_stores({*schema.tables, *case.tables})
+    except Refusal as refusal:
+        place = settings.place("sql")
+        raise Refusal(str(refusal), "", path=place.path, line=place.line, blocker=refusal.blocker) from None
+    return replace(case, sql=schema.script(_declared(case)))
 
 
 def _policy_for(case: Case, policy: Policy) -> Policy:
-    try:
-        scripted = tables_made(case.sql)
-    except Refusal as refusal:
-        # That is a line of the SQL, not of the file.
-        refusal.line = 0
-        raise
-    declared = map(tree.declared_name, parse(case.source).all(tree.Declaration))
-    tables = {*case.tables, *(name for name in declared if name.lower() in scripted)}
+    in_sql = Schema.read(case.sql, "").tables
+    tables = {*case.tables, *(name for name in _declared(case) if name.lower() in in_sql)}
     policy = replace(policy, case=True, tables=tables, tools_run=not case.compile)
-    # Reading the whole corpus is slow, so it is asked only where the answer could matter.
-    if not policy.shared and guard(case.source, policy).notes and case.source in _shipped():
+    # Some of our own programs are about a provider that we would not let a stranger's name. Reading the whole corpus
+    # is slow, so it is asked only where the answer could matter.
+    if not policy.shared and guard(case.source, policy).notes and case.source in shipped_programs():
         return replace(policy, tools_run=False)
     return policy
 
@@ -88,12 +130,6 @@ def _rewritten(case: Case, guarded: GuardedSource, policy: Policy) -> Case:
             # The front matter may have stated these.
             facts = replace(facts, cognitive=case.facts.cognitive, returns=case.facts.returns)
     return replace(case, source=guarded.source, twin=twin, facts=facts)
-
-
-@cache
-def _shipped() -> set[str]:
-    """Our own programs, some of which are about a provider that we would not let a stranger's name."""
-    return {read_case(path, goldens=False).source for path in case_files().values()}
 
 
 def _lacks_golden(case: Case) -> bool:

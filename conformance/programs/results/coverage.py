@@ -1,14 +1,20 @@
 """What the runs of a plain program never showed, so that a pass is not taken for more than it is."""
 
-from collections.abc import Iterator
-from typing import Final
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Final, Literal
 
-from conformance.clauses.comparison import NOUNS, Seen, clip
+from conformance.clauses.comparison import NOUNS, clip
+from conformance.clauses.mode_run import ModeRun, noisy_columns
+from conformance.clauses.order import site_of
+from conformance.clauses.scenario import EXPECT
 from conformance.language import scope, tree
 from conformance.model.observation import Observation
 from conformance.model.values import canonical
 from conformance.model.verdict import Result
 from conformance.programs.cases.plain import PlainProgram
+from conformance.programs.results.branches import TracedProgram
 from conformance.programs.world.accesses import accesses
 
 _COMPARED: Final = ("outcome", "tools", "turns", "rows", "result", "diagnostic")
@@ -22,45 +28,87 @@ def _written(result: Result, run: Observation) -> set[str]:
     return {name for name, table in case.tables.items() if len(run.rows.get(name, ())) != len(table.rows)}
 
 
-def unexercised(program: PlainProgram, results: dict[str, Result]) -> dict[str, list[str]]:
-    """The flows, steps, tools and stores that no mode was seen to reach."""
-    missed: dict[str, list[str]] = {"flows": [], "steps": [], "tools": [], "stores": []}
-    nodes: set[str] = set()
-    called: set[str] = set()
-    touched: set[str] = set()
-    for name, flow in program.flows.items():
-        result = results.get(program.cases[name].id) if name in program.cases else None
-        if result is None or not result.trial.observations:
-            missed["flows"].append(name)
+@dataclass(frozen=True)
+class Untested:
+    kind: Literal["flows", "branches", "steps", "tools", "stores"]
+    name: str
+    line: int
+    """Of the linked program."""
+
+
+def untested(program: PlainProgram, results: Sequence[Result], taken: Collection[int] | None) -> list[Untested]:
+    """What no mode of these cases was seen to reach. `taken` is None where the branches could not be traced."""
+    runs = [(result, run) for result in results for run in result.trial.observations]
+    nodes: dict[str, set[str]] = defaultdict(set)
+    for result, run in runs:
+        nodes[result.trial.case.flow].update(dict(run.reply.nodes), (token.step for token in run.reply.tokens))
+        nodes[result.trial.case.flow].update(_steps_asking(result, run))
+    ran = {name: flow for name, flow in program.flows.items() if flow.name in nodes}
+    found = [Untested("flows", name, program.flows[name].line) for name in program.own_flows if name not in ran]
+    if taken is not None:
+        found += _branches(program, ran, taken)
+    for name, flow in ran.items():
+        for step in tree.walk(flow.body):
+            if isinstance(step, tree.Step) and step.name not in nodes[flow.name]:
+                found.append(Untested("steps", f"{name}.{step.name}", step.line))
+
+    reached = {call.name for _, run in runs for call in run.tool_calls}
+    reached.update(table for result, run in runs for table in _written(result, run))
+    reached.update(_stores_listed(program, set().union(*nodes.values())))
+    # A module may declare much that this program has no use for.
+    used = scope.reached(program.whole, [program.flows[name] for name in program.own_flows], attached=False)
+    for declaration in program.whole.all(tree.Declaration):
+        if not isinstance(declaration, tree.Tool | tree.Store) or declaration.name in reached:
             continue
-        named: set[str] = set()
-        for run in result.trial.observations:
-            named.update(dict(run.reply.nodes), (token.step for token in run.reply.tokens))
-            called.update(call.name for call in run.tool_calls)
-            touched.update(_written(result, run))
-        steps = [node.name for node in tree.walk(flow.body) if isinstance(node, tree.Step)]
-        missed["steps"] += [f"{name}.{step}" for step in steps if step not in named]
-        nodes |= named
-    # A runtime lists a write under its store, and a read under the name that it binds or else under its verb.
+        if program.places.is_own(declaration.line) or declaration in used:
+            kind: Literal["tools", "stores"] = "tools" if isinstance(declaration, tree.Tool) else "stores"
+            found.append(Untested(kind, declaration.name, declaration.line))
+    return found
+
+
+def _steps_asking(result: Result, run: Observation) -> Iterator[str]:
+    """A reply need not name a step whose answer was empty or failed."""
+    for call in run.model_calls:
+        if site := site_of(call, result.trial.case.facts):
+            yield site.name
+
+
+def _branches(program: PlainProgram, ran: dict[str, tree.Flow], taken: Collection[int]) -> Iterator[Untested]:
+    """Of those inside one another, only the outermost."""
+    names = {flow.name: name for name, flow in ran.items()}
+    for number, branch in enumerate(TracedProgram(program.whole).branches):
+        was_at_hand = branch.within is None or branch.within in taken
+        if branch.flow in names and was_at_hand and number not in taken:
+            yield Untested("branches", f"in {names[branch.flow]}, {branch.never}", branch.line)
+
+
+def _stores_listed(program: PlainProgram, nodes: set[str]) -> Iterator[str]:
+    """A runtime lists a write under its store, and a read under the name that it binds or else under its verb."""
+    yield from (store.name for store in program.whole.all(tree.Store) if store.name in nodes)
     for access in accesses(program.whole):
         bound = scope.name_bound(access.statement) if access.statement else None
         if (bound or access.verb.capitalize()) in nodes:
-            touched.add(access.store)
-    missed["tools"] = [tool.name for tool in program.whole.all(tree.Tool) if tool.name not in called]
-    missed["stores"] = [store.name for store in program.whole.all(tree.Store) if store.name not in nodes | touched]
-    return {kind: names for kind, names in missed.items() if names}
+            yield access.store
 
 
-def noise(result: Result) -> Iterator[str]:
-    """What differed between two runs of one mode, and so was not compared between modes."""
+def noise(result: Result) -> list[str]:
+    """What differed between two runs of one mode, in whole or in part."""
+    return list(dict.fromkeys([*wholly_noisy(result), *("rows" for _ in noisy_columns(result.trial))]))
+
+
+def wholly_noisy(result: Result) -> Iterator[str]:
+    """What differed between two runs of one mode so that none of it was compared between modes."""
     for run in result.trial.observations[:1]:
-        seen = Seen(result.trial, run)
+        seen = ModeRun(result.trial, run)
         aspects = (aspect for aspect in _COMPARED if aspect != "result" or seen.facts.returns)
         yield from (NOUNS.get(aspect, aspect) for aspect in aspects if seen.noisy(aspect))
 
 
 def abort(result: Result) -> str:
-    """The runtime's words, if the flow aborted in every mode."""
+    """The runtime's words, if the flow aborted in every mode and was not expected to."""
+    expected = result.trial.case.expect
+    if expected and expected.is_of_failure:
+        return ""
     replies = [run.reply for run in result.trial.observations]
     if replies and all(reply.outcome == "failed" for reply in replies):
         return clip(replies[0].diagnostic) or "no diagnostic"
@@ -76,7 +124,8 @@ def unchecked(result: Result) -> str:
         return next((gap.reason for gap in trial.gaps.values()), "no clause had anything to look at")
     if not trial.case.plain:
         return ""
-    if not any(verdict.clause.startswith("mode.") and verdict.status == "pass" for verdict in result.verdicts):
+    held = [verdict.clause for verdict in result.verdicts if verdict.status == "pass"]
+    if not any(clause.startswith("mode.") or clause == EXPECT for clause in held):
         return "there was nothing that two modes could be compared on"
     if abort(result) and not any(run.calls or _written(result, run) for run in trial.observations):
         return f"it aborts in every mode before any effect, with the arguments {clip(canonical(trial.case.args))}"

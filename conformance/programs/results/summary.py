@@ -1,110 +1,196 @@
 """What a `check` amounts to. Nothing that went unchecked lets it pass."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from typing import Literal
 
+from conformance.model.modes import in_order
 from conformance.model.run import Run, Stage
 from conformance.model.values import Json
 from conformance.model.verdict import Result
 from conformance.programs.cases.plain import PlainProgram
-from conformance.programs.results.coverage import abort, noise, unchecked, unexercised
+from conformance.programs.job import BranchesByCase
+from conformance.programs.results.coverage import Untested, abort, noise, unchecked, untested
+from conformance.programs.results.known import Culprit, KnownFailure, KnownFailures, culprits
+from conformance.programs.results.misses import Miss, misses
+from conformance.programs.results.sieve import Sieve
 from conformance.programs.selection import RefusedFile, Selection
-from conformance.report.summary import Summary
-from conformance.report.terminal import Line
+from conformance.report.summary import Summary, fails_the_run
 from conformance.report.text import count
 
+ScenarioStatus = Literal["passed", "missed", "failed", "slip", "unchecked"]
+"""`failed` is for one that did as expected, but broke another clause."""
 
-def comparison(run: Run) -> list[Stage]:
-    """A stage that leaves the run incomplete, in its log, if any case ran with nothing to judge."""
-    blind = sum(bool(unchecked(result)) for result in run.results.values())
-    detail = f"Run, but with nothing to judge: {count(blind, 'case')}."
-    return [Stage("comparison", "blocked", ("nothing_compared",), detail)] if blind else []
+_INPUT_STAGES = ("programs", "slips")
+
+
+def review(selection: Selection, run: Run) -> list[Stage]:
+    """The stages that leave a run incomplete, in its log: for slips, and for cases that ran with nothing to judge."""
+    stages = []
+    slipping = {name for name, result in run.results.items() if selection.slips(result)}
+    if slipping:
+        stages.append(Stage("slips", "blocked", ("slip",), f"With a slip to correct: {count(len(slipping), 'case')}."))
+    if blind := [name for name, result in run.results.items() if unchecked(result) and name not in slipping]:
+        detail = f"Run, but with nothing to judge: {count(len(blind), 'case')}."
+        stages.append(Stage("comparison", "blocked", ("nothing_compared",), detail))
+    return stages
+
+
+def needs_attention(selection: Selection, sieve: Sieve, result: Result) -> bool:
+    """Whether a case keeps the run from passing."""
+    return sieve.fails(result) or bool(unchecked(result) or selection.slips(result))
+
+
+@dataclass(frozen=True)
+class KnownBugMet:
+    clause: str
+    message: str
+    reason: str
+    modes: tuple[str, ...]
+    culprits: dict[str, list[Culprit]]
+    """By each case that meets it."""
+    tolerated: bool
+    """Whether it is in the baseline that the run was given. If not, only the runner's own knows it."""
+
+    def data(self) -> dict[str, Json]:
+        set_off_by = {case: list(map(str, found)) for case, found in self.culprits.items()}
+        fields = {name: value for name, value in vars(self).items() if name != "culprits"}
+        return fields | {"modes": list(self.modes), "cases": list(self.culprits), "set_off_by": set_off_by}
 
 
 @dataclass(frozen=True)
 class CheckSummary(Summary):
+    """Its `run` has been through the sieve."""
+
+    logged: Run | None = None
     selection: Selection = field(default_factory=Selection)
+    sieve: Sieve = field(default_factory=Sieve)
+    shipped: KnownFailures = field(default_factory=lambda: KnownFailures(None))
+    branches: BranchesByCase = field(default_factory=dict)
 
     @cached_property
-    def refused(self) -> list[RefusedFile]:
-        """With those that the runtime turned down only when they were deployed."""
-        refused = list(self.selection.refused)
-        for program in self.selection.programs:
-            for flow, result in self._results_of(program).items():
-                said = result.trial.deployed
-                if said and said.outcome == "refused":
-                    message = f"{program.path}: The runtime does not deploy {flow}: {said.errors}"
-                    refused.append(RefusedFile(program.path, "not_compiled", message))
-        return refused
+    def _logged_results(self) -> dict[str, Result]:
+        return dict(sorted((self.logged or self.run).results.items()))
 
-    def _results_of(self, program: PlainProgram) -> dict[str, Result]:
-        """By the name of the flow."""
-        results = self.run.results
-        return {flow: results[case.id] for flow, case in program.cases.items() if case.id in results}
+    @cached_property
+    def slips(self) -> dict[str, list[RefusedFile]]:
+        """By case."""
+        return {name: found for name, result in self._logged_results.items() if (found := self.selection.slips(result))}
+
+    @property
+    def refused(self) -> list[RefusedFile]:
+        """With the slips that only a run shows."""
+        return [*self.selection.refused, *(slip for found in self.slips.values() for slip in found)]
 
     @cached_property
     def unknown(self) -> dict[str, list[str]]:
         """For each case that ran, the nodes that kept some clauses from judging it."""
         found = {}
-        for name, result in sorted(self.run.results.items()):
+        for name, result in self._logged_results.items():
             if result.trial.observations and result.trial.case.facts.unknown:
-                found[name] = list(result.trial.case.facts.unknown)
+                places = self.selection.origins[name].program
+                found[name] = list(map(places.translated, result.trial.case.facts.unknown))
         return found
 
     @cached_property
     def unchecked(self) -> dict[str, str]:
-        return {name: reason for name, result in sorted(self.run.results.items()) if (reason := unchecked(result))}
+        return {name: reason for name, result in self._logged_results.items() if (reason := unchecked(result))}
 
     @property
     def exit_code(self) -> int:
-        broken = any(stage.failed and stage.name != "programs" for stage in self.stages)
+        broken = any(stage.failed and stage.name not in _INPUT_STAGES for stage in self.stages)
         return 2 if self.refused and not broken and not self.unjudged("error") else super().exit_code
 
+    def misses(self, case: str) -> list[Miss]:
+        return misses(self.run.results[case], self.selection.origins[case])
+
+    def status_of_scenario(self, case: str) -> ScenarioStatus:
+        result = self.run.results[case]
+        if case in self.slips:
+            return "slip"
+        if self.misses(case):
+            return "missed"
+        if any(fails_the_run(result, verdict) for verdict in result.verdicts):
+            return "failed"
+        return "unchecked" if case in self.unchecked else "passed"
+
     @cached_property
-    def programs(self) -> dict[str, dict[str, Json]]:
-        """For each plain program, what ran and what that leaves open."""
-        found = {}
-        for program in self.selection.programs:
-            ran = self._results_of(program)
-            found[program.path] = {
-                "arguments": {flow: case.args for flow, case in program.cases.items()},
-                "unexercised": unexercised(program, self.run.results),
-                "noise": {flow: aspects for flow, result in ran.items() if (aspects := list(noise(result)))},
-                "aborted": {flow: words for flow, result in ran.items() if (words := abort(result))},
-            }
-        return found
+    def expecting(self) -> list[str]:
+        """The cases that ran and are scenarios, or have an `expect` of their own, in the order of their files."""
+        ran = [case for case in self.selection.cases if case.id in self.run.results]
+        return [case.id for case in ran if case.expect or self.selection.origins[case.id].scenario]
+
+    @cached_property
+    def known_bugs(self) -> list[KnownBugMet]:
+        tolerated, others = [], []
+        for name, result in self._logged_results.items():
+            tolerated += self.sieve.known.among(self.sieve.chosen(result))
+            others += self.shipped.among(self.run.results[name])
+        return [*self._gathered(others, tolerated=False), *self._gathered(tolerated, tolerated=True)]
+
+    def _gathered(self, failures: list[KnownFailure], *, tolerated: bool) -> Iterator[KnownBugMet]:
+        by_bug = defaultdict(list)
+        for failure in failures:
+            by_bug[failure.verdict.clause, failure.verdict.message, failure.bug.reason].append(failure)
+        written = {program.places: program.written for program in self.selection.programs}
+        for (clause, message, reason), alike in by_bug.items():
+            found = {}
+            for failure in alike:
+                places = self.selection.origins[failure.case].program
+                case = self.run.results[failure.case].trial.case
+                found[failure.case] = culprits(failure.bug, case, written.get(places), places)
+            modes = in_order([failure.verdict.mode for failure in alike])
+            yield KnownBugMet(clause, message, reason, modes, found, tolerated)
+
+    def results_of(self, program: PlainProgram) -> dict[str, Result]:
+        """By the name of the scenario, or else of the flow."""
+        results = self._logged_results
+        cases = [case for case in self.selection.cases_of(program) if case.id in results]
+        return {self.selection.label(case): results[case.id] for case in cases}
+
+    def is_untraced(self, program: PlainProgram) -> bool:
+        return any(self.branches.get(case.id, ()) is None for case in self.selection.cases_of(program))
+
+    def untested(self, program: PlainProgram) -> list[Untested]:
+        """Nothing, unless all its cases ran: what a part of them leaves out says nothing of the program."""
+        cases, results = self.selection.cases_of(program), self.results_of(program)
+        if len(results) < len(cases) or self.run.failed_fast:
+            return []
+        taken = {number for case in cases for number in self.branches.get(case.id) or ()}
+        return untested(program, list(results.values()), None if self.is_untraced(program) else taken)
+
+    def _program_data(self, program: PlainProgram) -> dict[str, Json]:
+        """What ran, and what that leaves open."""
+        ran, missed = self.results_of(program), self.untested(program)
+        unexercised = defaultdict(list)
+        for each in missed:
+            if each.kind != "branches":
+                unexercised[each.kind].append(each.name)
+        return {
+            "arguments": {self.selection.label(case): case.args for case in self.selection.cases_of(program)},
+            "unexercised": dict(unexercised),
+            "untested": [asdict(each) | program.places.place(each.line)._asdict() for each in missed],
+            "noise": {label: aspects for label, result in ran.items() if (aspects := noise(result))},
+            "aborted": {label: words for label, result in ran.items() if (words := abort(result))},
+        }
+
+    def _scenario_data(self, case: str) -> dict[str, Json]:
+        return {
+            "name": self.selection.origins[case].scenario or case,
+            "status": self.status_of_scenario(case),
+            "misses": list(map(asdict, self.misses(case))),
+        }
 
     def data(self) -> dict[str, Json]:
         return super().data() | {
-            "programs": self.programs,
+            "programs": {program.path: self._program_data(program) for program in self.selection.programs},
+            "scenarios": {case: self._scenario_data(case) for case in self.expecting},
+            "known_bugs": [bug.data() for bug in self.known_bugs],
+            "skipped_clauses": sorted(self.sieve.skipped),
             "changes": self.selection.notes,
             "refused": list(map(asdict, self.refused)),
             "unchecked": self.unchecked,
             "unknown": self.unknown,
         }
-
-    def lines(self) -> Iterator[Line]:
-        """What was left open, for a terminal."""
-        for path in dict.fromkeys(self.selection.paths.values()) if self.run.results else ():
-            if said := list(self._remarks(path)):
-                yield Line(path, "bold")
-                yield from said
-        for name, reason in self.unchecked.items():
-            yield Line(f"UNCHECKED  {name}: {reason}", "yellow")
-
-    def _remarks(self, path: str) -> Iterator[Line]:
-        if program := self.programs.get(path):
-            for kind, names in program["unexercised"].items():
-                yield Line(f"  never exercised  {kind}: {', '.join(names)}", "yellow")
-            for flow, words in program["aborted"].items():
-                yield Line(f"  aborts always    {flow}: {words}", "yellow")
-            for flow, aspects in program["noise"].items():
-                yield Line(f"  not compared     {flow}: {', '.join(aspects)} (two runs of one mode differ)", "yellow")
-        for name, nodes in self.unknown.items():
-            if self.selection.paths.get(name) == path:
-                flow = self.run.results[name].trial.case.flow
-                what = "its streamed text, and all else that takes knowing every node"
-                yield Line(f"  not judged       {flow}: {what} (we do not know {', '.join(nodes)})", "yellow")
-        if notes := self.selection.notes.get(path):
-            yield Line(f"  changed          {'; '.join(notes)}", "dim")

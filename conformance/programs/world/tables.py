@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Final
 
 from conformance.language import tree
@@ -10,8 +11,9 @@ from conformance.model.case import Table
 from conformance.model.columns import TYPES
 from conformance.model.values import Json
 from conformance.programs.refusal import Refusal
-from conformance.programs.world.accesses import Access, ColumnUse
+from conformance.programs.world.accesses import Access, ColumnUse, accesses
 from conformance.programs.world.arguments import sample
+from conformance.programs.world.schema import Schema
 
 CONFIDENCE: Final = "_confidence"
 _SPELLINGS: Final = {"float": "real", "string": "text", "integer": "int", "boolean": "bool", "decimal": "numeric"}
@@ -20,18 +22,61 @@ _HINT: Final = "Give the store an inline schema, or its table with --sql."
 _LITERALS: Final = {r"-?\d+": "bigint", r"-?\d+\.\d+": "double", "true|false": "bool", "now": "timestamptz"}
 _ONE_PLACEHOLDER: Final = re.compile(r"\$\{?(\w+)\}?")
 _OTHER_UUID: Final = "00000000-0000-4000-8000-000000000002"
+_ROW_TYPES: Final = {bool: "bool", int: "bigint", float: "double", dict: "jsonb", list: "jsonb"}
 
 
-def table(store: tree.Store, accesses: Sequence[Access]) -> Table:
-    """A table that the program reads starts with one row, so that a loop over it has something to do."""
-    columns = {column.name: _declared(store, column) for column in store.schema} or _inferred(store, accesses)
-    verbs = {access.verb for access in accesses}
+@dataclass(frozen=True)
+class GivenTables:
+    """What the user has said of the tables."""
+
+    schema: Schema = field(default_factory=Schema)
+    tables: Mapping[str, Table] = field(default_factory=dict)
+    """One that has no columns is given only its rows."""
+    also: tuple[str, ...] = ()
+    """Tables to make even if the flow does not use them."""
+    made_up_rows: bool = True
+
+
+def tables_for(
+    program: tree.Program, stores: Collection[str], found: Sequence[Access], given: GivenTables
+) -> dict[str, Table]:
+    """The tables of these stores that the user's SQL does not make. `found` are the accesses of the flow that runs."""
+    in_sql = given.schema.tables
+    tables = {}
+    for store in program.all(tree.Store):
+        if store.name not in stores or store.name.lower() in in_sql:
+            continue
+        stated = given.tables.get(store.name, Table({}))
+        own = [access for access in found if access.store == store.name]
+        # Of a table that the flow leaves alone, the other flows know the columns.
+        telling = own or [access for access in accesses(program) if access.store == store.name]
+        columns = stated.columns or _columns(store, telling, stated.rows)
+        rows = _made_up_rows(columns, own) if given.made_up_rows else stated.rows
+        tables[store.name] = Table(columns, rows)
+    return tables
+
+
+def _columns(store: tree.Store, found: Sequence[Access], rows: Sequence[dict[str, Json]]) -> dict[str, str]:
+    if store.schema:
+        return {column.name: _declared(store, column) for column in store.schema}
+    columns = _inferred(store, found)
+    # A flow may read columns that it never names, as when it passes a whole row on.
+    for row in rows:
+        for name, cell in row.items():
+            if columns.get(name, "text") == "text" or (columns[name], type(cell)) == ("bigint", float):
+                columns[name] = _ROW_TYPES.get(type(cell), "text")
+    return columns or {"id": "text"}
+
+
+def _made_up_rows(columns: dict[str, str], found: Sequence[Access]) -> tuple[dict[str, Json], ...]:
+    """A table that the flow reads starts with one row, so that a loop over it has something to do."""
+    verbs = {access.verb for access in found}
     if verbs <= {"persist"}:
-        return Table(columns)
+        return ()
     row = {}
     for name, declaration in columns.items():
         row[name] = _cell(name, declaration, inserts="persist" in verbs)
-    return Table(columns, (row,))
+    return (row,)
 
 
 def _declared(store: tree.Store, column: tree.Column) -> str:
@@ -47,9 +92,9 @@ def _declared(store: tree.Store, column: tree.Column) -> str:
     return " ".join([kind, *rules])
 
 
-def _inferred(store: tree.Store, accesses: Sequence[Access]) -> dict[str, str]:
+def _inferred(store: tree.Store, found: Sequence[Access]) -> dict[str, str]:
     uses = defaultdict(list)
-    for access in accesses:
+    for access in found:
         if access.verb in ("persist", "mutate") and not any(use.written for use in access.columns):
             cause = f"A write to `{store.name}` names no columns, so we cannot tell what its table has."
             raise Refusal(cause, _HINT, blocker="table_unknown")
@@ -58,7 +103,7 @@ def _inferred(store: tree.Store, accesses: Sequence[Access]) -> dict[str, str]:
     columns = {name: _column_type(store, name, found) for name, found in uses.items()}
     if store.confidence_floor is not None:
         columns[CONFIDENCE] = "double"
-    return columns or {"id": "text"}
+    return columns
 
 
 def _column_type(store: tree.Store, column: str, uses: Sequence[ColumnUse]) -> str:
@@ -105,14 +150,14 @@ def _cell(name: str, declaration: str, *, inserts: bool) -> Json:
     return value
 
 
-def destinations(tables: Mapping[str, Table], accesses: Sequence[Access]) -> dict[str, str]:
+def destinations(tables: Mapping[str, Table], found: Sequence[Access]) -> dict[str, str]:
     """For each name that alone makes up a column's value, the type of that column."""
-    found = {}
-    for access in accesses:
+    kinds = {}
+    for access in found:
         columns = tables[access.store].columns if access.store in tables else {}
         for use in access.columns:
             placeholder = _ONE_PLACEHOLDER.fullmatch(use.value or "")
             kind = columns.get(use.column, "text").split()[0]
             if placeholder and kind != "text":
-                found[placeholder[1]] = kind
-    return found
+                kinds[placeholder[1]] = kind
+    return kinds
