@@ -25,6 +25,9 @@ outputs:
   markdown:
     description: The path of the outcome as Markdown, which fits a pull-request comment.
     value: ${{ steps.run.outputs.markdown }}
+  ledger:
+    description: After `fuzz`, the path of the ledger as Markdown, which fits the text of an issue.
+    value: ${{ steps.run.outputs.ledger }}
 
 runs:
   using: composite
@@ -73,6 +76,10 @@ runs:
           "$tool" "$@" || code=$?
           # After wrong usage the folder may still hold an earlier run.
           if [ "$code" != 2 ] && "$tool" report "$OUT"; then cp "$OUT/report.md" "$markdown"; fi
+        fi
+        ledger="${markdown%/*}/ledger.md"
+        if [ "$COMMAND" = fuzz ] && [ "$code" != 2 ] && "$tool" ledger "$OUT" --format markdown >"$ledger"; then
+          echo "ledger=$ledger" >>"$GITHUB_OUTPUT"
         fi
         [ -s "$markdown" ] || echo "axon-conformance could not run (exit $code). See the job's log." >"$markdown"
         cat "$markdown" >>"$GITHUB_STEP_SUMMARY"

@@ -26,16 +26,17 @@ with atheris.instrument_imports(include=["conformance", "tomllib"]):
     from conformance.language import ParseError, parse, render
     from conformance.language.filters import read_order, read_where
     from conformance.model.errors import InputError
-    from conformance.report.badge import render_badge
-    from conformance.report.baseline import Baseline, render_baseline, updated
+    from conformance.report.baseline import Baseline
+    from conformance.report.baseline_update import render_baseline, updated
     from conformance.report.certificate import certificate_files
     from conformance.report.diff import compare_runs
-    from conformance.report.diff_views import markdown
-    from conformance.report.junit import render_junit
+    from conformance.report.diff.views import markdown
+    from conformance.report.formats.badge import render_badge
+    from conformance.report.formats.junit import render_junit
+    from conformance.report.formats.markdown import render_markdown
+    from conformance.report.formats.page import render_page
+    from conformance.report.formats.run_report import reports_of
     from conformance.report.log import parse_run
-    from conformance.report.markdown import render_markdown
-    from conformance.report.page import render_page
-    from conformance.report.standing import standings
     from conformance.report.summary import Summary
     from conformance.report.terminal import closing_lines, report_lines
 
@@ -81,7 +82,7 @@ def run_log(data):
     except InputError:
         return
     summary = Summary(run)
-    shown = standings([summary])
+    shown = reports_of([summary])
     texts = [line.text for lines in (report_lines, closing_lines) for line in lines(summary, Path())]
     texts += [render(shown) for render in (render_badge, render_junit, render_markdown)]
     texts += [render_baseline(updated(Baseline(), run)), markdown(compare_runs(run, run))]

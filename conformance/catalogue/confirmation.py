@@ -6,7 +6,7 @@ are not read: its observations are compared with the goldens as they are today.
 
 import gzip
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -14,17 +14,14 @@ from typing import Literal
 from conformance.clauses.comparison import as_golden
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD
-from conformance.model import codec
 from conformance.model.case import Case
 from conformance.model.errors import InputError
 from conformance.model.run import Run
-from conformance.model.values import Json, same
+from conformance.model.values import same
+from conformance.report.fixlist.contested import render_contested, stimulus
 from conformance.report.log import parse_run
 
 Standing = Literal["confirmed", "contested", "unconfirmed"]
-
-# What a runtime is given. The rest of a case only says how the outcome is judged.
-_STIMULUS = ("source", "flow", "args", "fresh", "keyless", "output", "tables", "sql", "model", "tools")
 
 
 @dataclass(frozen=True)
@@ -48,14 +45,17 @@ def confirmations(cases: Iterable[Case], record: Run | None) -> dict[str, Confir
     return {case.id: _confirmation(case, record) for case in cases if case.golden}
 
 
-def _stimulus(case: Case) -> Json:
-    data = codec.encode(case)
-    return [data.get(name) for name in _STIMULUS]
+def contested_file(cases: Sequence[Case], record: Run | None) -> str:
+    """What reports need to know of the record, which does not ship."""
+    standings = confirmations(cases, record)
+    contested = [case for case in cases if case.id in standings and standings[case.id].standing == "contested"]
+    release = f"{record.header.runtime.name} {record.header.runtime.version}" if record else ""
+    return render_contested(release, contested)
 
 
 def _confirmation(case: Case, record: Run | None) -> Confirmation:
     result = record.results.get(case.id) if record else None
-    if result is None or not same(_stimulus(result.trial.case), _stimulus(case)):
+    if result is None or not same(stimulus(result.trial.case), stimulus(case)):
         return Confirmation("unconfirmed")
     trial = replace(result.trial, case=case)
     modes = tuple(

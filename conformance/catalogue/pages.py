@@ -8,19 +8,6 @@ from conformance.report import markup
 from conformance.report.text import count
 
 
-def _prose(text: str) -> str:
-    """Our own words on one line, in which backticks are meant as Markdown and nothing else is."""
-    parts = " ".join(text.split()).split("`")
-    if len(parts) % 2 == 0:
-        return markup.text(text)
-    return "".join(_code(part) if index % 2 else _spaced(part) for index, part in enumerate(parts))
-
-
-def _spaced(part: str) -> str:
-    # Between two letters, the text keeps its outer spaces and is not taken for the start of a line.
-    return markup.text(f"x{part}x")[1:-1]
-
-
 def _code(value: object) -> str:
     return markup.code(str(value))
 
@@ -35,7 +22,7 @@ def _environment() -> Environment:
         keep_trailing_newline=True,
     )
     environment.filters |= {
-        "prose": _prose,
+        "prose": markup.prose,
         "code": _code,
         "block": markup.block,
         # A pipe ends a cell even inside a code span.

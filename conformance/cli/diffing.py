@@ -22,7 +22,7 @@ whole = click.option("--all", "whole", is_flag=True, help="In text, show every c
 
 
 def print_diff(ui: Ui, diff: "Diff", data: Any, form: str, *, whole: bool) -> None:
-    from conformance.report.diff_views import markdown, terminal_lines
+    from conformance.report.diff.views import markdown, terminal_lines
 
     if form == "text":
         ui.show(terminal_lines(diff, whole=whole))

@@ -13,7 +13,7 @@ from conformance import shipped
 from conformance.adapters.stdio_messages import schema
 from conformance.catalogue.clauses import render_clauses
 from conformance.catalogue.commands import read_commands
-from conformance.catalogue.confirmation import read_record
+from conformance.catalogue.confirmation import contested_file, read_record
 from conformance.catalogue.formats import as_markdown, render_skill
 from conformance.cli import main
 from conformance.cli.options import FOLDER
@@ -30,9 +30,11 @@ def derived(root: Path) -> dict[str, str]:
     commands = read_commands(main)
     record = read_record(root / RECORD) if (root / RECORD).exists() else None
     mutants = {name: mutant.clauses for name, mutant in MUTANTS.items()}
+    cases = read_cases([root / "cases"])
     return {
+        "conformance/report/fixlist/contested.json": contested_file(cases, record),
         "docs/commands.md": as_markdown(commands),
-        "docs/clauses.md": render_clauses(read_cases([root / "cases"]), mutants, record),
+        "docs/clauses.md": render_clauses(cases, mutants, record),
         "docs/adapter-protocol.schema.json": json.dumps(schema(), indent=2) + "\n",
         "skill/SKILL.md": render_skill(commands),
     }

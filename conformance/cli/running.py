@@ -11,7 +11,7 @@ from conformance.jobs.loop import Plan
 from conformance.jobs.publishing import publish
 from conformance.jobs.suite import run_suite
 from conformance.model.run import Run
-from conformance.report.baseline import Baseline, compare
+from conformance.report.baseline import Baseline
 from conformance.report.folder import OutFolder
 from conformance.report.summary import Summary
 from conformance.report.terminal import closing_lines, report_lines
@@ -28,7 +28,7 @@ def run_and_report(ui: Ui, plan: Plan, out: Path | None, known: Baseline | None 
         return rehearse(ui, lambda folder: run_suite(plan, folder, ui))
     with open_out(out, plan.job) as folder:
         run = run_suite(plan, folder, ui)
-        summary = Summary(run, compare(known, run) if known else None)
+        summary = Summary(run, known)
         publish(summary, folder)
         return present(ui, summary, folder.path)
 

@@ -1,8 +1,7 @@
 """Holding a run against a folder of snapshots, and bringing the folder up to date."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from os.path import lexists
 from pathlib import Path
 
@@ -14,10 +13,11 @@ from conformance.goldens.snapshots import Snapshot, read_snapshot, recorded, sna
 from conformance.model.case import Case
 from conformance.model.errors import InputError
 from conformance.model.run import Run
-from conformance.report.changes import Cause, Change, behaviour_changes, causes, shorten
-from conformance.report.diff import Diff, label
+from conformance.report.diff.breakage import with_breakage
+from conformance.report.diff.changes import Change, behaviour_changes, grouped
+from conformance.report.diff.runs import Diff, label
 from conformance.report.summary import Summary
-from conformance.report.text import count
+from conformance.report.text import clipped, count
 
 
 @dataclass(frozen=True)
@@ -88,30 +88,19 @@ def compare_snapshots(stored: Stored, run: Run) -> Diff:
     if damaged := [case for case, snapshot in stored.snapshots.items() if snapshot.damaged]:
         first = ", ".join(damaged[:3])
         notes.append(f"{count(len(damaged), 'snapshot')} cannot be read, as after a merge conflict: {first}.")
+    summary = Summary(run)
     return Diff(
-        shorten(f"{stored.folder}/", 80),
+        clipped(f"{stored.folder}/", 80),
         label(run.header),
         compared,
-        tuple(replace(cause, failing=_failing(cause, run)) for cause in causes(changes, run.results)),
+        tuple(with_breakage(group, summary) for group in grouped(changes, run.results)),
         added=tuple(missing),
         removed=tuple(case for case in stored.orphans if case not in outdated),
         outdated=tuple(outdated),
         notes=tuple(notes),
-        faults=tuple(f"The run is incomplete. {gap}" for gap in Summary(run).gaps[:1]),
+        faults=tuple(f"The run is incomplete. {gap}" for gap in summary.gaps[:1]),
         snapshots=True,
     )
-
-
-def _failing(cause: Cause, run: Run) -> tuple[str, ...]:
-    """The clauses that fail in most of the changed cases. One that fails nearly everywhere says nothing of them."""
-
-    def failed_by_most(cases: Collection[str]) -> set[str]:
-        failures: Counter[str] = Counter()
-        for case in cases:
-            failures.update({verdict.clause for verdict in run.results[case].failures if verdict.mode in cause.modes})
-        return {clause for clause, times in failures.items() if 2 * times > len(cases)}
-
-    return tuple(sorted(failed_by_most(cause.cases) - failed_by_most(run.results.keys() - set(cause.cases))))
 
 
 def update_snapshots(stored: Stored, run: Run) -> Update:

@@ -1,1 +1,11 @@
-"""The run log, and everything that is derived from it."""
+"""The run log, and all that is derived from it.
+
+log, folder, seals, resuming, merging, upgrades    writing and reading a run
+summary, certificate, verification                 what it amounts to
+baseline, baseline_update, ledger                  what was known before it
+fixlist/                                           its causes, each with all that it takes to see it
+diff/                                              what changed between two runs
+divergence                                         where in a program a fault first shows
+terminal, formats/                                 how people and CI systems read it
+text, markup                                       keeping foreign text inert
+"""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Final, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -18,6 +18,9 @@ from conformance.model.verdict import Result, Verdict
 
 BLOCKED = "blocked: "
 """Starts the observed value of an entry that was not judged."""
+
+USED: Final = "baseline-used.toml"
+"""A run's folder keeps a copy of the baseline that the run was given, for the reports that are made later."""
 
 
 class Place(NamedTuple):
@@ -78,6 +81,20 @@ class Difference:
     known: str | None
     observed: str | None
 
+    @property
+    def place(self) -> Place:
+        return Place(self.case, self.clause, self.mode)
+
+    @property
+    def word(self) -> str:
+        if self.known is None:
+            return "new"
+        return "stale" if self.observed is None else "changed"
+
+    @property
+    def now(self) -> str:
+        return "no such failure" if self.observed is None else self.observed
+
 
 @dataclass(frozen=True)
 class Differences:
@@ -93,6 +110,10 @@ class Differences:
 
 def read_baseline(path: Path) -> Baseline:
     return parse_toml(Baseline, read_text(path, 64 * 1024**2), str(path))
+
+
+def baseline_used(folder: Path) -> Baseline | None:
+    return read_baseline(folder / USED) if (folder / USED).exists() else None
 
 
 def observed_value(result: Result, verdict: Verdict) -> str | None:

@@ -6,7 +6,7 @@ from typing import Final
 from conformance.clauses import CLAUSES
 from conformance.report import markup
 from conformance.report.ledger import Entry, Ledger, State
-from conformance.report.markdown import LIMIT
+from conformance.report.markup import LIMIT
 from conformance.report.terminal import Line
 from conformance.report.text import shortened
 from conformance.triage.grouping import LEVELS

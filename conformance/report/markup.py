@@ -1,12 +1,16 @@
 """Keeping foreign text inert in Markdown, as GitHub renders it and as a CI log shows it.
 
-`text`, `code` and `block` take anyone's text. `table` takes cells that are Markdown already.
+`text`, `prose`, `code` and `block` take anyone's text. `table` takes cells that are Markdown already.
 """
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import Final
 
 from conformance.report.text import inert, inert_lines
+
+LIMIT: Final = 65_536
+"""The characters that GitHub takes in a comment or an issue."""
 
 # An underscore inside a word, and a dot or a dash that starts no list or address, mean nothing.
 _PUNCTUATION = re.compile(r"[\\`*\[\]~$]|(?<![^\W_])_|_(?![^\W_])|^[-+=#]|(?<=\d)[.)](?= |$)|(?i:(?<=www))\.|:(?=/)")
@@ -31,6 +35,18 @@ def code(words: str) -> str:
     fence = _fence(content, 1)
     pad = " " if "`" in content or (content.strip() and content != content.strip()) else ""
     return f"{fence}{pad}{content}{pad}{fence}"
+
+
+def prose(words: str) -> str:
+    """One line in which backticks are meant as Markdown, and nothing else is."""
+    parts = " ".join(words.split()).split("`")
+    if len(parts) % 2 == 0 or "``" in words:
+        return text(words)
+    pieces = []
+    for place, part in enumerate(parts):
+        # Between two letters, a piece keeps its outer spaces and is not taken for the start of a line.
+        pieces.append(code(part) if place % 2 else text(f"x{part}x")[1:-1])
+    return "".join(pieces)
 
 
 def block(lines: str, language: str = "text") -> str:

@@ -11,7 +11,9 @@ from conformance.model.modes import COMPILE, CORE_MODES, in_order
 from conformance.model.run import Run, Stage
 from conformance.model.values import Json
 from conformance.model.verdict import WORST_FIRST, Finding, Result, Status, Verdict
-from conformance.report.baseline import Differences
+from conformance.report.baseline import Baseline, Differences, compare
+from conformance.report.fixlist.against_baseline import AgainstBaseline
+from conformance.report.fixlist.entries import Entry, fix_list
 from conformance.report.folder import FINDINGS
 from conformance.report.text import count
 from conformance.triage.grouping import group
@@ -49,13 +51,43 @@ def _was_examined(result: Result) -> bool:
 
 
 @dataclass(frozen=True)
+class Kept:
+    """How many clauses held, of how many that were judged."""
+
+    held: int
+    judged: int
+    modes: tuple[str, ...]
+    """Those that count, where that does not go without saying."""
+
+    def __str__(self) -> str:
+        figure = f"{self.held} of {count(self.judged, 'clause')} held"
+        if len(self.modes) > 2:
+            return f"{figure} in all {len(self.modes)} modes"
+        return f"{figure} in {' and '.join(self.modes)}" if self.modes else figure
+
+
+@dataclass(frozen=True)
 class Summary:
     run: Run
-    differences: Differences | None = None
-    """How the run differs from its baseline, if it was given one."""
+    baseline: Baseline | None = None
+
+    @cached_property
+    def differences(self) -> Differences | None:
+        """How the run differs from its baseline. A campaign has settled that itself, and logs only what is new."""
+        if self.baseline is None or self.run.sampled:
+            return None
+        return compare(self.baseline, self.run)
+
+    @cached_property
+    def against_baseline(self) -> AgainstBaseline | None:
+        if self.baseline is None or self.differences is None:
+            return None
+        return AgainstBaseline(self.run, self.baseline, self.differences)
 
     def verdicts(self) -> Iterator[tuple[str, Verdict]]:
-        return ((case, verdict) for case, result in sorted(self.run.results.items()) for verdict in result.verdicts)
+        for case, result in sorted(self.run.results.items()):
+            for verdict in result.verdicts:
+                yield case, verdict
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -74,6 +106,24 @@ class Summary:
         return names
 
     @cached_property
+    def fix_list(self) -> list[Entry]:
+        return fix_list(self.run, self.findings, self.witnesses, self.against_baseline)
+
+    @property
+    def to_fix(self) -> list[Entry]:
+        """The fix list, less what the baseline knows."""
+        return [entry for entry in self.fix_list if entry.state != "known"]
+
+    @property
+    def known(self) -> list[Entry]:
+        return [entry for entry in self.fix_list if entry.state == "known"]
+
+    @property
+    def found(self) -> str:
+        findings = count(len(self.findings), "finding")
+        return f"{findings} from {count(len(self.fix_list), 'cause')}" if self.findings else findings
+
+    @cached_property
     def clauses(self) -> dict[str, dict[str, Status]]:
         """The worst verdict on each clause in each mode. A clause that looked at nothing is absent."""
         seen: dict[str, dict[str, set[Status]]] = defaultdict(lambda: defaultdict(set))
@@ -86,10 +136,19 @@ class Summary:
         }
 
     @property
-    def kept(self) -> tuple[int, int]:
-        """How many clauses held in every mode, of how many that were judged."""
-        judged = [set(modes.values()) - {"unsupported"} for modes in self.clauses.values()]
-        return judged.count({"pass"}), sum(map(bool, judged))
+    def counted_modes(self) -> tuple[str, ...]:
+        """Those that the status is about. A certificate is about `json` and `sse`; each further mode has its own."""
+        return CORE_MODES if self.certifiable else self.run.header.modes
+
+    @property
+    def kept(self) -> Kept:
+        counted = (*self.counted_modes, COMPILE)
+        held = judged = 0
+        for by_mode in self.clauses.values():
+            statuses = {status for mode, status in by_mode.items() if mode in counted} - {"unsupported"}
+            held += statuses == {"pass"}
+            judged += bool(statuses)
+        return Kept(held, judged, () if self.run.header.modes == CORE_MODES else self.counted_modes)
 
     @cached_property
     def unexamined(self) -> list[str]:
@@ -98,11 +157,20 @@ class Summary:
         due = {result.trial.case.clause for result in self.run.results.values()}
         if header.whole and not header.shard:
             due = {name for name, clause in CERTIFIED_CLAUSES.items() if clause.edition <= header.edition}
-        counted = (*CORE_MODES, COMPILE) if self.certifiable else (*header.modes, COMPILE)
+        counted = (*self.counted_modes, COMPILE)
         for _, verdict in self.verdicts():
             if verdict.mode in counted and verdict.status in ("pass", "fail"):
                 due.discard(verdict.clause)
         return [name for name, clause in CLAUSES.items() if name in due and clause.level == "must"]
+
+    @property
+    def caveats(self) -> list[str]:
+        """What a reader has to know before trusting the status, beside the gaps."""
+        caveats = list(self.run.header.runtime.notes)
+        # Of a run that stopped early this would be a long list that says nothing new.
+        if self.complete and self.unexamined and not self.run.failed_fast:
+            caveats.append(f"Must clauses that judged nothing here: {', '.join(self.unexamined)}.")
+        return caveats
 
     @property
     def ran(self) -> int:
@@ -188,16 +256,17 @@ class Summary:
 
     @cached_property
     def status(self) -> RunStatus:
-        """A certificate is about `json` and `sse`; each further mode has its own, in `modes`."""
-        return self.status_of(CORE_MODES if self.certifiable else self.run.header.modes)
+        return self.status_of(self.counted_modes)
 
     @property
     def modes(self) -> dict[str, str]:
-        judged = {mode for verdicts in self.clauses.values() for mode, s in verdicts.items() if s != "unsupported"}
-        return {
-            mode: self.status_of([mode]) if mode in judged or not self.complete else "unsupported"
-            for mode in self.run.header.modes
-        }
+        judged: set[str] = set()
+        for by_mode in self.clauses.values():
+            judged.update(mode for mode, status in by_mode.items() if status != "unsupported")
+        statuses: dict[str, str] = {}
+        for mode in self.run.header.modes:
+            statuses[mode] = "unsupported" if self.complete and mode not in judged else self.status_of([mode])
+        return statuses
 
     @property
     def exit_code(self) -> int:
@@ -231,6 +300,7 @@ class Summary:
             "edition": header.edition,
             "clauses": self.clauses,
             "unexamined": self.unexamined,
+            "causes": [entry.data(self.findings) for entry in self.fix_list],
             "findings": [_finding(*pair) for pair in zip(self.findings, self.witnesses, strict=True)],
             "failing": self.failing,
             "blocked": self.unjudged("blocked"),

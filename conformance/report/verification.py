@@ -18,11 +18,11 @@ from conformance.model.run import Run
 from conformance.model.values import Json
 from conformance.model.verdict import Result
 from conformance.report import certificate
-from conformance.report.changes import departures
 from conformance.report.log import log_lines, log_path, parse_run
 from conformance.report.seals import as_written, first_edit
 from conformance.report.summary import Summary
 from conformance.report.text import count
+from conformance.triage.departures import departures
 
 
 @dataclass(frozen=True)

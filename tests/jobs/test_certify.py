@@ -13,7 +13,7 @@ def test_a_finding_can_be_read_and_replayed(cli, tmp_path):
     assert "FAIL  use.typed (must)  json, sse" in done.out
     again = next(line for line in done.out.split("\n") if line.startswith("  again")).split()[2:]
     assert cli(*again).code == 1
-    assert cli("check", again[-1]).code == 0
+    assert cli("check", again[-1]).code == cli("replay", again[-1]).code == 0
 
 
 def test_a_baseline_keeps_ci_green_until_something_changes(cli):
@@ -23,7 +23,7 @@ def test_a_baseline_keeps_ci_green_until_something_changes(cli):
     assert (known.code, known.json["status"]) == (0, "failed")
     fixed = cli("certify", "-k", "use.typed", "--baseline", "known.toml")
     assert fixed.code == 1
-    assert "STALE  use.typed" in fixed.out
+    assert "FIXED  use.typed" in fixed.out
 
 
 def test_the_users_own_pytest_set_up_is_shut_out(cli, tmp_path):

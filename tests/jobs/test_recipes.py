@@ -40,26 +40,61 @@ def test_no_script_holds_an_expression():
     assert not [script for script in found if "${{" in script]
 
 
+def run_script(script, folder, **env):
+    shell = ["bash", "-eo", "pipefail", "-c", script]
+    return subprocess.run(shell, cwd=folder, env=os.environ | env, capture_output=True).returncode
+
+
+def write_program(path, script):
+    path.parent.mkdir(parents=True)
+    path.write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
+
+
+def run_action(folder, command, arguments):
+    """Its outputs, and under "code" what it exited with."""
+    write_program(
+        folder / "axon-conformance" / "bin" / "axon-conformance", f'exec "{sys.executable}" -m conformance "$@"'
+    )
+    env = {"COMMAND": command, "RUNNER": "reference", "BINARY": "", "OUT": "out put", "RUNNER_TEMP": str(folder)}
+    env |= {"ARGUMENTS": arguments, "GITHUB_STEP_SUMMARY": "summary", "GITHUB_OUTPUT": "outputs"}
+    code = run_script(scripts(ROOT / "action.yml")[-1], folder, **env)
+    return dict(line.split("=", 1) for line in (folder / "outputs").read_text().splitlines()) | {"code": code}
+
+
 @pytest.mark.parametrize(
     ("command", "extra", "code", "said"),
     [("snapshot", "", 1, "no snapshot yet"), ("certify", "", 0, "passed"), ("certify", "--typo", 2, "could not run")],
 )
 def test_the_action_passes_on_the_outcome(tmp_path, command, extra, code, said):
-    tool = tmp_path / "axon-conformance" / "bin" / "axon-conformance"
-    tool.parent.mkdir(parents=True)
-    tool.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m conformance "$@"\n')
-    tool.chmod(0o755)
     cases = "my $(touch ran) cases"
     write_case(tmp_path / cases, "a", PROBE + 'flow Main() -> String { use Probe(v = "one") }')
-    env = {"COMMAND": command, "RUNNER": "reference", "BINARY": "", "OUT": "out put", "RUNNER_TEMP": str(tmp_path)}
-    env |= {"ARGUMENTS": f"--cases={cases}\n{extra}\n", "GITHUB_STEP_SUMMARY": "summary", "GITHUB_OUTPUT": "outputs"}
-    shell = ["bash", "-eo", "pipefail", "-c", scripts(ROOT / "action.yml")[-1]]
-    assert subprocess.run(shell, cwd=tmp_path, env=os.environ | env, capture_output=True).returncode == code
-    outputs = dict(line.split("=", 1) for line in (tmp_path / "outputs").read_text().splitlines())
-    assert outputs["exit-code"] == str(code)
+    outputs = run_action(tmp_path, command, f"--cases={cases}\n{extra}\n")
+    assert (outputs["code"], outputs["exit-code"], "ledger" in outputs) == (code, str(code), False)
     assert said in Path(outputs["markdown"]).read_text().lower()
     assert (tmp_path / "summary").read_text() == Path(outputs["markdown"]).read_text()
     assert not (tmp_path / "ran").exists()
+
+
+def test_after_a_campaign_the_action_passes_on_the_ledger(tmp_path):
+    outputs = run_action(tmp_path, "fuzz", "--examples=2\n--without=database\n--seed=1\n")
+    assert Path(outputs["ledger"]).read_text() == "# Bugs found by fuzzing\n\n0 open.\n"
+
+
+@pytest.mark.parametrize(
+    ("standing", "request_made"),
+    [
+        ("", "repos/a/b/issues --field title=Bugs found by fuzzing --field labels[]=ours --field body=@ledger.md"),
+        ("12 7", "--method PATCH repos/a/b/issues/12 --field body=@ledger.md"),
+    ],
+)
+def test_the_nightly_recipe_keeps_one_issue(tmp_path, standing, request_made):
+    stand_in = f'if [ "$2" = --paginate ]; then for n in {standing}; do echo $n; done; else echo "$*" >>requests; fi'
+    write_program(tmp_path / "bin" / "gh", stand_in)
+    (script,) = scripts(ROOT / "examples" / "workflows" / "nightly-fuzz.yml")
+    path = f"{tmp_path / 'bin'}:{os.environ['PATH']}"
+    assert run_script(script, tmp_path, PATH=path, GITHUB_REPOSITORY="a/b", LABEL="ours") == 0
+    assert (tmp_path / "requests").read_text() == f"api --silent {request_made}\n"
 
 
 def test_no_action_runs_on_node_20():

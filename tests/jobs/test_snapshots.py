@@ -7,8 +7,10 @@ import pytest
 from conformance.clauses import judge
 from conformance.jobs.snapshots import compare_snapshots, read_stored, update_snapshots
 from conformance.model.errors import InputError
-from conformance.model.observation import Gap
+from conformance.model.observation import Compilation, Gap
 from conformance.model.run import Stage
+from conformance.model.verdict import Verdict
+from conformance.report.diff.views import markdown, terminal_lines
 from tests.report.judged import HOSTILE, MODES, result, run_of, seen, unobserved
 from tests.support import PROBE, write_case
 
@@ -53,6 +55,34 @@ def test_one_file_for_each_case_and_only_what_differs_is_written(folder):
     assert "mode.effects" in cause.failing
     assert update(folder, changed).written == ["a"]
     assert check(folder, changed).exit_code == 0
+
+
+def views(found):
+    return "\n".join(line.text for line in terminal_lines(found)), markdown(found)
+
+
+def test_a_change_names_what_it_broke_and_not_what_was_broken_before(folder):
+    lost = Verdict("provenance.lineage", "sse", "fail", "no lineage", "[]", "not reported", kind="not-delivered")
+    changed = result("a", "")
+    found = check(folder, run_of(replace(changed, verdicts=(*changed.verdicts, lost)), result("deep/b")))
+    for text in views(found):
+        assert "An argument arrives empty" in text
+        assert "lineage" not in text
+
+
+def test_a_program_that_no_longer_compiles_is_named_with_its_error_and_its_clause(tmp_path):
+    def refused(name, error):
+        return unobserved(name, deployed=Compilation("refused", f"x.axon  1 error(s)\n  error [line 4]: {error}"))
+
+    update(tmp_path, run_of(*map(result, "abcd")))
+    broken = refused("a", "no tool 'A' is declared"), refused("b", "no tool 'B' is declared"), refused("c", "too deep")
+    found = check(tmp_path, run_of(*broken, result("d")))
+    assert [(group.cases, group.message, group.failing) for group in found.causes[:1]] == [
+        (("a", "b"), "no longer compiles: error [line 4]: no tool 'A' is declared", ("mode.effects",))
+    ]
+    assert found.causes[1].failing == ("mode.effects",)
+    for text in views(found):
+        assert "no longer compiles" in text and "too deep" in text
 
 
 def test_format_1_opens_with_any_line_ending_and_a_later_one_is_refused(tmp_path):

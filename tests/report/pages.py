@@ -7,8 +7,10 @@ from conformance.model.case import Case
 from conformance.model.observation import Call, Compilation, Observation, Reply, Token, Trial
 from conformance.model.run import Footer, Header, Identity, Run, Stage
 from conformance.model.verdict import Result, Verdict
+from conformance.report.baseline import Baseline
+from conformance.report.baseline_update import updated
+from conformance.report.formats.run_report import reports_of
 from conformance.report.log import FORMAT
-from conformance.report.standing import standings
 from conformance.report.summary import Summary
 from tests.support import PROBE
 
@@ -67,7 +69,8 @@ def hostile():
     program = case(f"odd/{HOSTILE}", f'use Probe(v = "{quoted}")', about=HOSTILE, args={HOSTILE: HOSTILE})
     seen = Observation("sse", reply, calls, {HOSTILE: [HOSTILE]})
     trial = Trial(program, Compilation("accepted", HOSTILE, HOSTILE), observations=(seen,))
-    result = Result(trial, (Verdict("mode.effects", "sse", "fail", HOSTILE, HOSTILE, f"{HOSTILE} too", "tools"),))
+    differs = Verdict("mode.effects", "sse", "fail", HOSTILE, HOSTILE, f"{HOSTILE} too", "tools")
+    result = Result(trial, (differs, Verdict("provenance.lineage", "sse", "fail", HOSTILE, HOSTILE, "not reported")))
     others = unjudged("a", "blocked", HOSTILE), unjudged("b", "error", HOSTILE), unjudged("c", "unsupported", HOSTILE)
     runtime = Identity(HOSTILE, HOSTILE, HOSTILE, (HOSTILE,))
     run = run_of(result, *others, runtime=runtime, command=(HOSTILE,), runtime_flags=(HOSTILE,), started=HOSTILE)
@@ -88,8 +91,12 @@ INCOMPLETE = {
 """Runs in which nothing failed, and which prove nothing."""
 
 
-def shown(*runs):
-    return standings([Summary(run) for run in runs])
+def shown(*runs, baseline=None):
+    return reports_of([Summary(run, baseline) for run in runs])
+
+
+def baseline_of(run, reason):
+    return Baseline(known=[bug.model_copy(update={"reason": reason}) for bug in updated(Baseline(), run).known])
 
 
 def assert_inert_in_a_log(text):

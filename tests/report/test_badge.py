@@ -2,7 +2,7 @@ from xml.etree.ElementTree import fromstring
 
 import pytest
 
-from conformance.report.badge import render_badge
+from conformance.report.formats.badge import render_badge
 from tests.report import pages
 from tests.report.pages import campaign, failing, passing, run_of, shown
 

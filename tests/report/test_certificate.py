@@ -12,7 +12,7 @@ from conformance.jobs.publishing import publish
 from conformance.model.errors import ConformanceError, InputError
 from conformance.model.run import Footer, Identity, Stage
 from conformance.report import verification
-from conformance.report.baseline import Differences
+from conformance.report.baseline import Baseline
 from conformance.report.certificate import certificate, certificate_files
 from conformance.report.folder import OutFolder
 from conformance.report.log import read_run
@@ -68,7 +68,7 @@ def test_what_a_certificate_says(folder):
 
 
 def test_a_baseline_has_no_bearing():
-    assert certificate_files(Summary(RUN, Differences())) == certificate_files(Summary(RUN)) != {}
+    assert certificate_files(Summary(RUN, Baseline())) == certificate_files(Summary(RUN)) != {}
 
 
 @pytest.mark.parametrize(

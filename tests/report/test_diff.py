@@ -10,7 +10,7 @@ from conformance.model.observation import Compilation, Gap
 from conformance.model.run import Stage
 from conformance.model.verdict import Verdict
 from conformance.report.diff import compare_runs
-from conformance.report.diff_views import SCREEN_LINES, SCREEN_WIDTH, markdown, terminal_lines
+from conformance.report.diff.views import SCREEN_LINES, SCREEN_WIDTH, markdown, terminal_lines
 from tests.report.judged import HOSTILE, MODES, result, run_of, saved, seen, unobserved
 
 REFUSED = {"deployed": Compilation("refused", "no such verb")}

@@ -2,7 +2,7 @@ from xml.etree.ElementTree import fromstring
 
 import pytest
 
-from conformance.report.junit import render_junit
+from conformance.report.formats.junit import render_junit
 from conformance.report.summary import Summary
 from tests.report import pages
 from tests.report.pages import campaign, failing, passing, run_of, shown, unjudged

@@ -4,16 +4,17 @@ import json
 import re
 from dataclasses import replace
 from itertools import combinations
+from pathlib import Path
 
 import pytest
 
-from conformance.corpus.reader import read_cases
+from conformance.corpus.reader import case_files, read_cases
 from conformance.model.facts import Facts
 from conformance.model.verdict import Verdict
-from conformance.report.page import graph, render_page
-from conformance.report.page.cases import sides
-from conformance.report.page.divergence import flow_of
-from conformance.report.page.timeline import bars
+from conformance.report.divergence import flow_of
+from conformance.report.formats.page import graph, render_page
+from conformance.report.formats.page.cases import sides
+from conformance.report.formats.page.timeline import bars
 from tests.report import pages
 from tests.report.pages import campaign, case, failing, observed, passing, probe, run_of, shown
 
@@ -31,7 +32,7 @@ def with_program(program):
 def test_one_log_gives_one_page_with_the_verdict_first():
     page = render_page(shown(run_of(passing(), failing(), whole=True)))
     assert page == render_page(shown(run_of(failing(), passing(), whole=True)))
-    order = ["Not certified", "sends a request twice", 'id="matrix"', 'id="cases"']
+    order = ["Not certified", "Sends a request twice", 'id="matrix"', 'id="cases"']
     assert sorted(order, key=page.index) == order
 
 
@@ -107,3 +108,8 @@ def test_modes_that_only_disagree_have_no_expected_side():
         Verdict("mode.effects", "sse", "fail", "", "a", "b"),
     ]
     assert [name for name, _ in sides(verdicts)] == ["json", "sse"]
+
+
+def test_the_address_in_the_manual_is_of_a_shipped_case():
+    manual = (Path(__file__).parents[2] / "docs" / "reports.md").read_text()
+    assert re.search(r"report.html#run=1&case=([^`]*)", manual)[1] in case_files()

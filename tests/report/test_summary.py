@@ -1,7 +1,8 @@
 import pytest
 
 from conformance.model.verdict import Verdict
-from conformance.report.baseline import Differences
+from conformance.report.baseline import Baseline
+from conformance.report.baseline_update import updated
 from conformance.report.summary import Summary
 from conformance.report.text import inert
 from conformance.triage.grouping import group
@@ -39,7 +40,8 @@ def test_an_optional_mode_is_certified_apart():
 
 
 def test_a_baseline_changes_the_exit_code_and_not_the_status():
-    summary = Summary(run_of(result("a", fails())), Differences())
+    run = run_of(result("a", fails()))
+    summary = Summary(run, updated(Baseline(), run))
     assert (summary.status, summary.exit_code) == ("not-certified", 0)
 
 

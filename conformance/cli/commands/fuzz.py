@@ -88,7 +88,8 @@ def fuzz(
     if not (seconds or examples):
         seconds = DEFAULT_SECONDS
     scope = Scope(seconds, examples, campaigns, without)
-    edition = choose_edition(edition, {str(baseline): read_baseline(baseline).edition} if baseline else {}, ui.note)
+    known = read_baseline(baseline) if baseline else None
+    edition = choose_edition(edition, {str(baseline): known.edition} if known else {}, ui.note)
     flags = options.runtime_flags(target)
     again = ["fuzz", *flags, *options.mode_flags(target), "--edition", str(edition), "--seed", str(seed)]
     plan = Plan(
@@ -107,7 +108,7 @@ def fuzz(
     if dry_run:
         return rehearse(ui, lambda folder: run_campaign(plan, scope, baseline, folder, ui))
     with open_out(out, "fuzz") as folder:
-        summary = Summary(run_campaign(plan, scope, baseline, folder, ui))
+        summary = Summary(run_campaign(plan, scope, baseline, folder, ui), known)
         publish(summary, folder)
         ui.show(change_lines(summary))
         ui.show(report_lines(summary, folder.path))

@@ -19,7 +19,7 @@ def merge(ui: Ui, paths: tuple[Path, ...], baseline: Path | None, out: Path | No
     from conformance.cli.running import open_out, present
     from conformance.jobs.publishing import publish
     from conformance.model.errors import InputError
-    from conformance.report.baseline import compare, read_baseline
+    from conformance.report.baseline import read_baseline
     from conformance.report.log import log_path
     from conformance.report.merging import read_shards, write_merged
     from conformance.report.summary import Summary
@@ -30,6 +30,6 @@ def merge(ui: Ui, paths: tuple[Path, ...], baseline: Path | None, out: Path | No
         if any(folder.path.samefile(log_path(path).parent) for path in paths):
             raise InputError(f"{folder.path}: is one of the shards, and would be lost.", "Give another --out.")
         run = write_merged(shards, folder)
-        summary = Summary(run, compare(known, run) if known else None)
+        summary = Summary(run, known)
         publish(summary, folder)
         return present(ui, summary, folder.path)

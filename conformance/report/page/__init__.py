@@ -1,5 +1,0 @@
-"""The HTML report: one file that needs no network."""
-
-from conformance.report.page.document import render_page
-
-__all__ = ["render_page"]
