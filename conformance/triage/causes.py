@@ -1,18 +1,20 @@
 """Gathering findings into causes: one for each bug, the worst first.
 
-One bug trips several clauses, and so gives several findings. They are joined in three steps, from the surest
+One bug trips several clauses, and so gives several findings. They are joined in four steps, from the surest
 evidence to the weakest. A bug hidden under another's name costs more than a bug listed twice, so in doubt
 findings stay apart.
 
 1. Findings with one telling symptom in the same modes are one cause.
 2. A finding joins the cause that explains it: one that changes what the flow does, in the same cases and modes.
 3. Causes in the same modes join where one construct sets them all off.
+4. A cause that fails many cases takes in those with its symptom and modes, unless something else sets them off.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Final
 
 from conformance.clauses import CLAUSES
 from conformance.model.modes import CORE_MODES, in_order
@@ -22,6 +24,9 @@ from conformance.triage.evidence import CaseInMode, Evidence, EvidenceReader, mo
 from conformance.triage.grouping import LEVELS
 from conformance.triage.shapes import Symptom
 from conformance.triage.suspects import Suspects
+
+_MANY_CASES: Final = 5
+"""From this many failing cases on, what they have in common is no longer chance."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +75,7 @@ def causes_of(run: Run, findings: Sequence[Finding]) -> list[Cause]:
     gatherings = _by_symptom(map(reader.evidence, findings))
     gatherings = _with_the_explained(gatherings)
     gatherings = _by_construct(gatherings, suspects)
+    gatherings = _by_shape(gatherings, suspects)
     causes = [_cause(gathering, suspects) for gathering in gatherings]
     causes.sort(key=lambda cause: (LEVELS.index(cause.level), not cause.symptom.harm, -len(cause.cases)))
     return causes
@@ -95,10 +101,16 @@ def _look_alike(one: Evidence, other: Evidence) -> bool:
         return False
     same_check = one.finding.signature.same_fault(other.finding.signature) and not (one.derailed or other.derailed)
     if not one.symptom.telling:
+        if one.finding.signature.reduced and other.finding.signature.reduced:
+            return _nest(one.finding.features, other.finding.features) and _nest(one.core_modes, other.core_modes)
         # Its findings were told apart by a guess at their triggers, which a shape that they share outweighs.
         return same_check and one.core_modes == other.core_modes and _may_share_a_trigger(one, other)
     # One check that fails in fewer modes on some cases had less to look at there.
     return one.core_modes == other.core_modes or (same_check and not set(one.modes).isdisjoint(other.modes))
+
+
+def _nest(some: Sequence[str], others: Sequence[str]) -> bool:
+    return set(some) <= set(others) or set(others) <= set(some)
 
 
 def _may_share_a_trigger(one: Evidence, other: Evidence) -> bool:
@@ -168,8 +180,8 @@ def _by_construct(gatherings: list[_Gathering], suspects: Suspects) -> list[_Gat
 
 
 def _may_be_kin(one: Evidence, other: Evidence) -> bool:
-    if other.is_undecided:
-        return one.is_undecided or (one.spreads and len(one.core_modes) == 1)
+    if other.is_undecided and len(one.core_modes) == 1:
+        return one.spreads or one.aspect == other.aspect
     if one.core_modes != other.core_modes or (one.symptom.telling and other.symptom.telling):
         return False
     return (one.spreads and other.spreads) or (bool(one.aspect) and one.aspect == other.aspect)
@@ -191,6 +203,37 @@ def _set_off_alike(
     return best
 
 
+# Step 4.
+
+
+def _by_shape(gatherings: list[_Gathering], suspects: Suspects) -> list[_Gathering]:
+    kept: list[_Gathering] = []
+    for gathering in sorted(gatherings, key=lambda each: -len(each.cases)):
+        for wider in kept:
+            if _takes_in(wider, gathering, suspects):
+                wider.take(gathering.members)
+                break
+        else:
+            kept.append(gathering)
+    return kept
+
+
+def _have_one_shape(one: Evidence, other: Evidence) -> bool:
+    if one.symptom.name != other.symptom.name or one.core_modes != other.core_modes:
+        return False
+    # Nearly any bug can give some value that is wrong.
+    return not one.symptom.name.startswith("other-") or one.finding.clause == other.finding.clause
+
+
+def _takes_in(wider: _Gathering, narrower: _Gathering, suspects: Suspects) -> bool:
+    if len(wider.cases) < _MANY_CASES or not _have_one_shape(wider.founder, narrower.founder):
+        return False
+    if shared := suspects.shared_by(wider.cases):
+        return not set(shared).isdisjoint(suspects.shared_by(narrower.cases))
+    # Any single case has some rare feature, which then says nothing.
+    return len(narrower.cases) == 1 or not suspects.likeliest(narrower.cases)
+
+
 # The result.
 
 
@@ -207,7 +250,7 @@ def _cause(gathering: _Gathering, suspects: Suspects) -> Cause:
 
 
 def _trigger(gathering: _Gathering, example: Finding, suspects: Suspects) -> tuple[str, ...]:
-    if example.features and {member.finding.features for member in gathering.members} == {example.features}:
+    if example.features and all(set(example.features) <= set(each.finding.features) for each in gathering.members):
         return example.features
     # That a returned value is lost in programs with a `return` goes without saying.
     if gathering.founder.symptom.telling and not gathering.founder.derailed:

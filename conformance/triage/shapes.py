@@ -149,8 +149,9 @@ def of_values(noun: str, due: Json, actual: Json) -> Symptom:
 def _of_part(noun: str, departure: Departure) -> Symptom:
     _, due, actual = departure
     if actual is NOT_REPORTED:
-        what = "a list item" if isinstance(due, list) else noun
-        return Symptom("left-out", f"{what} is left out", "loses")
+        if isinstance(due, list):
+            return _of_lists(due, [])
+        return Symptom(f"{noun} left out", f"{noun} is left out", "loses", telling=True)
     if due is NOT_REPORTED:
         what = "a list item" if isinstance(actual, list) else noun
         return Symptom("added", f"{what} is added", "invents")
@@ -203,7 +204,7 @@ def _ascii_words(text: str) -> list[str]:
 def _of_lists(due: list[Json], actual: list[Json]) -> Symptom:
     """The lists differ in length."""
     if len(actual) < len(due):
-        return Symptom("left-out", "a list item is left out", "loses")
+        return Symptom("item-left-out", "a list item is left out", "loses")
     if _letters(due) == _letters(actual):
         return Symptom("item-split", "a list item is split", "invents", telling=True)
     return Symptom("added", "a list item is added", "invents")

@@ -20,6 +20,8 @@ _TELLING: Final = 1 / 2
 class Suspects:
     def __init__(self, run: Run) -> None:
         self._results = run.results
+        # A campaign logs no case that passed.
+        self._can_tell = len(run.results) >= _FEWEST_CASES and not run.sampled
 
     def _count(self, cases: Iterable[str]) -> Counter[str]:
         """How many of these cases have each feature."""
@@ -34,7 +36,7 @@ class Suspects:
 
     def shared_by(self, cases: Collection[str]) -> list[str]:
         """The features that nearly all these cases have and that are not common, the best fit first."""
-        if len(self._results) < _FEWEST_CASES:
+        if not self._can_tell:
             return []
         counts = self._count(cases)
         shared = []

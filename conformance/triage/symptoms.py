@@ -30,6 +30,8 @@ class Consequence:
     harm: Harm = ""
     spreads: bool = False
     """Whether it changes what the flow goes on to do, and so explains other differences in the same run."""
+    shape: str = ""
+    """The name of the symptom that a difference has when this is its cause."""
 
 
 CONSEQUENCES: Final = {
@@ -46,12 +48,12 @@ CONSEQUENCES: Final = {
     "wrong-start": Consequence(spreads=True),
     "over-budget": Consequence(spreads=True),
     "walk-varies": Consequence(spreads=True),
-    "abort-hidden": Consequence("loses", spreads=True),
+    "abort-hidden": Consequence("loses", spreads=True, shape="not-failed"),
     "failure-hidden": Consequence("invents", spreads=True),
     "not-joined": Consequence(spreads=True),
     "misfiled": Consequence("loses"),
-    "never-sent": Consequence("loses", spreads=True),
-    "sent-again": Consequence("invents", spreads=True),
+    "never-sent": Consequence("loses", spreads=True, shape="tool-call-missing"),
+    "sent-again": Consequence("invents", spreads=True, shape="tool-call-repeated"),
     "result-made-up": Consequence("invents", spreads=True),
     "model-not-asked": Consequence("loses", spreads=True),
     "forced": Consequence("invents", spreads=True),
@@ -153,10 +155,10 @@ def _in_the_clauses_words(verdict: Verdict) -> Symptom:
     words = verdict.message
     if words.partition(" ")[0] in _VERBS:
         words = f"the {'compiler' if verdict.mode == COMPILE else 'runtime'} {words}"
-    harm = consequence_of(verdict.kind).harm
+    consequence = consequence_of(verdict.kind)
     with suppress(ValueError):
         shown = of_values("a value", loads(verdict.expected), loads(verdict.actual))
-        if harm and shown.telling:
+        if consequence.harm and shown.telling:
             return replace(shown, words=words)
     # A check names an aspect where its kind alone may hold several bugs.
-    return Symptom(verdict.message, words, harm, telling=not verdict.aspect)
+    return Symptom(consequence.shape or verdict.message, words, consequence.harm, telling=not verdict.aspect)

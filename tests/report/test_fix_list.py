@@ -143,6 +143,34 @@ def test_aborts_are_one_cause_only_where_the_runtime_says_the_same():
     assert ("it said", "Main failed at 1: pool is closed") in found[1].rows
 
 
+def test_a_wide_bug_takes_in_its_symptom_elsewhere_unless_another_construct_sets_that_off():
+    def lost(name, clause, body='use Probe(v = "one")'):
+        result = judged(name, ["one"], clause=clause, body=body)
+        return replace(result, verdicts=tuple(each for each in result.verdicts if each.clause == clause))
+
+    remembering = 'remember x in Lore\nuse Probe(v = "one")'
+    found = entries(
+        *(lost(f"wide-{n}", "use.typed") for n in range(5)),
+        lost("stray", "use.result"),
+        *(lost(f"memory-{n}", "values.memory", remembering) for n in range(2)),
+        *(judged(f"sound-{n}", ["one"], probe("one")) for n in range(20)),
+    )
+    assert [entry.clauses for entry in found] == [["use.typed", "use.result"], ["values.memory"]]
+
+
+def test_a_campaigns_findings_are_one_cause_where_one_trigger_holds_the_other():
+    def witness(name, *trigger):
+        result = pages.failing(name, message="hides an abort")
+        return result.about([replace(result.faults()[0], trigger=trigger, reduced=True)])
+
+    nested = ("if", "if>mutate", "mutate", "mutate:floor", "nested", "use")
+    others = [witness(f"other-{n}", f"verb{n}") for n in range(20)]
+    run = run_of(witness("a", *nested), witness("b", *nested, "output"), witness("c", "if", "purge"), *others, seed=1)
+    found = Summary(run).fix_list
+    assert [entry.cause.cases for entry in found if len(entry.cause.cases) > 1] == [("a", "b")]
+    assert found[0].headline == "Hides an abort (with `mutate` inside `if` and `mutate:floor`)"
+
+
 def test_the_ranking():
     def failing(name, clause, kind, cases):
         verdict = Verdict(clause, "sse", "fail", name, kind=kind)

@@ -1,5 +1,6 @@
 """One entry of the fix list, in the words that the terminal, the Markdown, the page and `summary.json` share."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -23,6 +24,9 @@ from conformance.report.text import clipped, count, some
 from conformance.triage.causes import Cause, causes_of
 
 _FEATURES_IN_A_HEADLINE: Final = 2
+_CARRIERS: Final = ("use", "step", "abort")
+"""Features that a program has only so that a fault can be seen."""
+_NESTING: Final = re.compile(r"(\w+)>(\w+)")
 _QUOTED: Final = 300
 
 
@@ -48,9 +52,9 @@ class Entry:
 
     @property
     def headline(self) -> str:
-        words, trigger = self.cause.symptom.words, self.cause.trigger
-        if 0 < len(trigger) <= _FEATURES_IN_A_HEADLINE:
-            words += f" ({', '.join(map(_in_words, trigger))})"
+        words = self.cause.symptom.words
+        if features := _most_particular(self.cause.trigger):
+            words += f" (with {' and '.join(map(_in_words, features))})"
         return words[:1].upper() + words[1:]
 
     @property
@@ -165,11 +169,21 @@ class Entry:
         return data
 
 
+def _most_particular(trigger: Sequence[str]) -> list[str]:
+    """Those features that fit a headline. `if>persist` says all that `if`, `persist` and `nested` do."""
+    implied = set(_CARRIERS)
+    for feature in trigger:
+        if nesting := _NESTING.fullmatch(feature):
+            implied.update(("nested", *nesting.groups()))
+        elif ":" in feature:
+            implied.add(feature.partition(":")[0])
+    return [feature for feature in trigger if feature not in implied][:_FEATURES_IN_A_HEADLINE]
+
+
 def _in_words(feature: str) -> str:
-    outer, nests, inner = feature.partition(">")
-    if nests and outer.isalpha() and inner.isalpha():
-        return f"`{inner}` inside `{outer}`"
-    return "in a nested node" if feature == "nested" else f"with `{feature}`"
+    if nesting := _NESTING.fullmatch(feature):
+        return f"`{nesting[2]}` inside `{nesting[1]}`"
+    return "a nested node" if feature == "nested" else f"`{feature}`"
 
 
 def fix_list(
