@@ -129,8 +129,13 @@ def _is_unasked(call: Call, facts: Facts) -> bool:
 def _aborts_without_cause(run: ModeRun) -> bool:
     if run.completed or run.case.abort or any(call.failed for call in run.calls):
         return False
-    if "outcome" in (run.case.golden or {}):
-        return as_golden(run, "outcome").status == "fail"
+    golden = run.case.golden or {}
+    departed = [aspect for aspect in golden if as_golden(run, aspect).status == "fail"]
+    if "outcome" in golden:
+        return "outcome" in departed
+    if golden and not departed:
+        # It did all that was due, as when a budget stops it, and it is the other mode that goes too far.
+        return False
     return any(peer.completed for peer in run.peers)
 
 

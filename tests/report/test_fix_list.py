@@ -9,6 +9,7 @@ import pytest
 
 from conformance.catalogue.confirmation import contested_file, read_record
 from conformance.clauses import CLAUSES, judge
+from conformance.clauses.mode_run import ModeRun
 from conformance.corpus.reader import parse_case, read_cases
 from conformance.model.case import Table
 from conformance.model.observation import Call, Compilation, Trial
@@ -19,7 +20,7 @@ from conformance.report.fixlist.excerpt import FLOW_LINES
 from conformance.report.summary import Summary
 from conformance.report.terminal import LISTED, report_lines
 from conformance.triage.shapes import shape
-from conformance.triage.symptoms import CONSEQUENCES
+from conformance.triage.symptoms import CONSEQUENCES, derailment
 from tests.report import pages
 from tests.report.judged import MODES, probe, program, run_of, seen
 from tests.support import PROBE, case_text
@@ -259,6 +260,14 @@ def test_each_finding_of_a_real_release_is_in_one_cause(recorded):
 def test_bugs_of_a_real_release_that_look_alike(recorded, one, other, together):
     shared = [entry for entry in recorded.fix_list if {one, other} <= set(entry.cause.cases)]
     assert any(not entry.clause.id.startswith("provenance.") for entry in shared) == together
+
+
+def test_an_abort_that_is_due_derails_nothing(recorded):
+    def derailed(case):
+        return {run.mode.name for run in ModeRun.each(recorded.run.results[case].trial) if derailment(run)}
+
+    assert derailed("capabilities/budget-second-call") == set()
+    assert derailed("capabilities/resource-persist") & {"json", "sse"} == {"sse"}
 
 
 def test_a_contested_golden_comes_with_its_basis(recorded):
