@@ -173,7 +173,7 @@ def _call(call: Call, *, history: bool) -> dict[str, Json]:
     return shown | _filled(
         host=call.kind == "model" and call.name,
         history=history and [f"{role}: {text}" for role, text in call.history],
-        system=call.system and call.system.split("\n"),
+        system_prompt=call.system and call.system.split("\n"),
         system_markers=not call.system and call.markers,
         offered=call.offered,
         rpc_method=isinstance(call.rpc, dict) and call.rpc.get("method"),

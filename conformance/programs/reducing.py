@@ -1,7 +1,7 @@
 """Making a failing program small, for a bug report."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Final
 
@@ -10,11 +10,14 @@ from conformance.clauses import CLAUSES
 from conformance.jobs.interrupts import raise_if_interrupted
 from conformance.jobs.observing import attempt
 from conformance.jobs.progress import Progress
+from conformance.language import tree
 from conformance.model.case import Case
 from conformance.model.errors import ConformanceError, InputError, Unavailable
 from conformance.model.signature import Signature
 from conformance.model.verdict import Result
+from conformance.prediction.sketch import Sketch
 from conformance.programs.cases.markers import plain_facts
+from conformance.programs.world.schema import Schema
 from conformance.triage.grouping import LEVELS
 from conformance.triage.known import triggered_by
 from conformance.triage.moves import SHRINKING
@@ -75,7 +78,7 @@ class ReductionJob:
         self._deadline = time.monotonic() + self._seconds
         self._progress.begin("seconds", int(self._seconds))
         try:
-            reducer.reduce(SHRINKING)
+            reducer.reduce((*SHRINKING, _less_sql))
         except KeyboardInterrupt:
             reducer.cut_short = True
         others = dict.fromkeys(failing.fault.clause for failing in wanted if failing.fault.clause != start.fault.clause)
@@ -88,6 +91,13 @@ class ReductionJob:
                 return misses
         cause = f"{failing.fault.clause} failed once, and not in {RERUNS} more runs, so it cannot be reduced."
         raise ConformanceError(cause, blocker="intermittent")
+
+
+def _less_sql(sketch: Sketch) -> Iterator[Sketch]:
+    """A bug report should hold no more of a production schema than it needs."""
+    if sketch.case.sql:
+        stores = [store.name for store in sketch.program.all(tree.Store)]
+        yield sketch.with_world(sql=Schema.read(sketch.case.sql, "").for_stores(stores).script(stores))
 
 
 def _weight(failing: Failing) -> tuple[bool, bool, int, int]:

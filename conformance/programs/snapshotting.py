@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from conformance.adapters import Target
+from conformance.clauses.scenario import EXPECT
 from conformance.corpus.expression import matcher
 from conformance.corpus.front_matter import has_front_matter
 from conformance.corpus.reader import keywords_of, read_case
@@ -18,7 +19,9 @@ from conformance.model.errors import InputError
 from conformance.model.run import Run
 from conformance.programs.options import CheckOptions
 from conformance.programs.paths import files_by_id
+from conformance.programs.results.known import KnownFailures, shipped_baseline
 from conformance.programs.results.misses import Miss, misses
+from conformance.programs.results.sieve import Sieve
 from conformance.programs.scenarios.file import scenario_file_of
 from conformance.programs.selection import RefusedFile, Selection, take_files
 
@@ -60,6 +63,14 @@ class SnapshotSelection:
             if name in self.selection.origins and (lines := misses(result, self.selection.origins[name])):
                 missed[name] = lines
         return Objections(slips, missed)
+
+    def news_in(self, run: Run, target: Target) -> Run:
+        """The run without the failures that say nothing of a change to a user's flow, which are not to be blamed."""
+        plain = {name: result for name, result in run.results.items() if result.trial.case.plain and result.failures}
+        if not plain:
+            return run
+        sieve = Sieve(frozenset({EXPECT}), KnownFailures(shipped_baseline(target, run.header.runtime)))
+        return replace(run, results=run.results | {name: sieve.sifted(result) for name, result in plain.items()})
 
     def used_to_run(self, refused: RefusedFile) -> bool:
         """Whether a program that does not compile has snapshots, from which that is a change like any other."""

@@ -30,13 +30,6 @@ def real():
             listener.accept()
 
 
-@pytest.fixture(params=["reference", "axon-lang"])
-def runtime(request):
-    if request.param == "reference":
-        return []
-    return ["--runner", "axon-lang", "--binary", request.getfixturevalue("axon_binary")]
-
-
 def test_the_users_database_and_tool_stay_unconnected(cli, tmp_path, real, runtime):
     source = f"""// staging is postgres://ann:hunter2@127.0.0.1:{real}/shop
     axonstore orders {{ backend: postgresql connection: "postgres://ann:hunter2@127.0.0.1:{real}/shop" }}
@@ -205,3 +198,13 @@ def test_an_anchor_of_short_words_is_missed_where_a_mode_drops_it(cli, tmp_path,
     source = 'anchor Cite { require: source } flow F() { step S { ask: "a" } } run F() constrained_by [Cite]'
     done = cli("check", "--runner", "axon-lang", "--binary", axon_binary, write(tmp_path, "p.axon", source), "--json")
     assert [finding["clause"] for finding in done.json["findings"]] == ["mode.anchors"]
+
+
+def test_a_column_that_the_database_fills_does_not_hide_the_others(bench):
+    sql = "create table s (id text, at int default (random()))"
+    source = 'axonstore s { backend: postgresql connection: "env:DSN" } flow F() { persist into s { id: "a" } }'
+    trial = bench.observe(parse_case(case_text(source, f'plain = true\nsql = "{sql}"'), "noisy"), control=True)
+    buffered, streamed = trial.observations
+    wrong = replace(streamed, rows={"s": [{"id": "b", "at": 1}]})
+    failures = judge(replace(trial, observations=(buffered, wrong)), CORE_MODES).failures
+    assert {(failure.clause, failure.aspect) for failure in failures} == {("mode.effects", "rows")}

@@ -9,7 +9,6 @@ from conformance.language import parse
 from conformance.model.case import Table
 from conformance.model.errors import InputError
 from conformance.programs.cases.plain import flow_case, read_program
-from conformance.programs.compiler import Compiler
 from conformance.programs.modules import LinkedProgram
 from conformance.programs.options import CheckOptions
 from conformance.programs.paths import files_by_id
@@ -18,29 +17,13 @@ from conformance.programs.refusal import Refusal
 from conformance.programs.world.accesses import accesses
 from conformance.programs.world.schema import Schema
 from conformance.programs.world.tables import GivenTables
+from tests.programs.projects import NoCompiler
 
 STORE = 'axonstore s { backend: postgresql connection: "env:REAL" %s }\n'
 TYPED = """type Risk(0.0..10.0)
 type Order compliance [GDPR] { id: Uuid, lines: List<Line>, parent: Order? }
 type Line { n: Int }
 flow F(who: String, n: Int, ok: Bool, r: Risk, order: Order, tags: [String], raw: Json) { }"""
-
-
-class NoCompiler(Compiler):
-    """As for a server at --url, of which we have no executable."""
-
-    @property
-    def adapter(self):
-        return self
-
-    def _identify(self):
-        return None
-
-    def check(self, source):
-        return None
-
-    def outline(self, source):
-        return None
 
 
 def program(source, sql="", **args):

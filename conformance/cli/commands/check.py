@@ -150,9 +150,9 @@ def _run(ui: Ui, plan: "Plan", selection: "Selection", sieve: "Sieve", out: Path
     from conformance.programs.job import BranchesByCase, CheckJob
     from conformance.programs.results.known import KnownFailures, shipped_baseline
     from conformance.programs.results.lines import file_lines, known_bug_lines, scenario_totals
-    from conformance.programs.results.misses import without_misses
     from conformance.programs.results.summary import CheckSummary
-    from conformance.report.summary import Summary
+    from conformance.report.baseline import USED
+    from conformance.report.baseline_update import render_baseline
     from conformance.report.terminal import closing_lines, report_lines
 
     announce_environment(ui, plan.target)
@@ -171,9 +171,10 @@ def _run(ui: Ui, plan: "Plan", selection: "Selection", sieve: "Sieve", out: Path
             branches=branches,
         )
         publish(summary, folder)
+        if not_counted := sieve.as_baseline(run):
+            folder.write(USED, render_baseline(not_counted))
     ui.show(file_lines(summary))
-    # A miss is the flow's affair, and was shown with its scenario. The findings are the runtime's.
-    ui.show(report_lines(Summary(without_misses(summary.run)), folder.path))
+    ui.show(report_lines(summary, folder.path))
     ui.show(known_bug_lines(summary))
     programs.tell_refusals(ui, summary.refused[len(selection.refused) :])
     for gap in summary.gaps:

@@ -111,7 +111,7 @@ def snapshot(
     with open_out(out, plan.job) as opened:
         summary = Summary(run_suite(plan, opened, ui))
         publish(summary, opened)
-    return _settle(ui, taken, summary, form, whole=whole, update=update)
+    return _settle(ui, target, taken, summary, form, whole=whole, update=update)
 
 
 def _corpus(expression: str, folder: Path) -> "SnapshotSelection":
@@ -140,12 +140,14 @@ def _nothing_runs(ui: Ui, taken: "SnapshotSelection", form: str, *, update: bool
     return Ending(data, _refusal_code(taken, update=update))
 
 
-def _settle(ui: Ui, taken: "SnapshotSelection", summary: "Summary", form: str, *, whole: bool, update: bool) -> Ending:
+def _settle(
+    ui: Ui, target: "Target", taken: "SnapshotSelection", summary: "Summary", form: str, *, whole: bool, update: bool
+) -> Ending:
     """Compare a finished run with the snapshots and, if that is asked for, update them."""
     from conformance.jobs.snapshots import compare_snapshots, update_snapshots
     from conformance.model.run import Stage
 
-    found = compare_snapshots(taken.stored, summary.run)
+    found = compare_snapshots(taken.stored, taken.news_in(summary.run, target))
     is_incomplete = bool(found.faults)
     objections = taken.objections(summary.run)
     slips = [slip for each in objections.slips.values() for slip in each]

@@ -4,7 +4,6 @@ A runtime does not say, and a branch that only binds or returns shows in no requ
 more, on a copy of the program in which each branch begins with a call to a tool of ours. That run is not judged.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Final
 
@@ -56,30 +55,34 @@ class TracedProgram:
         return declaration
 
     def _block(self, block: tree.Block, flow: str, within: int | None) -> tree.Block:
-        statements = []
-        for statement in block:
-            blocks = []
-            for inner, never in zip(tree.blocks(statement), _if_untaken(statement), strict=False):
-                if not never:
-                    blocks.append(self._block(inner, flow, within))
-                    continue
+        return tuple(self._statement(statement, flow, within) for statement in block)
+
+    def _statement(self, statement: tree.Statement, flow: str, within: int | None) -> tree.Statement:
+        """Of any other construct's blocks we do not know when they run, nor whether a `use` may stand there."""
+        if not isinstance(statement, tree.If | tree.For | tree.Par):
+            return statement
+        blocks = []
+        for block, never in zip(tree.blocks(statement), _if_untaken(statement), strict=True):
+            if never:
                 number = len(self.branches)
                 self.branches.append(Branch(flow, statement.line, never, within))
-                blocks.append((_mark(number), *self._block(inner, flow, number)))
-            statements.append(tree.with_blocks(statement, blocks) if blocks else statement)
-        return tuple(statements)
+                blocks.append((_mark(number), *self._block(block, flow, number)))
+            else:
+                blocks.append(self._block(block, flow, within))
+        return tree.with_blocks(statement, blocks)
 
 
-def _if_untaken(statement: tree.Statement) -> Iterator[str]:
+def _if_untaken(statement: tree.If | tree.For | tree.Par) -> tuple[str, ...]:
     """For each of a statement's blocks, words for its never running. Empty for one that is no branch."""
-    if isinstance(statement, tree.If) and not isinstance(statement.condition, tree.Bool):
-        condition = shortened(render_expression(statement.condition), 60, "...")
-        yield f"`if {condition}` is never true"
-        yield f"`if {condition}` is never false"
-    elif isinstance(statement, tree.For):
-        yield f"`for {statement.variable}` never has an item"
-    while True:
-        yield ""
+    if isinstance(statement, tree.Par):
+        return ("",)
+    if isinstance(statement, tree.For):
+        return (f"`for {statement.variable}` never has an item",)
+    # A `par` whose branches race has become an `if true`.
+    if isinstance(statement.condition, tree.Bool):
+        return "", ""
+    condition = shortened(render_expression(statement.condition), 60, "...")
+    return f"`if {condition}` is never true", f"`if {condition}` is never false"
 
 
 def _mark(number: int) -> tree.Statement:

@@ -137,7 +137,8 @@ def _nodes_with(feature: str, program: tree.Program, flow: str) -> Iterator[tree
     """A feature is a keyword, perhaps after `outer>` or before `:trait`; or `nested`."""
     outer, _, keyword = feature.partition(":")[0].rpartition(">")
     entry = program.find(tree.Flow, flow)
-    statements = list(tree.walk(entry.body)) if entry else []
+    # A statement at the top is surer to have run than one in a branch.
+    statements = [*entry.body, *tree.walk(entry.body)] if entry else []
     if outer or feature == "nested":
         around = [each for each in statements if outer in ("", each.construct.keyword)]
         statements = [inner for each in around for block in tree.blocks(each) for inner in tree.walk(block)]

@@ -8,7 +8,7 @@ from conformance.clauses.mode_run import noisy_columns
 from conformance.programs.cases.plain import PlainProgram
 from conformance.programs.results.coverage import abort, wholly_noisy
 from conformance.programs.results.known import SHIPPED
-from conformance.programs.results.summary import CheckSummary, KnownBugMet, ScenarioStatus
+from conformance.programs.results.summary import CheckSummary, ScenarioStatus
 from conformance.report.terminal import Line
 from conformance.report.text import count
 
@@ -19,7 +19,6 @@ _STATUSES: Final[dict[ScenarioStatus, tuple[str, str]]] = {
     "slip": ("SLIP", "bold red"),
     "unchecked": ("?", "yellow"),
 }
-_CULPRITS: Final = 3
 
 
 def file_lines(summary: CheckSummary) -> Iterator[Line]:
@@ -82,21 +81,14 @@ def _not_judged(summary: CheckSummary, cases: list[str]) -> Iterator[Line]:
 
 
 def known_bug_lines(summary: CheckSummary) -> Iterator[Line]:
-    runtime = summary.run.header.runtime
+    """Those that fail the run are told in their findings."""
     for bug in summary.known_bugs:
-        facts = f"{bug.clause}  {', '.join(bug.modes)}  {count(len(bug.culprits), 'case')}"
-        yield Line(f"KNOWN  {facts}: {bug.message}", "yellow")
-        yield Line(f"  It is a known bug of the runtime, {runtime.name} {runtime.version}. {bug.reason}".rstrip())
-        if set_off_by := _set_off_by(bug):
-            yield Line(f"  Set off by {set_off_by}.")
+        if bug.tolerated:
+            facts = f"{bug.clause}  {', '.join(bug.modes)}  {count(len(bug.culprits), 'case')}"
+            yield Line(f"KNOWN  {facts}: {bug.message}", "yellow")
+            yield from (Line(f"  {text}") for text in bug.explanation(summary.run.header.runtime))
     if not all(bug.tolerated for bug in summary.known_bugs):
         yield Line(f"To pass in spite of the runtime's known bugs, give --baseline {SHIPPED}.", "bold")
-
-
-def _set_off_by(bug: KnownBugMet) -> str:
-    places = list(dict.fromkeys(" with ".join(map(str, found)) for found in bug.culprits.values() if found))
-    rest = f"; and {len(places) - _CULPRITS} more, under `known_bugs` in summary.json"
-    return "; ".join(places[:_CULPRITS]) + (rest if len(places) > _CULPRITS else "")
 
 
 def scenario_totals(summary: CheckSummary) -> Iterator[Line]:

@@ -1,5 +1,6 @@
 """Which verdicts count: those of the chosen clauses, less the failures that the user's baseline knows."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -9,6 +10,7 @@ from conformance.model.errors import InputError, suggest
 from conformance.model.run import Run
 from conformance.model.verdict import Result
 from conformance.programs.results.known import KnownFailures
+from conformance.report.baseline import Baseline, KnownBug, observed_value
 from conformance.report.summary import fails_the_run
 
 
@@ -58,6 +60,24 @@ class Sieve:
 
     def sifted_run(self, run: Run) -> Run:
         return replace(run, results={name: self.sifted(result) for name, result in run.results.items()})
+
+    def as_baseline(self, run: Run) -> Baseline | None:
+        """What does not count, case by case, which is how the reports that are made from a log know a baseline."""
+        reasons: dict[tuple[str, str], dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
+        for name, result in sorted(run.results.items()):
+            counted = self.sifted(result).verdicts
+            known = {failure.verdict: failure.bug.reason for failure in self.known.among(result)}
+            for verdict in result.verdicts:
+                observed = observed_value(result, verdict)
+                if observed is not None and verdict not in counted:
+                    reason = known.get(verdict, "The run was told not to count this clause.")
+                    reasons[verdict.clause, reason][name][verdict.mode] = observed
+        if not reasons:
+            return None
+        bugs = [
+            KnownBug(clause=clause, reason=reason, cases=dict(cases)) for (clause, reason), cases in reasons.items()
+        ]
+        return Baseline(suite=run.header.suite, edition=run.header.edition, known=bugs)
 
     def fails(self, result: Result) -> bool:
         result = self.sifted(result)

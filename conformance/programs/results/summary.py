@@ -2,28 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
+from conformance.clauses.scenario import EXPECT
 from conformance.model.modes import in_order
-from conformance.model.run import Run, Stage
+from conformance.model.run import Identity, Run, Stage
 from conformance.model.values import Json
 from conformance.model.verdict import Result
 from conformance.programs.cases.plain import PlainProgram
 from conformance.programs.job import BranchesByCase
 from conformance.programs.results.coverage import Untested, abort, noise, unchecked, untested
 from conformance.programs.results.known import Culprit, KnownFailure, KnownFailures, culprits
-from conformance.programs.results.misses import Miss, misses
+from conformance.programs.results.misses import Miss, misses, without_misses
 from conformance.programs.results.sieve import Sieve
 from conformance.programs.selection import RefusedFile, Selection
+from conformance.report.fixlist.entries import Entry, fix_list
 from conformance.report.summary import Summary, fails_the_run
-from conformance.report.text import count
+from conformance.report.text import count, some
 
 ScenarioStatus = Literal["passed", "missed", "failed", "slip", "unchecked"]
 """`failed` is for one that did as expected, but broke another clause."""
 
 _INPUT_STAGES = ("programs", "slips")
+_CULPRITS = 3
 
 
 def review(selection: Selection, run: Run) -> list[Stage]:
@@ -53,6 +56,12 @@ class KnownBugMet:
     """By each case that meets it."""
     tolerated: bool
     """Whether it is in the baseline that the run was given. If not, only the runner's own knows it."""
+
+    def explanation(self, runtime: Identity) -> Iterator[str]:
+        yield f"It is a known bug of the runtime, {runtime.name} {runtime.version}. {self.reason}".rstrip()
+        places = list(dict.fromkeys(" with ".join(map(str, found)) for found in self.culprits.values() if found))
+        if places:
+            yield f"Set off by {some(places, _CULPRITS)}."
 
     def data(self) -> dict[str, Json]:
         set_off_by = {case: list(map(str, found)) for case, found in self.culprits.items()}
@@ -143,6 +152,25 @@ class CheckSummary(Summary):
                 found[failure.case] = culprits(failure.bug, case, written.get(places), places)
             modes = in_order([failure.verdict.mode for failure in alike])
             yield KnownBugMet(clause, message, reason, modes, found, tolerated)
+
+    @cached_property
+    def fix_list(self) -> list[Entry]:
+        """It is for the runtime's maintainers, so a miss is not on it. An entry says if its bug is a known one."""
+        files = dict(zip(map(id, self.findings), self.witnesses, strict=True))
+        findings = [finding for finding in self.findings if finding.clause != EXPECT]
+        entries = fix_list(without_misses(self.run), findings, [files[id(finding)] for finding in findings], None)
+        return [replace(entry, reasons=tuple(self._known_in(entry))) for entry in entries]
+
+    def _known_in(self, entry: Entry) -> Iterator[str]:
+        for bug in self.known_bugs:
+            cases = bug.culprits.keys() & entry.cause.cases
+            if cases and bug.clause in entry.clauses and not bug.tolerated:
+                extent = "" if len(cases) == len(entry.cause.cases) else f"In {count(len(cases), 'case')} of these: "
+                yield extent + "\n".join(bug.explanation(self.run.header.runtime))
+
+    @property
+    def found(self) -> str:
+        return count(sum(finding.clause != EXPECT for finding in self.findings), "finding")
 
     def results_of(self, program: PlainProgram) -> dict[str, Result]:
         """By the name of the scenario, or else of the flow."""
