@@ -3,7 +3,7 @@ description: Install axon-conformance and run one of its commands on an AXON run
 
 inputs:
   command:
-    description: certify, snapshot, fuzz or merge.
+    description: certify, check, snapshot, fuzz or merge.
     default: certify
   runner:
     description: A built-in runner, or the path of a runner.toml.

@@ -188,7 +188,7 @@ class _Intake:
         has_sql = bool(options.schema) or any(scenario.entry.sql for scenario in file.scenarios)
         with linked.places.placing_refusals():
             program = read_program(linked, name, self._compiler, options, has_sql=has_sql)
-            self._flows.update(program.flows)
+            self._flows.update(program.own_flows, (flow_of(scenario, program) for scenario in file.scenarios))
             stores = in_database(program.whole)
             needed = options.schema.for_stores(stores)
             if needed:

@@ -13,7 +13,7 @@ import pytest
 from tests.support import PROBE, write_case
 
 ROOT = Path(__file__).parents[2]
-WORKFLOWS = sorted((ROOT / "examples" / "workflows").glob("*.yml"))
+WORKFLOWS = sorted((ROOT / "examples").rglob("*.yml"))
 
 
 def scripts(path):
@@ -74,6 +74,21 @@ def test_the_action_passes_on_the_outcome(tmp_path, command, extra, code, said):
     assert said in Path(outputs["markdown"]).read_text().lower()
     assert (tmp_path / "summary").read_text() == Path(outputs["markdown"]).read_text()
     assert not (tmp_path / "ran").exists()
+
+
+def test_the_example_projects_workflow_passes_and_tells_of_a_miss(tmp_path, postgres_url):
+    project = ROOT / "examples" / "helpdesk"
+    workflow = (project / ".github" / "workflows" / "flows.yml").read_text()
+    steps = re.findall(r"command: (\w+)\n.*\n +arguments: \|\n((?: {12}.*\n)+)", workflow)
+    assert [command for command, _ in steps] == ["check", "snapshot"]
+    for command, arguments in steps:
+        folder = shutil.copytree(project, tmp_path / command)
+        assert run_action(folder, command, dedent(arguments))["code"] == 0
+    folder = shutil.copytree(project, tmp_path / "changed")
+    program = folder / "flows" / "desk.axon"
+    program.write_text(program.read_text().replace("on-call", "sales"))
+    assert run_action(folder, "check", dedent(steps[0][1]))["code"] == 1
+    assert 'team = "sales"' in (folder / "summary").read_text()
 
 
 def test_after_a_campaign_the_action_passes_on_the_ledger(tmp_path):

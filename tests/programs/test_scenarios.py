@@ -1,9 +1,11 @@
 """Scenario files: how they are read, the slips in them, and `check` and `scenarios` as a user runs them."""
 
 import json
+import re
 
 import pytest
 
+from conformance import shipped
 from conformance.model.errors import InputError
 from tests.programs.projects import CALM, DESK, URGENT, desk, refusal, take, write
 from tests.support import case_text
@@ -173,3 +175,11 @@ def test_a_written_file_passes_as_it_is_and_is_never_replaced(cli, tmp_path, run
     assert (done.code, done.json["scenarios"]["desk:Desk completes"]["status"]) == (0, "passed")
     assert cli("scenarios", "desk.axon").code == 2
     assert (tmp_path / "desk.scenarios.toml").read_text() == written
+
+
+def test_the_guides_example_passes(cli, tmp_path, runtime):
+    guide = (shipped.PACKAGE.parent / "docs/flows.md").read_text(encoding="utf-8")
+    blocks = dict(re.findall(r"```(axon|toml)\n(.*?)```", guide, re.DOTALL))
+    write(tmp_path, desk(blocks["toml"], blocks["axon"]))
+    done = cli("check", *runtime, "desk.axon")
+    assert (done.code, "2 of 2 scenarios passed" in done.out, "never exercised" in done.out) == (0, True, False)

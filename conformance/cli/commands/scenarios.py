@@ -40,12 +40,16 @@ def scenarios(ui: Ui, target: "Target", path: Path, args: tuple[str, ...], sql: 
         raise InputError(f"{path}: is a case, with a world of its own.", "Give a program with no front matter.")
     [program] = selection.programs
     database = any(case.uses_database for case in selection.cases)
+    drafts = []
     with examined_bench(selection.target_for(target), selection.identity, database=database, note=ui.note) as bench:
         observe = partial(bench.observe, control=True)
-        try:
-            drafts = [draft(program, case, selection.label(case), observe) for case in selection.cases]
-        except Refusal as refusal:
-            raise SetupError(f"{path}: {refusal}", blocker=refusal.blocker) from None
+        for case in selection.cases:
+            try:
+                drafts.append(draft(program, case, selection.label(case), observe))
+            except Refusal as refusal:
+                ui.error(f"{path}: {refusal}")
+    if not drafts:
+        raise SetupError("No flow ran, so nothing was written.", blocker="no_answer")
     file = path.with_name(path.stem + SUFFIX)
     sql_file = Path(os.path.relpath(sql.resolve(), path.parent.resolve())).as_posix() if sql else ""
     write_text(file, render_scenarios(path.name, drafts, sql_file))

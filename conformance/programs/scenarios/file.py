@@ -1,6 +1,7 @@
 """Finding and reading `NAME.scenarios.toml`."""
 
 import datetime
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +17,7 @@ from conformance.model.values import Json, encodable
 from conformance.programs.places import Settings
 
 SUFFIX: Final = ".scenarios.toml"
-_NEAR_MISS: Final = re.compile(r"[._-]scenarios?(?:\.(?:toml|txt|ya?ml))*", re.IGNORECASE)
+_NEAR_MISS: Final = re.compile(r"[._-]scenarios?(?:\.(?:toml|txt|ya?ml))*")
 
 
 class ScenarioTable(Strict):
@@ -104,26 +105,31 @@ def is_scenario_file(path: Path) -> bool:
     return path.name.lower().endswith(SUFFIX) and not path.name.startswith(".")
 
 
-def _beside(path: Path, name: str) -> Path | None:
-    if path.with_name(name).exists():
-        return path.with_name(name)
-    return next((other for other in sorted(path.parent.iterdir()) if other.name.lower() == name.lower()), None)
+def _endings_beside(path: Path, stem: str) -> dict[str, Path]:
+    """The files in the same folder whose names begin with this stem in any letter case, by the rest in lower case."""
+    found = {}
+    # This runs for each program of a folder, so it makes a `Path` only of the few names that fit.
+    for name in os.listdir(path.parent):  # noqa: PTH208
+        ending = name[len(stem) :].lower()
+        if name.startswith(stem) or (name.lower().startswith(stem.lower()) and ending not in found):
+            found[ending] = path.with_name(name)
+    return found
 
 
 def scenario_file_of(program: Path) -> Path | None:
     """Raises `InputError` if there is only a file that was surely meant to be it."""
-    if found := _beside(program, program.stem + SUFFIX):
-        return found
-    for other in sorted(program.parent.iterdir()):
-        rest = other.name[len(program.stem) :]
-        if other.name.startswith(program.stem) and _NEAR_MISS.fullmatch(rest) and other.is_file():
+    endings = _endings_beside(program, program.stem)
+    if SUFFIX in endings:
+        return endings[SUFFIX]
+    for ending, other in sorted(endings.items()):
+        if _NEAR_MISS.fullmatch(ending) and other.is_file():
             raise InputError(f"{other}: would never be read.", f"Rename it to {program.stem}{SUFFIX}.")
     return None
 
 
 def program_of(scenario_file: Path) -> Path:
     """Raises `InputError` if there is none."""
-    name = scenario_file.name[: -len(SUFFIX)] + ".axon"
-    if found := _beside(scenario_file, name):
+    stem = scenario_file.name[: -len(SUFFIX)]
+    if found := _endings_beside(scenario_file, stem).get(".axon"):
         return found
-    raise InputError(f"{scenario_file}: there is no {name} beside it.", "Give the two files the same name.")
+    raise InputError(f"{scenario_file}: there is no {stem}.axon beside it.", "Give the two files the same name.")
