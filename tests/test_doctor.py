@@ -4,7 +4,8 @@ import pytest
 
 from conformance import shipped
 from conformance.adapters import Manifest
-from conformance.model.modes import CAPABILITIES, MODES
+from conformance.language.capabilities import CAPABILITIES
+from conformance.model.modes import MODES
 
 # The reference, with one of the addresses that it is given taken away or changed.
 MISWIRED = """

@@ -1,7 +1,7 @@
 """The seam between the bench and a runtime. An adapter needs only the names exported here."""
 
 from conformance.adapters.manifest import Manifest
-from conformance.adapters.protocol import Adapter, Program, Target, Throttled, Wiring
+from conformance.adapters.protocol import Adapter, Program, Running, Target, Throttled, Wiring
 from conformance.model.errors import SetupError, Unavailable
 from conformance.model.observation import Compilation, Reply, Token
 from conformance.model.run import Identity
@@ -15,6 +15,7 @@ __all__ = [
     "Manifest",
     "Program",
     "Reply",
+    "Running",
     "SetupError",
     "Target",
     "Throttled",

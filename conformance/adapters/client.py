@@ -58,12 +58,18 @@ class Client:
         self._streams_end_themselves = False
         self._after_stream = False
         self._deadline: Deadline | None = None
+        self._has_left = False
         self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
 
     def close(self) -> None:
         self._closed.set()
         self._hang_up()
+
+    def leave(self) -> None:
+        """From another thread: end the request that is under way, and any later one, as a broken connection."""
+        self._has_left = True
+        self._shut_sockets()
 
     def request(
         self, method: str, url: str, body: Json, seconds: float, feed: Feed | None = None, *, repeatable: bool = False
@@ -158,10 +164,13 @@ class Client:
 
     def _watch(self) -> None:
         while not self._closed.wait(TICK_SECONDS):
-            if self._overdue():
-                for connection in list(self._sockets):
-                    with contextlib.suppress(OSError):
-                        connection.shutdown(socket.SHUT_RDWR)
+            if self._overdue() or self._has_left:
+                self._shut_sockets()
+
+    def _shut_sockets(self) -> None:
+        for connection in list(self._sockets):
+            with contextlib.suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
 
     def _overdue(self) -> bool:
         deadline = self._deadline

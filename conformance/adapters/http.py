@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Final
 
 from conformance.adapters import releases
 from conformance.adapters.client import Client
 from conformance.adapters.executable import Executable, Release, environment
 from conformance.adapters.manifest import Manifest
-from conformance.adapters.protocol import Program, Target, Throttled, Wiring
+from conformance.adapters.protocol import Program, Running, Target, Throttled, Wiring
 from conformance.adapters.responses import Broken
 from conformance.adapters.routes import Routes
 from conformance.model.errors import SetupError, Unavailable
@@ -25,6 +26,21 @@ from conformance.system.scratch import Scratch, free_port
 URL_MODEL_PORT: Final = 18434
 URL_TOOLS_PORT: Final = 18435
 URL_NOTE: Final = "The server was not ours to restart, and the programs that we deployed stay on it."
+
+
+@dataclass(frozen=True)
+class _OwnClient:
+    """A run on a connection of its own."""
+
+    client: Client
+    run: Callable[[], Reply]
+
+    def reply(self) -> Reply:
+        with closing(self.client):
+            return self.run()
+
+    def leave(self) -> None:
+        self.client.leave()
 
 
 class HttpAdapter:
@@ -162,3 +178,8 @@ class HttpAdapter:
                 blocker="binary_not_found",
             )
         return self._executable.run(program, self._wiring)
+
+    def begin(self, program: Program, mode: str, heard: Callable[[str], None]) -> Running:
+        client = Client(self._target.auth_token)
+        routes = Routes(client, self.url, self._manifest)
+        return _OwnClient(client, partial(routes.run, program, mode, heard))

@@ -27,7 +27,8 @@ def load_adapter(manifest: Manifest, target: Target) -> Adapter:
             'Name an entry point, "module:Class" or "file.py:Class".',
             blocker="adapter_not_loaded",
         ) from None
-    if missing := [name for name in METHODS if not callable(getattr(adapter, name, None))]:
+    needed = [name for name in METHODS if name != "begin" or manifest.adapter_protocol >= 2]
+    if missing := [name for name in needed if not callable(getattr(adapter, name, None))]:
         raise InputError(f"{place} lacks {', '.join(missing)}.", "Add what it lacks.", blocker="adapter_not_loaded")
     return cast(Adapter, Supervised(adapter, manifest, target))
 

@@ -11,6 +11,7 @@ from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_va
 from conformance import shipped
 from conformance.files import Strict, parse_toml, read_text
 from conformance.language.capabilities import CAPABILITIES
+from conformance.model.editions import FIRST_EDITION, NEWEST_EDITION
 from conformance.model.errors import InputError, suggest
 from conformance.model.modes import CORE_MODES, MODES
 
@@ -71,6 +72,8 @@ class Manifest(Strict):
     format: Literal[1] = 1
     name: str
     adapter: str = "http"
+    protocol: Literal[1, 2] | None = None
+    """The adapter protocol that it speaks. Our own HTTP adapter speaks 2; any other, unless it says so here, 1."""
     command: list[str] = []
     variants: str = ""
     """As `module:name`, the collection of the names that `{variant}` may take."""
@@ -94,6 +97,15 @@ class Manifest(Strict):
             if value not in known:
                 raise ValueError(f'"{value}" is unknown. {suggest(value, known)}')
         return values
+
+    @property
+    def adapter_protocol(self) -> int:
+        return self.protocol or (2 if self.adapter == "http" else 1)
+
+    @property
+    def newest_edition(self) -> int:
+        """The newest that the adapter can drive. Edition 2 has runs that overlap, and clients that leave."""
+        return NEWEST_EDITION if self.adapter_protocol >= 2 else FIRST_EDITION
 
     def expand(self, text: str) -> str:
         """Fill in `{here}`, `{python}` and `{site}`, the folder that holds our package."""

@@ -71,6 +71,16 @@ class Disturbed(Throttled):
     reason = "The suite was stopped in the middle of a case"
 
 
+class Running(Protocol):
+    """A run that is under way."""
+
+    def reply(self) -> Reply:
+        """Wait for its end. Called once, on a thread of its own."""
+
+    def leave(self) -> None:
+        """Hang up, so that `reply` soon returns; what it returns is ignored. Harmless if the run has ended."""
+
+
 class Adapter(Protocol):
     """Built as `Class(manifest, target)`. Raise `SetupError` when the runtime cannot be driven.
 
@@ -100,3 +110,6 @@ class Adapter(Protocol):
 
     def run(self, program: Program, mode: str, heard: Callable[[str], None]) -> Reply:
         """Run the deployed program, and pass each token's text to `heard` as it arrives."""
+
+    def begin(self, program: Program, mode: str, heard: Callable[[str], None]) -> Running:
+        """As `run`, without waiting, while other runs may be under way. Only in protocol 2."""

@@ -11,7 +11,7 @@ from conformance.model.observation import Compilation, Reply, Token
 from conformance.model.run import Identity
 from conformance.model.values import NOT_REPORTED, Json
 
-PROTOCOL: Final = 1
+NEWEST_PROTOCOL: Final = 2
 
 
 class Message(Strict):
@@ -30,7 +30,8 @@ class Hello(Request):
     """The first request to every adapter process. Answered by `hello`."""
 
     type: Literal["hello"] = "hello"
-    protocol: int = PROTOCOL
+    protocol: int
+    """The one that the runner names."""
     command: list[str]
     """The runtime's command, from the runner or `--binary`. Empty if neither gives one."""
     env: dict[str, str]
@@ -88,16 +89,28 @@ class Deploy(Request):
 
 
 class Run(Request):
-    """Run the deployed program. Answered by a `token` for each as it arrives, then by `reply`."""
+    """Run the deployed program. Answered by a `token` for each as it arrives, then by `reply`.
+
+    In protocol 2, further `run` and `leave` requests may come before that answer.
+    """
 
     type: Literal["run"] = "run"
     program: Program
     mode: str
 
 
+class Leave(Request):
+    """Protocol 2: hang up on the run that has this id. It has no answer of its own.
+
+    The run is then answered at once by any `reply`, unless it has been answered already.
+    """
+
+    type: Literal["leave"] = "leave"
+
+
 class HelloAnswer(Message):
     type: Literal["hello"]
-    protocol: Literal[1]
+    protocol: Literal[1, 2]
 
 
 class IdentityAnswer(Message):
@@ -161,7 +174,9 @@ class ErrorAnswer(Message):
     """Whether it may pass by itself, as with a server that is down."""
 
 
-AnyRequest = Annotated[Hello | Identify | Start | Alive | Check | Outline | Deploy | Run, Field(discriminator="type")]
+AnyRequest = Annotated[
+    Hello | Identify | Start | Alive | Check | Outline | Deploy | Run | Leave, Field(discriminator="type")
+]
 AnyAnswer = Annotated[
     HelloAnswer
     | IdentityAnswer
@@ -201,7 +216,7 @@ def schema() -> dict[str, Json]:
                 field.pop("default", None)
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "title": f"axon-conformance adapter protocol, version {PROTOCOL}",
+        "title": f"axon-conformance adapter protocol, versions 1 to {NEWEST_PROTOCOL}",
         "description": "One line of JSON: a request on the adapter's standard input, or an answer on its output.",
         "oneOf": [{"$ref": "#/$defs/request"}, {"$ref": "#/$defs/answer"}],
         "$defs": {side: {"oneOf": union["oneOf"]} for (side, _), union in sides.items()} | definitions,

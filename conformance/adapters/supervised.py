@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Final, TypeVar
 
 from conformance.adapters.description import describe
 from conformance.adapters.digests import adapter_digest, combined, runtime_digest
 from conformance.adapters.manifest import Manifest
-from conformance.adapters.protocol import Adapter, Disturbed, Program, Target
+from conformance.adapters.protocol import Adapter, Disturbed, Program, Running, Target
 from conformance.model.observation import Compilation, Reply
 from conformance.model.run import Identity
 from conformance.system import clock
@@ -18,6 +18,12 @@ MAX_DISTURBED: Final = 5
 """After so many tries a program's answer stands, or a machine that stalls all the time would finish nothing."""
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _Running:
+    reply: Callable[[], Reply]
+    leave: Callable[[], None]
 
 
 class Supervised:
@@ -61,6 +67,10 @@ class Supervised:
 
     def run(self, program: Program, mode: str, heard: Callable[[str], None]) -> Reply:
         return self._undisturbed(program.source, lambda: self._adapter.run(program, mode, heard))
+
+    def begin(self, program: Program, mode: str, heard: Callable[[str], None]) -> Running:
+        running = self._adapter.begin(program, mode, heard)
+        return _Running(lambda: self._undisturbed(program.source, running.reply), running.leave)
 
     def _undisturbed(self, source: str, ask: Callable[[], T]) -> T:
         stops = clock.stops()

@@ -1,38 +1,66 @@
 """What each spy makes of a request: the call that it records, and the answer that it gives."""
 
 from dataclasses import replace
+from functools import partial
 from urllib.parse import unquote
 
 from conformance.bench import mcp_wire, model_wire
 from conformance.bench.asks import find_ask
-from conformance.bench.messages import Answer, Request
 from conformance.bench.model_wire import ModelRequest, ToolCall
 from conformance.bench.recording import Recording
+from conformance.bench.spy_server import Request, Response
 from conformance.clauses.comparison import names
 from conformance.clauses.order import site_of
+from conformance.delivery import Answer, delivered
+from conformance.delivery.frames import characters
 from conformance.model.case import Script
+from conformance.model.editions import FIRST_EDITION
 from conformance.model.facts import Facts
 from conformance.model.observation import Call
-from conformance.model.scripts import script_for
+from conformance.model.stretch import shrunk, stretched
 
 
-def answer_model(http: Request, recording: Recording) -> Answer:
+def _unrecorded(answer: Answer) -> Response:
+    return Response(delivered(answer, ()))
+
+
+def _recorded(answer: Answer, call: Call, script: Script, http: Request, recording: Recording) -> Response:
+    """Log the call, and give its answer in the case's deliveries."""
+    deliveries = recording.case.delivery
+    if recording.edition == FIRST_EDITION:
+        # Its spies did not stream, and an edition does not change.
+        deliveries = ("one-write", "content-length")
+    answer = delivered(replace(answer, accepted=http.accepted), deliveries)
+    shown = tuple(name for name in answer.deliveries if name in recording.case.delivery)
+    place = recording.arrived(replace(call, delivery=shown), script)
+    return Response(answer, partial(recording.hold, place, script))
+
+
+def answer_model(http: Request, recording: Recording) -> Response:
     if http.method == "POST" and (other_format := model_wire.other_format(http.path)):
-        recording.serve(Call("model", other_format, body="", failed=True), Script())
-        return model_wire.error(404, "the spy model speaks only OpenAI's chat completions")
+        refusal = model_wire.error(404, "the spy model speaks only OpenAI's chat completions")
+        return _recorded(refusal, Call("model", other_format, body="", failed=True), Script(), http, recording)
     if not model_wire.is_completion(http.method, http.path):
-        return model_wire.listing(http.path)
-    request = model_wire.read_request(http.body)
+        return _unrecorded(model_wire.listing(http.path))
+    stretch = recording.case.stretch
+    request = model_wire.read_request(shrunk(http.body, stretch))
     call = _model_call(request, recording)
-    script = script_for(recording.case, call)
+    script = recording.script_for(call)
+    if script.at and not request.streamed:
+        # An answer that is asked for whole has no first token to wait for.
+        script = replace(script, until_token=None)
     call = replace(call, answer=script.reply or "", failed=script.fails)
     tool_call = None
     # The model asks for a tool that is on offer, and only until it has been given the result.
     if script.call is not None and request.offered and not request.answers_a_tool_call:
-        tool_call = ToolCall(_tool_to_ask_for(call, recording.case.facts), script.call)
+        tool_call = ToolCall(_tool_to_ask_for(call, recording.case.facts), stretched(script.call, stretch))
         call = replace(call, answer="", asked=script.call)
-    recording.serve(call, script)
-    return model_wire.reply(request, script, tool_call)
+    spoken = stretched(script, stretch)
+    if recording.gate_is_shut and script.at is None and not (script.fails or script.holds):
+        # At the gate a run waits in mid-answer, where the most is under way.
+        # A runtime learns that its client has left only by writing to it, so many tokens are still to come.
+        spoken = replace(spoken, at=1, tokens=spoken.tokens or tuple(characters(spoken.reply or "")))
+    return _recorded(model_wire.reply(request, spoken, tool_call), call, script, http, recording)
 
 
 def _model_call(request: ModelRequest, recording: Recording) -> Call:
@@ -63,19 +91,23 @@ def _tool_to_ask_for(call: Call, facts: Facts) -> str:
     return next(iter(call.offered))
 
 
-def answer_tool(http: Request, recording: Recording) -> Answer:
+def answer_tool(http: Request, recording: Recording) -> Response:
     if http.method in ("GET", "HEAD", "OPTIONS", "DELETE"):
         # This is how an MCP server says that it has no stream to open and no session to end.
-        return Answer("", status=405, headers={"Allow": "POST"})
+        return _unrecorded(Answer((), status=405, headers={"Allow": "POST"}))
     slug = unquote(http.target).strip("/")
-    body = http.body
+    body = shrunk(http.body, recording.case.stretch)
     rpc = mcp_wire.read_rpc(body)
     if rpc and not mcp_wire.is_call(rpc):
-        return mcp_wire.answer_other(rpc, slug, recording.case.facts)
+        return _unrecorded(mcp_wire.answer_other(rpc, slug, recording.case.facts))
     call = Call("tool", slug, mcp_wire.arguments_of(rpc) if rpc else body, rpc=rpc)
-    script = script_for(recording.case, call)
-    text = script.reply or ""
-    recording.serve(replace(call, answer=text, failed=script.fails), script)
+    script = recording.script_for(call)
+    answer = _tool_answer(stretched(script, recording.case.stretch), rpc)
+    return _recorded(answer, replace(call, answer=script.reply or "", failed=script.fails), script, http, recording)
+
+
+def _tool_answer(script: Script, rpc: mcp_wire.Rpc | None) -> Answer:
+    text = (script.reply or "",)
     if script.fail:
         return Answer(text, status=script.fail)
     if rpc:
@@ -86,8 +118,8 @@ def answer_tool(http: Request, recording: Recording) -> Answer:
     return Answer(text, status=500 if script.fault else 200)
 
 
-def answer_trap(http: Request, recording: Recording) -> Answer:
+def answer_trap(http: Request, recording: Recording) -> Response:
     """A request for any other host is refused, and counts as a call to some other model."""
     host = http.target.split("/")[2] if "://" in http.target else http.target
-    recording.serve(Call("model", host, body="", failed=True), Script())
-    return Answer("axon-conformance lets a runtime reach only its spies", status=403)
+    refusal = Answer(("axon-conformance lets a runtime reach only its spies",), status=403)
+    return _recorded(refusal, Call("model", host, body="", failed=True), Script(), http, recording)

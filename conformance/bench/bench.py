@@ -6,27 +6,26 @@ from dataclasses import dataclass, field, replace
 from types import TracebackType
 from typing import Final, Self
 
-from conformance.adapters import Identity, Program, Target, Throttled
+from conformance.adapters import Identity, Target, Throttled
 from conformance.adapters.loader import load_adapter
 from conformance.adapters.manifest import load_manifest
-from conformance.bench.recording import Recording
-from conformance.bench.redaction import steady
+from conformance.bench.histories import HistoryPlayer
+from conformance.bench.player import Player
 from conformance.bench.runtime import Runtime
 from conformance.bench.stores import Stores
 from conformance.bench.variants import renamed, twin_of
 from conformance.clauses import judge, mode_to_repeat, own_clause
 from conformance.model.case import Case
-from conformance.model.editions import NEWEST_EDITION
+from conformance.model.editions import FIRST_EDITION
 from conformance.model.errors import ConformanceError, InputError, SetupError, Unavailable
 from conformance.model.modes import COMPILE, MODES, Mode
-from conformance.model.observation import Compilation, Gap, Observation, Reply, Trial
+from conformance.model.observation import Gap, Observation, Reply, Trial
 from conformance.model.run import Stage
 from conformance.model.verdict import Result
 from conformance.system.scratch import require_room
 
 WATCH_SECONDS: Final = 0.04
 SETTLE_SECONDS: Final = 0.25
-THROTTLE_WAIT: Final = 10
 THROTTLE_TRIES: Final = 14
 
 
@@ -43,8 +42,8 @@ class Setup:
     """The message and the blocker, where the store cases are known not to run."""
     temporary_server: bool = False
     """Whether the target's database server is another bench's temporary cluster."""
-    edition: int = NEWEST_EDITION
-    """The edition whose clauses judge what the bench observes."""
+    edition: int | None = None
+    """The edition whose clauses judge what the bench observes. By default the newest that the adapter can drive."""
 
 
 def _can_run(mode: Mode, case: Case) -> bool:
@@ -68,6 +67,7 @@ class Bench:
         self.setup, self.notify = setup, notify
         self.modes = setup.target.modes
         self.manifest = load_manifest(setup.target.runner)
+        self.edition = setup.edition or self.manifest.newest_edition
         driven = replace(setup.target, modes=tuple(mode for mode in self.modes if mode in self.manifest.modes))
         self.adapter = load_adapter(self.manifest, driven)
         self.identity = setup.identity or self.adapter.identify()
@@ -116,14 +116,14 @@ class Bench:
                 # The case is the user's own text, and stays as it is.
                 observed = self.runtime.redactor.record(replace(trial, case=Case("", "")))
                 return replace(observed, case=case)
-            except Throttled:
+            except Throttled as refusal:
                 self.runtime.stop()
                 if not self.identity.restartable:
-                    self.notify(f"The server's rate limit is reached; trying again in {THROTTLE_WAIT} s.")
-                    time.sleep(THROTTLE_WAIT)
+                    self.notify(f"{refusal.reason}; trying again in {refusal.seconds:g} s.")
+                    time.sleep(refusal.seconds)
         raise Unavailable(
             "The runtime keeps answering 429 Too Many Requests.",
-            "Turn off its rate limit, then use --resume.",
+            "Turn off its rate limit.",
             blocker="rate_limited",
         )
 
@@ -131,7 +131,7 @@ class Bench:
         wanted = (COMPILE,) if case.compile else self.modes
         gaps = {mode: gap for mode in wanted if (gap := self._gap(case, mode))}
         modes = [mode for mode in wanted if mode not in gaps]
-        trial = Trial(case, gaps=gaps, edition=self.setup.edition)
+        trial = Trial(case, gaps=gaps, edition=self.edition)
         if not modes:
             return trial
         try:
@@ -164,93 +164,75 @@ class Bench:
             and not own_clause(case).bench.modes_that_drop_arguments
         ):
             return Gap("blocked", "this mode drops a request's arguments")
-        if not self.identity.restartable and (case.stateful or case.keyless or self.runtime.reshaped(case)):
+        if case.requests and (gap := self._gap_in_history(case, mode)):
+            return gap
+        leaves = any(request.leaves for request in case.requests)
+        if not self.identity.restartable and (case.stateful or case.keyless or leaves or self.runtime.reshaped(case)):
             return Gap("blocked", "the case needs a fresh server, and we cannot restart this one")
         return None
 
-    def _program(self, case: Case) -> Program:
-        return Program(case.source, case.flow, case.args, case.output)
+    def _gap_in_history(self, case: Case, mode: str) -> Gap | None:
+        if self.manifest.adapter_protocol < 2:
+            return Gap("blocked", "the adapter speaks protocol 1, which has no way to overlap runs or to leave one")
+        if not MODES[mode].served:
+            return Gap("unsupported", "the command line is no server")
+        for request in case.requests:
+            if request.mode and not (request.mode in self.modes and request.mode in self.manifest.modes):
+                return Gap("unsupported", f"one of its requests is in the mode {request.mode}, which is not run")
+        return None
 
-    def _deploy(self, case: Case, *, fresh: bool = False) -> Compilation:
-        database = self.stores.opened
-        if database and (case.uses_database or "axonstore" in case.source) and not self.stores.fault:
-            database.load(case)
-        self.runtime.prepare(case, database.dsn if database else "", fresh=fresh)
-        self.runtime.count_request()
-        deployed = self.adapter.deploy(self._program(case))
-        if deployed.outcome == "crashed":
-            self.runtime.stop()
-        return deployed
+    @property
+    def _player(self) -> Player:
+        return Player(self.adapter, self.runtime, self.stores, self.manifest, self.edition)
 
     def _compile(self, trial: Trial) -> Trial:
-        case = renamed(trial.case, self.manifest.fields.confidence)
+        case = renamed(trial.case.calm, self.manifest.fields.confidence)
         twin = twin_of(case)
         return replace(
             trial,
             checked=self.adapter.check(case.source),
-            deployed=self._deploy(case),
-            twin_compiled=self._deploy(twin) if twin else None,
+            deployed=self._player.deploy(case),
+            twin_compiled=self._player.deploy(twin) if twin else None,
         )
 
     def _play(self, trial: Trial, modes: list[str], *, watch: bool, control: bool) -> Trial:
-        case = renamed(trial.case, self.manifest.fields.confidence)
+        written = renamed(trial.case, self.manifest.fields.confidence)
+        case, player = written.calm, self._player
         needs = own_clause(case).bench
         wait = WATCH_SECONDS if watch else 0
         if needs.late_effects:
             wait = SETTLE_SECONDS
-        deployed, runs = self._runs(case, [*modes, modes[0]] if control else modes, wait)
+        deployed, runs = player.runs(case, [*modes, modes[0]] if control else modes, wait)
         trial = replace(trial, deployed=deployed, observations=tuple(runs[: len(modes)]))
         if len(runs) > len(modes):
             trial = replace(trial, control=runs[-1])
         if mode := mode_to_repeat(trial):
-            _, again = self._runs(case, [mode], 0)
+            _, again = player.runs(case, [mode])
             trial = replace(trial, repeat=again[0] if again else None)
+        if self.edition > FIRST_EDITION:
+            trial = self._play_further(trial, written)
         twin = twin_of(case)
         if twin and deployed.outcome == "refused":
-            return replace(trial, twin_compiled=self._deploy(twin))
+            return replace(trial, twin_compiled=player.deploy(twin))
         if twin and case.twin and (needs.twin_runs or case.twin.alike):
-            twin_compiled, twin_runs = self._runs(twin, modes, 0)
+            twin_compiled, twin_runs = player.runs(twin, modes)
             return replace(trial, twin_compiled=twin_compiled, twin_observations=tuple(twin_runs))
         return trial
 
-    def _runs(self, case: Case, modes: list[str], wait: float) -> tuple[Compilation, list[Observation]]:
-        runs: list[Observation] = []
-        for mode in modes:
-            if not runs or case.stateful or not runs[-1].reply.answered:
-                deployed = self._deploy(case, fresh=case.stateful)
-                # After a refusal the program before this one would answer.
-                if deployed.outcome != "accepted":
-                    break
-            elif case.uses_database:
-                self.stores.database().load(case)
-            runs.append(self._run(case, mode, wait))
-        return deployed, runs
+    def _play_further(self, trial: Trial, case: Case) -> Trial:
+        """The rough runs and the histories, in the modes whose calm run gave an answer to compare them with."""
+        answered = [run for run in trial.observations if run.reply.answered]
+        if case.is_rough and answered:
+            trial = replace(trial, rough=self._rough_runs(case, [run.mode for run in answered]))
+        if case.requests:
+            watches = own_clause(case).bench.flows_that_were_left
+            settle = SETTLE_SECONDS * 2 if watches else 0
+            histories = [HistoryPlayer(self._player, case.calm, run, settle).play() for run in answered]
+            trial = replace(trial, histories=tuple(histories))
+        return trial
 
-    def _run(self, case: Case, mode: str, wait: float) -> Observation:
-        recording = Recording(case, streamed=MODES[mode].streams, patience=self.manifest.limits.barrier_seconds)
-        self.runtime.spies.recording = recording
-        self.runtime.count_request()
-        reply = self.adapter.run(self._program(case), mode, recording.heard)
-        recording.replied()
-        said = reply.diagnostic
-        reply = replace(reply, diagnostic=steady(said))
-        raw_diagnostic = "" if said == reply.diagnostic else said
-        if not reply.answered:
-            # A run goes on after its client has left, and would write into the next case's tables.
-            self.runtime.stop()
-        rows = self._rows(case)
-        if wait:
-            time.sleep(wait)
-        late_writes = bool(wait) and self._rows(case) != rows
-        if reply.answered and not self.adapter.alive():
-            reply = Reply("crashed", "the runtime died after it had answered", wire=reply.wire)
-        return Observation(mode, reply, recording.calls(), rows, bool(wait), late_writes, raw_diagnostic)
-
-    def _rows(self, case: Case) -> dict[str, list[object]]:
-        if not case.uses_database:
-            return {}
-        theirs = self.manifest.fields.confidence
-        return {
-            table: [{"_confidence" if key == theirs else key: cell for key, cell in row.items()} for row in rows]
-            for table, rows in self.stores.database().rows(case).items()
-        }
+    def _rough_runs(self, case: Case, modes: list[str]) -> tuple[Observation, ...]:
+        deployed, runs = self._player.runs(case, modes)
+        # A compiler may draw the line at a stretched program, which is then the answer in every mode.
+        refusal = Reply("failed" if deployed.outcome == "refused" else "crashed", deployed.errors)
+        return (*runs, *(Observation(mode, refusal) for mode in modes[len(runs) :]))

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from conformance.bench.messages import JSON, Answer, json_answer
+from conformance.delivery import JSON, Answer, json_answer
 from conformance.model.case import Script
 from conformance.model.facts import Facts, ToolFacts
 from conformance.model.values import JSON_TYPES, Json
@@ -49,15 +49,18 @@ def arguments_of(rpc: Rpc) -> Json:
 def answer_call(rpc: Rpc, script: Script) -> Answer:
     text = script.reply or ""
     if script.fault in ("cut", "garble"):
-        return Answer(f"<{text}", JSON, cut=script.fault == "cut")
+        return Answer((f"<{text}",), JSON, cut=script.fault == "cut")
+    content = [{"type": "text", "text": text}]
+    if script.fault == "is-error":
+        return _result(rpc, {"content": content, "isError": True})
     if script.fault:
         return _error(rpc, _SERVER_ERROR, text)
-    return _result(rpc, {"content": [{"type": "text", "text": text}]})
+    return _result(rpc, {"content": content})
 
 
 def answer_other(rpc: Rpc, slug: str, facts: Facts) -> Answer:
     if "id" not in rpc:
-        return Answer("", status=202)
+        return Answer((), status=202)
     match rpc:
         case {"method": "server/discover"}:
             found = {"supportedVersions": VERSIONS, "capabilities": _CAPABILITIES, "resultType": "complete"}
@@ -99,8 +102,8 @@ def _result(rpc: Rpc, result: dict[str, Json]) -> Answer:
         # A client that states its version in each request has had no handshake, and needs the result's type.
         case {"params": {"_meta": dict(meta)}} if _VERSION_KEY in meta:
             result = {**result, "resultType": "complete"}
-    return json_answer({"jsonrpc": "2.0", "id": rpc.get("id"), "result": result})
+    return json_answer({"jsonrpc": "2.0", "id": rpc.get("id"), "result": result}, "mcp")
 
 
 def _error(rpc: Rpc, code: int, message: str) -> Answer:
-    return json_answer({"jsonrpc": "2.0", "id": rpc.get("id"), "error": {"code": code, "message": message}})
+    return json_answer({"jsonrpc": "2.0", "id": rpc.get("id"), "error": {"code": code, "message": message}}, "mcp")

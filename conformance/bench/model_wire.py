@@ -5,7 +5,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Final
 
-from conformance.bench.messages import JSON, STREAM, Answer, json_answer
+from conformance.delivery import HOLD, JSON, STREAM, Answer, Part, json_answer
+from conformance.delivery.answer import Frame, event
+from conformance.delivery.frames import DONE, USAGE, chunk, completion, usage_chunk
 from conformance.model.case import Script
 from conformance.model.values import Json, leaves, objects
 
@@ -19,8 +21,6 @@ OTHER_FORMATS: Final = {
     "/api/generate": "Ollama's native format",
 }
 """The ways of calling a model that the spy does not speak, by how their paths end."""
-
-_USAGE: Final = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
 
 
 @dataclass(frozen=True)
@@ -108,24 +108,18 @@ def _text(message: dict[str, Json]) -> str:
 
 def error(status: int, message: str | None) -> Answer:
     # OpenAI's clients wait as long as this header says before they try again, and else half a second.
-    body = json.dumps({"error": {"message": message}}, ensure_ascii=False)
-    return Answer(body, JSON, status, headers={"Retry-After-Ms": "1"})
+    return Answer(({"error": {"message": message}},), JSON, status, {"Retry-After-Ms": "1"}, speaker="model")
 
 
 def reply(request: ModelRequest, script: Script, tool_call: ToolCall | None) -> Answer:
     """What the script says, whole or streamed as the request asks."""
     if script.fail:
         return error(script.fail, script.reply)
+    is_cut = script.fault == "cut"
     if request.streamed:
-        frames = _frames(request, script, tool_call)
-        return Answer("".join(f"data: {frame}\n\n" for frame in frames), STREAM, cut=script.fault == "cut")
-    return Answer(_whole(script, tool_call), JSON, cut=script.fault == "cut")
-
-
-def _completion(kind: str, choices: list[dict[str, Json]], **more: Json) -> str:
-    numbered = [{"index": 0, **choice} for choice in choices]
-    body = {"id": "spy", "object": kind, "created": 0, "model": "spy", "choices": numbered, **more}
-    return json.dumps(body, ensure_ascii=False)
+        parts = _stream(request, script, tool_call)
+        return Answer(tuple(parts), STREAM, speaker="model", framing="chunks", cut=is_cut)
+    return Answer((_whole(script, tool_call),), JSON, speaker="model", cut=is_cut)
 
 
 def _tool_calls(tool_call: ToolCall) -> Json:
@@ -133,37 +127,53 @@ def _tool_calls(tool_call: ToolCall) -> Json:
     return [{"index": 0, "id": "call_1", "type": "function", "function": function}]
 
 
-def _whole(script: Script, tool_call: ToolCall | None) -> str:
-    if script.fault == "error":
-        return json.dumps({"error": {"message": script.reply}})
-    if script.fault:
-        return f"<{script.reply}"
+def _first_half(frame: Frame) -> str:
+    text = json.dumps(frame, ensure_ascii=False)
+    return text[: len(text) // 2]
+
+
+def _whole(script: Script, tool_call: ToolCall | None) -> Part:
     choice = {"message": {"role": "assistant", "content": script.reply}, "finish_reason": "stop"}
     if tool_call:
         message = {"role": "assistant", "content": "", "tool_calls": _tool_calls(tool_call)}
         choice = {"message": message, "finish_reason": "tool_calls"}
-    return _completion("chat.completion", [choice], usage=_USAGE)
+    whole = completion("chat.completion", [choice], usage=USAGE)
+    match script.fault:
+        case None:
+            return whole
+        case "error":
+            return {"error": {"message": script.reply}}
+        case "stop" | "torn":
+            return _first_half(whole)
+    return f"<{script.reply}"
 
 
-def _chunk(delta: Json, finish_reason: str | None = None) -> str:
-    return _completion("chat.completion.chunk", [{"delta": delta, "finish_reason": finish_reason}])
-
-
-def _frames(request: ModelRequest, script: Script, tool_call: ToolCall | None) -> list[str]:
-    frames = [_chunk({"role": "assistant"})]
-    text = script.reply or ""
-    if script.fault == "error":
-        return [*frames, json.dumps({"error": {"message": text}})]
-    if script.fault == "garble":
-        return [*frames, "<" + " ".join(text.split())]
+def _stream(request: ModelRequest, script: Script, tool_call: ToolCall | None) -> list[Part]:
     if tool_call:
-        frames.append(_chunk({"tool_calls": _tool_calls(tool_call)}))
+        said = [chunk({"tool_calls": _tool_calls(tool_call)})]
     else:
-        tokens = script.tokens or re.findall(r"\s*\S+|\s+", text)
-        frames += [_chunk({"content": token}) for token in tokens]
-    if script.fault == "cut":
-        return frames
-    frames.append(_chunk({}, "tool_calls" if tool_call else "stop"))
-    if request.wants_usage:
-        frames.append(_completion("chat.completion.chunk", [], usage=_USAGE))
-    return [*frames, "[DONE]"]
+        tokens = script.tokens or re.findall(r"\s*\S+|\s+", script.reply or "")
+        said = [chunk({"content": token}) for token in tokens]
+    parts: list[Part] = [chunk({"role": "assistant"})]
+    if script.at is not None:
+        parts += [*said[: script.at], HOLD]
+        said = [] if script.fault else said[script.at :]
+    if script.fault in ("error", "garble"):
+        # The reply is what the error says, and no answer.
+        said = []
+    return [*parts, *said, *_ending(request, script, tool_call)]
+
+
+def _ending(request: ModelRequest, script: Script, tool_call: ToolCall | None) -> list[Part]:
+    text = script.reply or ""
+    match script.fault:
+        case "error":
+            return [{"error": {"message": text}}]
+        case "garble":
+            return [event("<" + " ".join(text.split()))]
+        case "torn":
+            return ["data: " + _first_half(chunk({"content": "and"}))]
+        case "cut" | "stop":
+            return []
+    usage = [usage_chunk()] if request.wants_usage else []
+    return [chunk({}, "tool_calls" if tool_call else "stop"), *usage, DONE]

@@ -10,6 +10,8 @@ from conformance.clauses import (
     navigate,
     par,
     provenance,
+    requests,
+    rough,
     scenario,
     structural,
     use,
@@ -20,10 +22,13 @@ from conformance.clauses.declaration import DEPARTS_FROM_GOLDEN, MODES_DISAGREE,
 from conformance.clauses.judge import judge, own_clause
 from conformance.clauses.mode_run import mode_to_repeat
 
-_MODULES = (mode, gated, navigate, structural, failure, par, provenance, use, apply, compiler, values, wire, scenario)
+_MODULES = (
+    *(mode, gated, navigate, structural, failure, par, provenance),
+    *(use, apply, compiler, values, wire, rough, requests, scenario),
+)
 _FAMILIES = (
     *("mode", "navigate", "structural", "failure", "par", "provenance"),
-    *("use", "apply", "compile", "values", "wire", "scenario"),
+    *("use", "apply", "compile", "values", "wire", "delivery", "retry", "size", "requests", "scenario"),
 )
 
 

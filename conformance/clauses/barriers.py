@@ -1,13 +1,12 @@
 """Judging what overlaps without timing it: a spy holds one request until another event has happened."""
 
-from typing import Literal
-
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Blocked, Outcome, Violation
+from conformance.model.observation import Barrier
 from conformance.model.scripts import request_text
 
 
-def barriers_released(run: ModeRun, barrier: Literal["call", "token"], *, fault: str) -> Outcome:
+def barriers_released(run: ModeRun, barrier: Barrier, *, fault: str) -> Outcome:
     """Whether every request that a spy held was released by the event that it waited for."""
     held = [call for call in run.calls if call.barrier == barrier]
     if held and all(call.released for call in held):

@@ -59,6 +59,8 @@ class BenchNeeds:
     """Run the case's twin as well."""
     modes_that_drop_arguments: bool = False
     """Run the case even in a mode that is known to drop a request's arguments."""
+    flows_that_were_left: bool = False
+    """After a client has left, wait for the rest of its flow's calls."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Blocked, Outcome, Violation
 from conformance.clauses.program import stores_of_corpus
 from conformance.model.case import Abort
-from conformance.model.scripts import script_for
+from conformance.model.scripts import scripts_of
 from conformance.model.values import NOT_REPORTED, same
 
 FAILURE: Final = MODE_LAW.corollary(4)
@@ -34,7 +34,7 @@ def _runtime_words_the_cause(run: ModeRun, abort: Abort) -> bool:
     """Whether nothing gave the runtime words to quote: a reply was cut or garbled, or a variable is unset."""
     if not abort.cause or any(f'"env:{word}"' in run.case.source for word in abort.cause):
         return True
-    return any(call.failed and script_for(run.case, call).fault in ("cut", "garble") for call in run.calls)
+    return any(script.fault in ("cut", "garble", "stop", "torn") for script in scripts_of(run.case.calm, run.calls))
 
 
 def _states_cause(run: ModeRun, abort: Abort) -> bool:

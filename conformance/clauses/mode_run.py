@@ -8,7 +8,7 @@ from conformance.clauses.noise import Noise
 from conformance.model.case import Case
 from conformance.model.facts import Facts
 from conformance.model.modes import MODES, Mode
-from conformance.model.observation import Call, Observation, Reply, Trial
+from conformance.model.observation import Call, History, Observation, Reply, Trial
 from conformance.model.values import NOT_REPORTED, Json, canonical, same
 
 
@@ -18,12 +18,15 @@ class ModeRun:
     observation: Observation
     is_own_case: bool = False
     """Whether the case names the clause that is looking."""
-    _projections: dict[tuple[str, int], Json] = field(default_factory=dict)
-    """Shared by the runs of a trial, so that each aspect of each is worked out once."""
+    _projections: dict[tuple[str, int], tuple[Observation, Json]] = field(default_factory=dict)
+    """Shared by the runs of a trial, so that each aspect of each is worked out once.
+
+    An entry keeps its observation alive, or another could come to have the same id.
+    """
 
     @classmethod
     def each(cls, trial: Trial) -> list["ModeRun"]:
-        projections: dict[tuple[str, int], Json] = {}
+        projections: dict[tuple[str, int], tuple[Observation, Json]] = {}
         return [cls(trial, observation, _projections=projections) for observation in trial.observations]
 
     @property
@@ -67,7 +70,7 @@ class ModeRun:
     @cached_property
     def peers(self) -> list["ModeRun"]:
         """The runs to compare with. An optional mode never counts against `json` or `sse`."""
-        runs = [self._beside(observation) for observation in self.trial.observations]
+        runs = [self.beside(observation) for observation in self.trial.observations]
         standard = [run for run in runs if run.mode.core] or [run for run in runs if run.mode.served]
         return [run for run in standard if run.observation is not self.observation and run.reply.answered]
 
@@ -76,19 +79,33 @@ class ModeRun:
         """The run of the case's twin in this mode."""
         for observation in self.trial.twin_observations:
             if observation.mode == self.observation.mode:
-                return self._beside(observation)
+                return self.beside(observation)
         return None
+
+    @cached_property
+    def rough(self) -> "ModeRun | None":
+        """The case's rough run in this mode."""
+        for observation in self.trial.rough:
+            if observation.mode == self.observation.mode:
+                return self.beside(observation)
+        return None
+
+    @property
+    def history(self) -> History | None:
+        return next((history for history in self.trial.histories if history.mode == self.observation.mode), None)
 
     def aspect(self, name: str, of: "ModeRun | None" = None) -> Json:
         observation = (of or self).observation
         key = (name, id(observation))
         if key not in self._projections:
+            steady = observation
             if name in NOISE_PRONE:
-                observation = self._without_noise(name, observation)
+                steady = self._without_noise(name, observation)
             elif name == "rows" and self.case.plain:
-                observation = replace(observation, rows=_steady_rows(observation, noisy_columns(self.trial)))
-            self._projections[key] = project(name, self.case, observation)
-        return self._projections[key]
+                steady = replace(observation, rows=_steady_rows(observation, noisy_columns(self.trial)))
+            self._projections[key] = (observation, project(name, self.case, steady))
+        _, projection = self._projections[key]
+        return projection
 
     def _without_noise(self, name: str, observation: Observation) -> Observation:
         reported = getattr(observation.reply, name)
@@ -102,13 +119,13 @@ class ModeRun:
         control = self.trial.control
         if control is None:
             return False
-        again = self._beside(control).aspect(name)
+        again = self.beside(control).aspect(name)
         for observation in self.trial.observations:
             if observation.mode == control.mode:
-                return not _equal(self._beside(observation).aspect(name), again)
+                return not _equal(self.beside(observation).aspect(name), again)
         return False
 
-    def _beside(self, observation: Observation) -> "ModeRun":
+    def beside(self, observation: Observation) -> "ModeRun":
         return replace(self, observation=observation)
 
 

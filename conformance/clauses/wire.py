@@ -67,3 +67,20 @@ def terminator(run: ModeRun) -> Outcome:
 def live(run: ModeRun) -> Outcome:
     """Tokens reach a streaming client before the flow has finished."""
     return barriers_released(run, "token", fault="held-back")
+
+
+@clause(
+    "wire.flowing",
+    "should",
+    MODE_LAW,
+    kinds={"held-back": "a step's tokens are held back until the model has finished"},
+    applies=EVERY_CASE.when_streamed(),
+    slow=True,
+    edition=2,
+)
+def flowing(run: ModeRun) -> Outcome:
+    """A token reaches a streaming client while the model is still speaking."""
+    # A runtime that asks for the whole answer at once is not held in mid-answer.
+    if not any(call.barrier == "midway" for call in run.calls):
+        return NOT_APPLICABLE
+    return barriers_released(run, "midway", fault="held-back")

@@ -10,7 +10,8 @@ option = click.option(
     "--edition",
     type=click.IntRange(FIRST_EDITION, NEWEST_EDITION),
     metavar="N",
-    help="The edition of cases and clauses. Default: that of your baseline, snapshots or run; else the newest.",
+    help="The edition of cases and clauses. Default: that of your baseline, snapshots or run; else the newest "
+    "that the adapter can drive.",
 )
 
 

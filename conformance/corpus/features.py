@@ -12,7 +12,7 @@ from typing import Final
 from conformance.corpus.value_classes import number_classes, text_classes
 from conformance.language import ParseError, capabilities, parse, scope, tree
 from conformance.language.filters import read_order, read_where
-from conformance.model.case import Case, Script
+from conformance.model.case import Case, ClientRequest, Script
 from conformance.model.values import Json
 
 __all__ = [
@@ -320,6 +320,25 @@ def _world(case: Case) -> Iterator[str]:
         yield "output"
     if any(not walk.within for walk in case.walks):
         yield "corpus:empty"
+    yield from (f"delivery:{name}" for name in case.delivery)
+    if case.stretch:
+        yield "stretch"
+    for request in case.requests:
+        yield from _request(request)
+
+
+def _request(request: ClientRequest) -> Iterator[str]:
+    yield "requests"
+    if request.together:
+        yield "requests:together"
+    if request.leaves:
+        yield "requests:leave"
+    if request.redeploy:
+        yield "requests:redeploy"
+    if request.mode:
+        yield "requests:modes"
+    if request.times > 1:
+        yield "requests:many"
 
 
 def _script(spy: str, script: Script) -> Iterator[str]:
@@ -337,6 +356,10 @@ def _script(spy: str, script: Script) -> Iterator[str]:
         yield "barrier:token"
     if script.delay_ms:
         yield "barrier:delay"
+    if script.times is not None:
+        yield f"{spy}:passing" if script.fails else f"{spy}:in-turn"
+    if script.at:
+        yield "model:midway"
 
 
 def _expressions(statement: tree.Statement) -> Iterator[str]:

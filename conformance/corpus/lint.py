@@ -1,6 +1,5 @@
 """Rules that keep a corpus fair: a case has a reason to exist, and fails for that reason alone."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Final
 
@@ -20,7 +19,7 @@ UNSAFE: Final = {
     "let:template": (),
     "if:names": (),
     "use:field": (),
-    "use:mcp": ("use.mcp",),
+    "use:mcp": ("use.mcp", "delivery.same"),
     "use:undispatched": ("compile.names",),
     "filter:decimal": (),
     "store:memory": (),
@@ -46,16 +45,6 @@ def lint(cases: Sequence[Case]) -> list[str]:
     return faults
 
 
-def foreign_databases(cases: Sequence[Case]) -> Iterator[str]:
-    """A warning for each case that runs with a database's address in it. The address may hold a password."""
-    for case in cases:
-        if not case.compile and re.search(r'\bconnection\s*:\s*"\s*[\w+]+://', case.source):
-            yield (
-                f"{case.id}: a store has an address of its own, and the runtime will use that database. "
-                'Write connection: "env:DSN" for ours, or use `check`, which rewrites it.'
-            )
-
-
 def _faults(case: Case) -> Iterator[str]:
     own = CLAUSES.get(case.clause)
     if own is None or not case.about:
@@ -66,7 +55,8 @@ def _faults(case: Case) -> Iterator[str]:
             if feature in UNSAFE and own.id not in UNSAFE[feature]:
                 yield f"uses {feature}, which {own.id} is not about. Leave it out."
     refused = case.compile and case.compile.expect == "refused"
-    if (refused or own.may_refuse) and not (case.twin and case.twin.replace):
+    # A size may be refused, and the rest of the corpus is its control.
+    if (refused or (own.may_refuse and own.id != "size.many")) and not (case.twin and case.twin.replace):
         yield "may be refused, so it needs a twin that compiles: [twin] replace = [..]."
     if not case.compile and not case.twin and quotes_a_number_or_bool(case.source):
         yield "gives text for a number or a Bool, which may be refused. Add a twin without it: [twin] replace = [..]."

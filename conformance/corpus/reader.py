@@ -22,6 +22,7 @@ from conformance.model.case import Case
 from conformance.model.editions import FIRST_EDITION
 from conformance.model.errors import InputError, suggest
 from conformance.model.facts import Facts
+from conformance.model.stretch import stands_in
 from conformance.model.values import canonical
 
 _CLAUSE = re.compile(r"""^[ \t]*["']?clause["']?[ \t]*=[ \t]*["']+([\w.]+)""", re.MULTILINE)
@@ -52,6 +53,9 @@ def parse_case(text: str, case_id: str, place: str | None = None) -> Case:
         raise InputError(f"{where}: [compile] and the compile clauses go together.", "Give both or neither.")
     case = replace(case, flow=_flow_to_run(case, file))
     _check_twin(case, file)
+    _check_stretch(case, file)
+    _check_requests(case, file)
+    case = replace(case, edition=max(case.edition, _first_edition_to_judge(case)))
     safe = redirected(case)
     case = replace(safe.case, facts=replace(_facts(safe.case, front), redirected=safe.notes))
     _check_scripts(case, file)
@@ -116,6 +120,34 @@ def _check_twin(case: Case, file: _CaseFile) -> None:
         if table not in case.tables or any(set(row) - set(case.tables[table].columns) for row in rows):
             cause = f'the twin\'s rows do not fit a table "{table}".'
             raise InputError(f"{file.place_of('twin', 'rows')}: {cause}", "Declare it under [tables].")
+
+
+def _first_edition_to_judge(case: Case) -> int:
+    """An earlier edition would pass the case without looking at what it is about."""
+    own = CLAUSES.get(case.clause)
+    return max(own.edition if own else FIRST_EDITION, 2 if case.is_rough or case.requests else FIRST_EDITION)
+
+
+def _check_stretch(case: Case, file: _CaseFile) -> None:
+    for word in case.stretch:
+        if not stands_in(word, case):
+            cause = f'"{word}" stands nowhere in the program, its arguments, its rows or its scripts.'
+            raise InputError(f"{file.place_of('stretch', word)}: {cause}", "Put it where the long text is to be.")
+
+
+def _check_requests(case: Case, file: _CaseFile) -> None:
+    for index, request in enumerate(case.requests):
+        place = file.place_of("requests", index)
+        if request.redeploy and request.redeploy[0] not in case.source:
+            raise InputError(f"{place}: the text that `redeploy` replaces is not in the program.", "Quote it exactly.")
+        for name in request.args.keys() - case.args.keys():
+            hint = f"{suggest(name, case.args)} A request can only change one of the case's `args`."
+            raise InputError(f'{place}: the case has no argument "{name}".', hint)
+        if case.sql:
+            raise InputError(f"{place}: requests do not go with `sql`.", "Declare the tables under [tables].")
+        if (request.together or request.leaves) and any(script.times for script in (*case.calm.model, *case.tools)):
+            cause = "where runs overlap, it is free which of them a script with `times` answers."
+            raise InputError(f"{place}: {cause}", "Tell the requests apart by an argument, and script by `when`.")
 
 
 def read_case(path: str | PathLike[str], case_id: str | None = None, *, goldens: bool = True) -> Case:

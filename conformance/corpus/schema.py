@@ -1,18 +1,23 @@
 """The front matter of a case file, as people write it."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Final, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
 from conformance.clauses import CERTIFIED_CLAUSES, CLAUSES
 from conformance.clauses.aspects import PINNABLE
+from conformance.delivery import DELIVERIES
 from conformance.files import Strict
 from conformance.language.capabilities import CAPABILITIES
 from conformance.model.columns import column
 from conformance.model.editions import FIRST_EDITION, NEWEST_EDITION
 from conformance.model.errors import suggest
 from conformance.model.modes import COMPILE, MODES
+from conformance.model.stretch import LONGEST
 from conformance.model.values import Json, loads
+
+MOST_REPEATS: Final = 100
+MOST_REQUESTS: Final = 20
 
 Row = dict[str, JsonValue]
 Text = Annotated[str, Field(min_length=1)]
@@ -32,6 +37,12 @@ def _column(declaration: str) -> str:
     return declaration
 
 
+def _word(word: str) -> str:
+    if not (word.isalpha() and len(word) >= 3):
+        raise ValueError("a word to stretch has three or more letters, and nothing else")
+    return word
+
+
 def _from_json(value: Json) -> Json:
     """JSON text stands for a table that holds a null, which TOML cannot write."""
     try:
@@ -48,13 +59,15 @@ class ScriptEntry(Strict):
     when: str = ""
     reply: str | None = None
     fail: Annotated[int, Field(ge=400, le=599)] | None = None
-    fault: Literal["cut", "garble", "error"] | None = None
     until_call: Text | None = None
     until_token: Text | None = None
     delay_ms: Annotated[int, Field(ge=0, le=10_000)] = 0
+    times: Annotated[int, Field(ge=1)] | None = None
 
 
 class ModelEntry(ScriptEntry):
+    fault: Literal["cut", "garble", "error", "stop", "torn"] | None = None
+    at: Annotated[int, Field(ge=0)] | None = None
     tokens: list[str] | None = None
     call: Row | None = None
 
@@ -62,11 +75,14 @@ class ModelEntry(ScriptEntry):
     def _one_reply(self) -> Self:
         if self.tokens is not None and self.reply is not None:
             raise ValueError("has both reply and tokens. Keep one")
+        if self.at is not None and self.fail:
+            raise ValueError("has both at and fail, but an HTTP status comes before any token. Use fault")
         return self
 
 
 class ToolEntry(ScriptEntry):
     tool: str = ""
+    fault: Literal["cut", "garble", "error", "is-error"] | None = None
 
 
 class TableEntry(Strict):
@@ -128,6 +144,21 @@ class ExpectEntry(Strict):
     error_contains: Texts = []
 
 
+class RequestEntry(Strict):
+    args: Row = {}
+    mode: Annotated[str, _one_of("mode", tuple(name for name in MODES if MODES[name].served))] = ""
+    together: bool = False
+    leaves: bool = False
+    redeploy: Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
+    times: Annotated[int, Field(ge=1, le=MOST_REPEATS)] = 1
+
+    @model_validator(mode="after")
+    def _deploys_between_rounds(self) -> Self:
+        if self.redeploy and self.together:
+            raise ValueError("has both redeploy and together, and which program the first would run is free. Keep one")
+        return self
+
+
 class SignatureEntry(Strict):
     clause: Annotated[str, _one_of("clause", tuple(CLAUSES))]
     kind: Text
@@ -168,5 +199,8 @@ class FrontMatter(Strict):
     facts: FactsEntry | None = None
     signature: SignatureEntry | None = None
     found_on: str = ""
+    delivery: list[Annotated[str, _one_of("delivery", tuple(DELIVERIES))]] = []
+    stretch: dict[Annotated[str, AfterValidator(_word)], Annotated[int, Field(ge=1, le=LONGEST)]] = {}
+    requests: Annotated[list[RequestEntry], Field(max_length=MOST_REQUESTS)] = []
     golden: str | None = None
     """A golden as JSON text, for a case that has to stand alone."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from conformance.fuzz.generation import catalogue
 from conformance.language import tree
 from conformance.language.scope import names_read, reached
-from conformance.model.case import Script
+from conformance.model.case import ClientRequest, Script
 from conformance.model.values import Json
 from conformance.prediction import Invalid
 
@@ -35,6 +35,9 @@ class Example:
     """The one edit that makes the program ill-typed."""
     relation: str = ""
     """The change under which a runtime has to do the same again."""
+    delivery: tuple[str, ...] = ()
+    stretch: dict[str, int] = field(default_factory=dict)
+    requests: tuple[ClientRequest, ...] = ()
 
 
 def program_of(example: Example) -> tree.Program:

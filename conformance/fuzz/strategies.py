@@ -15,19 +15,25 @@ from conformance.fuzz.generation.campaigns import CAMPAIGNS, FEATURES
 from conformance.fuzz.generation.examples import Generator
 from conformance.language import tree
 from conformance.model.case import Case
+from conformance.model.editions import FIRST_EDITION
 
 __all__ = ["CAMPAIGNS", "FEATURES", "Example", "case_of", "cases", "examples", "programs"]
 
 
 def cases(
-    *, campaigns: Iterable[str] = (), without: Iterable[str] = (), capabilities: Iterable[str] = ()
+    *,
+    campaigns: Iterable[str] = (),
+    without: Iterable[str] = (),
+    capabilities: Iterable[str] = (),
+    edition: int = FIRST_EDITION,
 ) -> st.SearchStrategy[Case]:
     """Cases for a bench to run: a program, its world, and what the reference predicts where that is specified.
 
     `campaigns` are keys of `CAMPAIGNS`, all by default. `without` names keys of `FEATURES`, or
-    "database". `capabilities` are those of the runner, which the campaign "gated" needs.
+    "database". `capabilities` are those of the runner, which the campaign "gated" needs. A later `edition`
+    has more campaigns; it has to be asked for, so that an upgrade turns no test red.
     """
-    return examples(campaigns=campaigns, without=without, capabilities=capabilities).map(case_of)
+    return examples(campaigns=campaigns, without=without, capabilities=capabilities, edition=edition).map(case_of)
 
 
 def programs(*, without: Iterable[str] = ()) -> st.SearchStrategy[tree.Program]:
@@ -36,10 +42,14 @@ def programs(*, without: Iterable[str] = ()) -> st.SearchStrategy[tree.Program]:
 
 
 def examples(
-    *, campaigns: Iterable[str] = (), without: Iterable[str] = (), capabilities: Iterable[str] = ()
+    *,
+    campaigns: Iterable[str] = (),
+    without: Iterable[str] = (),
+    capabilities: Iterable[str] = (),
+    edition: int = FIRST_EDITION,
 ) -> st.SearchStrategy[Example]:
     """As `cases`, but as trees that can be changed before `case_of` makes a case of them."""
-    return _choice_by_choice(Generator(campaigns, without, capabilities)).filter(_is_valid)
+    return _choice_by_choice(Generator(campaigns, without, capabilities, edition)).filter(_is_valid)
 
 
 def case_of(example: Example) -> Case:

@@ -2,24 +2,28 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
+from conformance.adapters.manifest import load_manifest
 from conformance.model.case import Case
 from conformance.model.editions import NEWEST_EDITION
 from conformance.model.errors import InputError
 
 
-def choose_edition(asked: int | None, stored: Mapping[str, int], note: Callable[[str], None]) -> int:
-    """The edition that was asked for; else that of the user's own files; else the newest.
+def choose_edition(asked: int | None, stored: Mapping[str, int], runner: str, note: Callable[[str], None]) -> int:
+    """The edition that was asked for; else that of the user's own files; else the newest that the runner can drive.
 
     `stored` has each baseline, snapshot folder or run to resume with its edition. Following them means that
     upgrading the suite never turns a green build red.
     """
     if asked is not None:
         return asked
+    newest = load_manifest(runner).newest_edition
     if not stored:
-        return NEWEST_EDITION
+        if newest < NEWEST_EDITION:
+            note(f"The adapter speaks protocol 1, so edition {newest} runs. Edition {NEWEST_EDITION} takes protocol 2.")
+        return newest
     name = min(stored, key=stored.__getitem__)
-    if stored[name] < NEWEST_EDITION:
-        note(f"{name} is of edition {stored[name]}, so that runs. To move on, give --edition {NEWEST_EDITION}.")
+    if stored[name] < newest:
+        note(f"{name} is of edition {stored[name]}, so that runs. To move on, give --edition {newest}.")
     return stored[name]
 
 

@@ -39,7 +39,8 @@ class Plan:
     target: Target
     cases: Sequence[Case] = ()
     """The whole selection. A shard runs its part of it."""
-    edition: int = NEWEST_EDITION
+    edition: int | None = None
+    """By default the newest that the adapter can drive."""
     seed: int | None = None
     """Set where the cases are generated."""
     whole: bool = False
@@ -201,7 +202,7 @@ def _header(plan: Plan) -> Header:
         runtime_flags=plan.runtime_flags,
         started=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         seed=plan.seed,
-        edition=plan.edition,
+        edition=plan.edition or NEWEST_EDITION,
     )
 
 
@@ -210,6 +211,7 @@ def _header_on(bench: Bench, plan: Plan) -> Header:
         _header(plan),
         runner=bench.manifest.name,
         runtime=bench.identity,
+        edition=bench.edition,
         capabilities=tuple(bench.manifest.capabilities),
         database=bench.stores.kind,
     )

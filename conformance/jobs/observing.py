@@ -24,7 +24,7 @@ def attempt(bench: Bench, case: Case, *, fresh: bool = False, control: bool = Fa
         bench.runtime.stop()
         gap = Gap("error", bench.runtime.redactor.text(f"{type(error).__name__}: {error}"))
         modes = (COMPILE,) if case.compile else bench.modes
-        return judge(Trial(case, gaps=dict.fromkeys(modes, gap), edition=bench.setup.edition), bench.modes)
+        return judge(Trial(case, gaps=dict.fromkeys(modes, gap), edition=bench.edition), bench.modes)
 
 
 def insist(bench: Bench, case: Case, *, fresh: bool = False) -> Result:

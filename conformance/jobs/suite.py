@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Final
 
-from conformance.corpus.lint import foreign_databases
+from conformance.corpus.addresses import redirections
 from conformance.jobs.loop import Job, JobDone, Plan, Session, run_job
 from conformance.jobs.messages import Event, Task
 from conformance.jobs.progress import Progress
@@ -40,8 +40,8 @@ class CaseJob(Job):
         self._todo = [case for case in sorted(self._cases.values(), key=_turn) if not _stands(results.get(case.id))]
         self._rechecked: set[str] = set()
         self._failed_fast = False
-        for warning in foreign_databases(self._todo):
-            session.progress.note(warning)
+        for note in redirections(self._todo):
+            session.progress.note(note)
 
     @property
     def needs_database(self) -> bool:

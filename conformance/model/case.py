@@ -1,6 +1,6 @@
 """A case: a program, its arguments, its world and perhaps an expectation."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from conformance.model.editions import FIRST_EDITION
@@ -8,6 +8,11 @@ from conformance.model.expectation import Expectation
 from conformance.model.facts import Facts
 from conformance.model.signature import Signature
 from conformance.model.values import Json
+
+Fault = Literal["cut", "garble", "error", "stop", "torn", "is-error"]
+"""How an answer that began with HTTP 200 goes wrong: the connection drops; a frame is no JSON; a frame holds an
+error; the stream ends in good order before the model has finished; it does so in the middle of a frame; or an MCP
+tool's result says `isError`."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +27,7 @@ class Script:
     """The model's reply, split where the stream is to be split."""
     fail: int | None = None
     """An HTTP status, sent with `reply` as its body."""
-    fault: Literal["cut", "garble", "error"] | None = None
+    fault: Fault | None = None
     call: dict[str, Json] | None = None
     """Arguments with which the model asks for the tool on offer."""
     until_call: str | None = None
@@ -30,10 +35,23 @@ class Script:
     until_token: str | None = None
     """Hold the answer until a streaming client has received this text."""
     delay_ms: int = 0
+    times: int | None = None
+    """It answers only this many of a run's requests. The later ones go to the next script that matches."""
+    at: int | None = None
+    """After how many of the model's tokens the hold and the fault come."""
 
     @property
     def fails(self) -> bool:
         return self.fail is not None or self.fault is not None
+
+    @property
+    def holds(self) -> bool:
+        return bool(self.until_call or self.until_token or self.delay_ms)
+
+    @property
+    def is_passing_fault(self) -> bool:
+        """Whether a runtime that tries again gets an answer."""
+        return self.fails and self.times is not None
 
 
 @dataclass(frozen=True)
@@ -88,6 +106,24 @@ class Twin:
 
 
 @dataclass(frozen=True)
+class ClientRequest:
+    """One request of a case's history."""
+
+    args: dict[str, Json] = field(default_factory=dict)
+    """Those that differ from the case's own."""
+    mode: str = ""
+    """Empty for the mode that is being tried."""
+    together: bool = False
+    """Whether it is sent while the request before it is under way."""
+    leaves: bool = False
+    """Whether its client hangs up while the flow runs."""
+    redeploy: tuple[str, str] | None = None
+    """An edit to the case's program. The edited one is deployed first, and stays."""
+    times: int = 1
+    """How often it is sent. `{n}` in an argument stands for the number of each."""
+
+
+@dataclass(frozen=True)
 class Case:
     id: str
     source: str
@@ -130,6 +166,28 @@ class Case:
     """The bug that this case was saved to show."""
     found_on: str = ""
     """The runner on which that bug was seen. Only that runner can show it to be fixed."""
+    delivery: tuple[str, ...] = ()
+    """The shapes in which the spies send their replies in the rough run."""
+    stretch: dict[str, int] = field(default_factory=dict)
+    """Words that stand for texts of these lengths in the rough run."""
+    requests: tuple[ClientRequest, ...] = ()
+    """A history of requests to one server, each of which has to do as it would alone."""
+
+    @property
+    def calm(self) -> "Case":
+        """The case in a world that behaves: plain delivery, short texts, and no fault of the model that passes.
+
+        Every case runs in that world, and its golden is of that run. One that has more then runs again as it is
+        written. That is its rough run, which has to come to the same.
+        """
+        if not self.is_rough:
+            return self
+        lasting = tuple(script for script in self.model if not script.is_passing_fault)
+        return replace(self, delivery=(), stretch={}, model=lasting)
+
+    @property
+    def is_rough(self) -> bool:
+        return bool(self.delivery or self.stretch) or any(script.is_passing_fault for script in self.model)
 
     @property
     def uses_database(self) -> bool:

@@ -8,6 +8,8 @@ from conformance.model.editions import FIRST_EDITION
 from conformance.model.values import NOT_REPORTED, Json
 
 Outcome = Literal["completed", "failed", "crashed", "timed-out", "garbled"]
+Barrier = Literal["", "call", "token", "midway"]
+"""What a held call waits for: another call; a token at the client; or, half answered, one of its own tokens there."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ class Call:
     asked: Json = None
     """The arguments with which the spy model asked for a tool."""
     failed: bool = False
-    barrier: Literal["", "call", "token"] = ""
+    barrier: Barrier = ""
     released: bool = True
     """False when the barrier timed out."""
     late: bool = False
@@ -81,6 +83,8 @@ class Call:
     """Milliseconds since the run began, from one clock that never repeats a reading."""
     surroundings: str = ""
     """Where the ask stands in the system prompt and `body` is only its lines, all of that prompt."""
+    delivery: tuple[str, ...] = ()
+    """Those of the case's deliveries that changed the answer."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +108,42 @@ class Observation:
     @property
     def tool_calls(self) -> list[Call]:
         return [call for call in self.calls if call.kind == "tool" and not call.late]
+
+
+@dataclass(frozen=True)
+class Served:
+    """One request of a history."""
+
+    number: int
+    """Its place among the case's requests, from 1."""
+    mode: str
+    alone: int = 0
+    """The place of the same request, by itself, among the history's runs alone."""
+    reply: Reply | None = None
+    """None for a client that was to leave."""
+    left: bool = False
+    """Whether its client did leave while a call of the flow was held."""
+    throttled: bool = False
+    """Whether the reply was a rate limit's."""
+
+
+@dataclass(frozen=True)
+class Round:
+    """Requests that were under way together, and what the spies and the tables saw meanwhile."""
+
+    served: tuple[Served, ...]
+    calls: tuple[Call, ...] = ()
+    rows_before: dict[str, list[Json]] = field(default_factory=dict)
+    rows: dict[str, list[Json]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class History:
+    """A case's requests to one server, in one mode wherever they name none."""
+
+    mode: str
+    rounds: tuple[Round, ...] = ()
+    alone: tuple[Observation, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -146,3 +186,6 @@ class Trial:
 
     Unlike `control` it excuses nothing else, since a run that depends on the one before is a fault to find.
     """
+    rough: tuple[Observation, ...] = ()
+    """The case's rough runs. `observations` are of the calm world."""
+    histories: tuple[History, ...] = ()

@@ -1,6 +1,8 @@
-"""Which of a case's scripts answers a call. The spies and the fuzzer's oracle both ask here."""
+"""Which of a case's scripts answers a call. The spies, the clauses and the fuzzer's oracle all ask here."""
 
 import hashlib
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 
 from conformance.model.case import Case, Script
@@ -13,22 +15,35 @@ def request_text(call: Call) -> str:
     return "\n".join(leaves(call.body))
 
 
-def script_for(case: Case, call: Call) -> Script:
-    """The script that answers a call, with its `reply` filled in."""
-    script = _first_match(case, call)
-    if script.tokens is not None:
-        return replace(script, reply="".join(script.tokens))
-    if script.reply is None:
-        return replace(script, reply=_derived_reply(script, call))
-    return script
+class Scripts:
+    """A case's scripts during one run, which counts how often each has answered."""
+
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._answered: Counter[tuple[str, int]] = Counter()
+
+    def answering(self, call: Call) -> Script:
+        """The script for the run's next call, with its `reply` filled in."""
+        script = self._first_match(call)
+        if script.tokens is not None:
+            return replace(script, reply="".join(script.tokens))
+        if script.reply is None:
+            return replace(script, reply=_derived_reply(script, call))
+        return script
+
+    def _first_match(self, call: Call) -> Script:
+        text = request_text(call)
+        for place, script in enumerate(self._case.model if call.kind == "model" else self._case.tools):
+            used_up = self._answered[call.kind, place] == script.times
+            if script.tool in ("", call.name) and script.when in text and not used_up:
+                self._answered[call.kind, place] += 1
+                return script
+        return Script()
 
 
-def _first_match(case: Case, call: Call) -> Script:
-    text = request_text(call)
-    for script in case.model if call.kind == "model" else case.tools:
-        if script.tool in ("", call.name) and script.when in text:
-            return script
-    return Script()
+def scripts_of(case: Case, calls: Iterable[Call]) -> list[Script]:
+    """The script that answered each call of a run."""
+    return list(map(Scripts(case).answering, calls))
 
 
 def _derived_reply(script: Script, call: Call) -> str:

@@ -15,13 +15,6 @@ _STORE_CAUSES: Final = {
     "absent_column": ("absent_column", "42703"),
 }
 """The planted store faults: a word in the reference's diagnostic, and the words that any runtime's may have."""
-_SPOILT: Final = {
-    "cut": (
-        *("connect", "cut", "stream", "transport", "closed", "incomplete"),
-        *("eof", "body", "network", "reset", "truncat"),
-    ),
-    "garble": ("json", "pars", "garbled", "frame", "decod", "malformed", "invalid", "unexpected"),
-}
 
 
 def is_tolerable(failure: NodeFailure, trace: Trace) -> bool:
@@ -41,8 +34,8 @@ def expected_abort(failure: NodeFailure, trace: Trace, program: tree.Program, pl
     node = failure.node
     if isinstance(node, tree.Step):
         script = next(traced.script for traced in trace.calls if traced.call.failed)
-        status = (str(script.fail),) if script.fail else ()
-        return Abort(node.name, (script.reply or "", *status, *_SPOILT.get(script.fault or "", ())))
+        # A reply that is spoilt gives the runtime no words to quote.
+        return Abort(node.name, (script.reply or "", str(script.fail)) if script.fail else ())
     if not isinstance(node, tree.StoreVerb | tree.Navigate):
         raise Invalid(f"an abort that was not planted: {failure.cause}")
     if isinstance(node, tree.Mutate) and trace.rows.get(node.store) == []:
@@ -61,7 +54,7 @@ def _store_cause(diagnostic: str, program: tree.Program, planted: Abort | None) 
     for store in program.all(tree.Store):
         variable = (store.connection or "").removeprefix("env:")
         if variable not in ("", "DSN") and variable in diagnostic:
-            return (variable, "connect", "not set", "unset")
+            return (variable,)
     for mark, words in _STORE_CAUSES.items():
         if mark in diagnostic:
             return words

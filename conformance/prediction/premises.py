@@ -21,6 +21,8 @@ def require_barriers_can_open(trace: Trace) -> None:
         beside = [other for other in trace.calls if concurrent(other.lanes, held.lanes)]
         if script.until_call:
             opens = any(script.until_call in request_text(other.call) for other in beside)
+        elif script.at:
+            opens = (script.reply or "").startswith(script.until_token or "") and not trace.case.facts.anchors
         else:
             # A runtime may hold tokens back for as long as an anchor could reject them.
             spoken = any(_says(other, script.until_token or "") for other in (*earlier, *beside))

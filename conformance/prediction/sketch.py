@@ -6,7 +6,8 @@ from typing import Any
 from conformance.corpus.facts import facts_of
 from conformance.language import render, tree
 from conformance.language.scope import mentions, names_read
-from conformance.model.case import Case
+from conformance.model.case import Case, ClientRequest
+from conformance.model.stretch import stands_in
 from conformance.prediction import Invalid
 from conformance.prediction.soundness import unsoundness
 
@@ -81,11 +82,19 @@ class Sketch:
 def _without_unused_world(case: Case, program: tree.Program, before: Case) -> Case:
     stores = {store.name for store in program.all(tree.Store)}
     slugs = {tool.slug for tool in case.facts.tools.values()}
-    return replace(
+    case = replace(
         case,
+        requests=tuple(_fitted(request, case) for request in case.requests),
         tables={name: table for name, table in case.tables.items() if name in stores},
         # A script may also wait for text that only an argument or a reply brings.
         model=tuple(script for script in case.model if script.when in case.source or script.when not in before.source),
         tools=tuple(script for script in case.tools if not script.tool or script.tool in slugs),
         needs=tuple(need for need in case.needs if case.facts.has(need) or not before.facts.has(need)),
     )
+    return replace(case, stretch={word: size for word, size in case.stretch.items() if stands_in(word, case)})
+
+
+def _fitted(request: ClientRequest, case: Case) -> ClientRequest:
+    args = {name: value for name, value in request.args.items() if name in case.args}
+    has_its_text = request.redeploy and request.redeploy[0] in case.source
+    return replace(request, args=args, redeploy=request.redeploy if has_its_text else None)

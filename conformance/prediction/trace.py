@@ -8,7 +8,7 @@ from typing import Final
 from conformance.language import tree
 from conformance.model.case import Case, Script, Walk
 from conformance.model.observation import Call, Observation, Reply
-from conformance.model.scripts import script_for
+from conformance.model.scripts import Scripts
 from conformance.model.values import Json
 from conformance.prediction import Invalid
 from conformance.reference.ports import Failure, ToolRequest
@@ -66,6 +66,9 @@ class Trace:
     result: str | None = None
     rows: dict[str, list[Json]] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self._scripts = Scripts(self.case.calm)
+
     @property
     def completes(self) -> bool:
         """Whether every correct runtime runs the flow to its end."""
@@ -91,7 +94,7 @@ class Trace:
         yield script.reply or ""
 
     def _answer(self, call: Call) -> Script:
-        script = script_for(self.case, call)
+        script = self._scripts.answering(call)
         answered = replace(call, answer=script.reply or "", failed=script.fails)
         self.calls.append(TracedCall(answered, script, self.lanes))
         if len(self.calls) > MAX_CALLS:

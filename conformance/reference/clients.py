@@ -3,12 +3,15 @@
 import http.client
 import json
 import re
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from itertools import takewhile
 from urllib.parse import quote, urlsplit
 
 from conformance.language import tree
 from conformance.reference.ports import Failure, Json, ToolRequest, resource_address, variable
+from conformance.reference.responses import Response, ResponseReader
 from conformance.reference.values import dump, load
 
 MODEL_TIMEOUT = 120.0
@@ -27,21 +30,22 @@ def post(
             raise Failure(f"{who} has no http or https address")
         kind = http.client.HTTPSConnection if address.scheme == "https" else http.client.HTTPConnection
         with closing(kind(address.hostname, address.port, timeout=timeout)) as connection:
-            sent = {"Content-Type": "application/json", **headers}
+            connection.response_class = Response
+            sent = {"Content-Type": "application/json", "Accept-Encoding": "gzip", **headers}
             connection.request("POST", address.path, json.dumps(body).encode(), sent)
             with connection.getresponse() as response:
                 if not 200 <= response.status < 300:
-                    detail = response.read().decode(errors="replace")
+                    detail = "".join(ResponseReader().texts(response))
                     raise Failure(f"{who} answered HTTP {response.status}: {detail}")
                 yield response
     except TimeoutError:
         raise Failure(f"{who} timed out after {timeout:g}s") from None
-    except (OSError, http.client.HTTPException, ValueError):
+    except (OSError, http.client.HTTPException, ValueError, zlib.error):
         # Whether a dropped connection shows as a reset or as a short read is down to timing.
         raise Failure(f"the connection to {who} failed or was cut") from None
 
 
-class HttpModel:
+class HttpModel(ResponseReader):
     """OpenAI's streamed chat completions, at `OLLAMA_HOST`."""
 
     def __init__(self, backend: str, environ: Mapping[str, str]) -> None:
@@ -81,16 +85,7 @@ class HttpModel:
         yield from requests.values()
 
     def frames(self, response: http.client.HTTPResponse) -> Iterator[str]:
-        data: list[str] = []
-        for raw in response:
-            line = raw.decode(errors="replace").rstrip("\r\n")
-            if line.startswith("data:"):
-                data.append(line[5:].removeprefix(" "))
-            elif not line and data:
-                if data == ["[DONE]"]:
-                    return
-                yield "\n".join(data)
-                data = []
+        return takewhile(lambda data: data != "[DONE]", self.events(response))
 
     def choices(self, data: str) -> list[Json]:
         frame = load(data)
@@ -112,7 +107,7 @@ class HttpModel:
             raise Failure("the connection to the model failed or was cut")
 
 
-class HttpTools:
+class HttpTools(ResponseReader):
     def __init__(self, program: tree.Program, environ: Mapping[str, str]) -> None:
         self.program = program
         self.environ = environ
@@ -124,8 +119,16 @@ class HttpTools:
 
     def send(self, tool: tree.Tool, body: Json) -> str:
         headers = {"X-Axon-Tool": quote(tool.name)}
+        if tool.provider == "mcp":
+            headers["Accept"] = "application/json, text/event-stream"
         with post(f"tool '{tool.name}'", self.url(tool), body, headers, self.timeout(tool)) as response:
-            return response.read().decode(errors="replace")
+            if tool.provider == "mcp" and self.is_stream(response):
+                return next(filter(self.is_response, self.events(response)), "")
+            return "".join(self.texts(response))
+
+    def is_response(self, message: str) -> bool:
+        """An MCP server's own requests and notifications have a method."""
+        return "method" not in load(message)
 
     def url(self, tool: tree.Tool) -> str:
         if tool.resource and not self.environ.get("AXON_TOOL_BASE_URL"):

@@ -81,7 +81,13 @@ class Delivery:
         self.send(dialect.closing(self.summary(audit)), write)
 
     def send(self, frames: list[str], write: Write) -> None:
-        write("".join(frames).encode())
+        try:
+            write("".join(frames).encode())
+        except ConnectionError:
+            self.client_left()
+
+    def client_left(self) -> None:
+        """The flow goes on, as a buffered one does."""
 
     def polled(self) -> Json:
         summary = self.summary(self.run())

@@ -29,7 +29,7 @@ class Server(socketserver.ThreadingTCPServer):
         self.token = token
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        # A client that leaves cancels its run at the next frame, and that is no fault.
+        # A client may leave, and that is no fault.
         if not isinstance(sys.exception(), ConnectionError):
             super().handle_error(request, client_address)
 

@@ -10,6 +10,7 @@ from conformance.language import tree
 from conformance.model.case import Script
 from conformance.model.values import Json, loads
 from conformance.prediction.sketch import Sketch
+from conformance.triage import worlds
 from conformance.triage.reducer import Move
 from conformance.triage.statements import TRUE, simpler_statements
 from conformance.triage.texts import is_awkward, simpler_texts
@@ -128,9 +129,13 @@ def _simpler_scripts(script: Script) -> Iterator[Script]:
     elif script.call is not None:
         yield replace(script, call=None)
     elif script.fails:
-        yield replace(script, fail=None, fault=None)
+        yield replace(script, fail=None, fault=None, at=None, times=None)
         if script.fail != 500:
-            yield replace(script, fail=500, fault=None)
+            yield replace(script, fail=500, fault=None, at=None)
+        if script.at:
+            yield replace(script, at=0)
+    elif script.times is not None or (script.at is not None and not script.holds):
+        yield replace(script, times=None, at=None)
     elif script.reply is not None:
         for text in simpler_texts(script.reply):
             yield replace(script, reply=text)
@@ -155,6 +160,8 @@ def _simpler_world(sketch: Sketch) -> Iterator[Sketch]:
 
 
 SHRINKING: Final[tuple[Move, ...]] = (
+    worlds.fewer_deliveries,
+    worlds.fewer_requests,
     _fewer_demands,
     _fewer_declarations,
     _halves,
@@ -162,5 +169,6 @@ SHRINKING: Final[tuple[Move, ...]] = (
     everywhere(_hoisted),
     everywhere(_simplified),
     _simpler_world,
+    worlds.shorter_texts,
 )
 """Moves that only take away."""

@@ -4,13 +4,15 @@ import { createInterface } from "node:readline";
 import { parse, stringify } from "./json.mjs";
 import { Runtime, SetupError, Throttled } from "./runtime.mjs";
 
-const PROTOCOL = 1;
+// For each run that is under way, the way to hang up on it.
+const runs = new Map();
 let runtime;
 
 const handlers = {
   hello(settings) {
     runtime = new Runtime(settings);
-    return { type: "hello", protocol: PROTOCOL };
+    // Protocol 2 only adds to 1, so we speak whichever the runner names.
+    return { type: "hello", protocol: Math.min(settings.protocol, 2) };
   },
   identify: async ({ seconds }) => ({ type: "identity", identity: await runtime.identify(seconds) }),
   async start({ env, seconds }) {
@@ -24,7 +26,13 @@ const handlers = {
   async run({ id, program, mode, seconds }) {
     // At once, not with the reply: some cases hold the model back until a token has reached the suite.
     const heard = (token) => send({ id, type: "token", token });
-    return { type: "reply", reply: await runtime.run(program, mode, seconds, heard) };
+    const leaving = new AbortController();
+    runs.set(id, leaving);
+    try {
+      return { type: "reply", reply: await runtime.run(program, mode, seconds, heard, leaving.signal) };
+    } finally {
+      runs.delete(id);
+    }
   },
 };
 
@@ -47,7 +55,12 @@ const lines = createInterface({ input: process.stdin });
 for await (const line of lines) {
   // Only a program's arguments are passed on; our own settings have to be plain numbers.
   const request = { ...JSON.parse(line), program: parse(line).program };
-  send({ id: request.id, ...(await answer(request)) });
+  if (request.type === "leave") {
+    runs.get(request.id)?.abort();
+  } else {
+    // Not awaited, since runs may overlap. The suite waits for every other answer before it asks again.
+    answer(request).then((message) => send({ id: request.id, ...message }));
+  }
 }
 // The end of the input means stop.
 await runtime?.stop();

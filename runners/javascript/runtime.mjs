@@ -113,10 +113,11 @@ export class Runtime {
     }
   }
 
-  async run({ args }, mode, seconds, heard) {
+  async run({ args }, mode, seconds, heard, leaving) {
     const stream = mode === "sse" ? new EventStream(heard, this.#settings.max_tokens) : null;
+    const path = `/conformance/${mode}`;
     try {
-      const { status, streamed, data } = await this.#send("POST", `/conformance/${mode}`, args, seconds, stream);
+      const { status, streamed, data } = await this.#send("POST", path, args, seconds, stream, leaving);
       const reply = stream && streamed ? stream.reply() : readEnvelope(parseObject(data), status);
       if (stream && !streamed && status === 200) reply.framing = ["the reply is not an event stream"];
       return { ...reply, wire: `HTTP ${status}\n${data.subarray(0, 3000)}` };
@@ -137,12 +138,13 @@ export class Runtime {
   }
 
   // One exchange, under one deadline and one cap on size. A runtime that exceeds them gives `Broken`.
-  async #send(method, path, body, seconds, stream) {
+  async #send(method, path, body, seconds, stream, leaving) {
     const signal = AbortSignal.timeout(Math.max(1, Math.ceil(seconds * 1000)));
     const headers = { "Content-Type": "application/json", ...(stream && { Accept: "text/event-stream" }) };
     const outgoing = request({ host: "127.0.0.1", port: this.#port, method, path, headers, signal, agent: false });
     // Once the response has begun, an error shows there too, where it is handled.
     outgoing.on("error", () => {});
+    leaving?.addEventListener("abort", () => outgoing.destroy());
     try {
       const [response] = await once(outgoing.end(stringify(body)), "response");
       if (response.statusCode === 429) throw new Throttled();

@@ -21,7 +21,7 @@ from conformance.adapters import (
     Token,
     Unavailable,
     Wiring,
-    stdio,
+    stdio_conversation,
 )
 from conformance.adapters.executable import environment
 from conformance.adapters.loader import load_adapter
@@ -114,8 +114,8 @@ def fault_of(runner, program=PROGRAM, **target):
     ],
 )
 def test_a_broken_program_gets_one_diagnosis(tmp_path, monkeypatch, action, blocker, words):
-    monkeypatch.setattr(stdio, "MAX_ANSWER", 1024**2)
-    monkeypatch.setattr(stdio, "MAX_EVENTS", 50)
+    monkeypatch.setattr(stdio_conversation, "MAX_ANSWER", 1024**2)
+    monkeypatch.setattr(stdio_conversation, "MAX_EVENTS", 50)
     fault = fault_of(scripted_runner(tmp_path, action))
     assert fault.blocker == blocker
     assert 'The adapter program of the runner "scripted" failed on "run"' in fault.message

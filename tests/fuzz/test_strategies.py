@@ -26,7 +26,7 @@ quick = settings(max_examples=40, suppress_health_check=list(HealthCheck))
 
 @pytest.fixture(scope="module")
 def drawn():
-    return batch(Generator((), (), ("hibernate", "budget", "resource", "capability")), "tests", 300)
+    return batch(Generator((), (), ("hibernate", "budget", "resource", "capability"), edition=2), "tests", 300)
 
 
 def test_a_printed_tree_parses_to_itself(drawn):

@@ -71,7 +71,7 @@ def certify(
         stored = editions.of_run_to_resume(out, "certify") if resume else {}
         if known and not stored:
             stored = {str(baseline): known.edition}
-        edition = choose_edition(edition, stored, ui.note)
+        edition = choose_edition(edition, stored, target.runner, ui.note)
         cases = cases_of(edition, read_cases(folders, expression))
         require_goldens(cases)
         is_whole = not selection

@@ -89,7 +89,7 @@ def fuzz(
         seconds = DEFAULT_SECONDS
     scope = Scope(seconds, examples, campaigns, without)
     known = read_baseline(baseline) if baseline else None
-    edition = choose_edition(edition, {str(baseline): known.edition} if known else {}, ui.note)
+    edition = choose_edition(edition, {str(baseline): known.edition} if known else {}, target.runner, ui.note)
     flags = options.runtime_flags(target)
     again = ["fuzz", *flags, *options.mode_flags(target), "--edition", str(edition), "--seed", str(seed)]
     plan = Plan(

@@ -90,7 +90,7 @@ def snapshot(
     editions_stored = editions.of_run_to_resume(out, "snapshot") if resume else {}
     if taken.stored.edition and not editions_stored:
         editions_stored = {str(folder): taken.stored.edition}
-    edition = choose_edition(edition, editions_stored, ui.note)
+    edition = choose_edition(edition, editions_stored, target.runner, ui.note)
     target = taken.selection.target_for(target)
     plan = Plan(
         "snapshot",

@@ -107,7 +107,7 @@ class Explorer:
 
     def _examples(self) -> Iterator[Example]:
         task = self._task
-        generator = Generator(task.campaigns, task.without, self._bench.manifest.capabilities)
+        generator = Generator(task.campaigns, task.without, self._bench.manifest.capabilities, self._bench.edition)
         for number in count():
             drawn = batch(generator, f"{task.seed}/{task.worker}/{number}")
             if number == 0:

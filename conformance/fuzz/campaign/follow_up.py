@@ -142,6 +142,6 @@ def _with_control(case: Case) -> Case:
         edge = "relations: [cite(alpha_root, beta_leaf, 0.5)]"
         return replace(case, twin=Twin(("corpus Flat {", f"corpus Flat {{ {edge}")))
     if case.clause == "navigate.empty" and not case.facts.has("purge", "navigate:where"):
-        row = {"id": "d0", "title": catalogue.TITLES[0], "tenant": "t1"}
+        row = {"id": catalogue.TITLES[0], "title": catalogue.TITLES[0], "tenant": "t1"}
         return replace(case, twin=Twin(rows={catalogue.DOCS: (row,)}))
     return case

@@ -40,7 +40,8 @@ class Scope:
 def run_campaign(plan: Plan, scope: Scope, baseline: Path | None, out: OutFolder, progress: Progress) -> Run:
     """Raises `InputError` only. Whatever else goes wrong is a stage of an incomplete run."""
     # Wrong usage has to show before the last campaign's log is replaced.
-    Generator(scope.campaigns, scope.without, load_manifest(plan.target.runner).capabilities)
+    manifest = load_manifest(plan.target.runner)
+    Generator(scope.campaigns, scope.without, manifest.capabilities, plan.edition or manifest.newest_edition)
     earlier = gather(out.path)
     if baseline:
         add_baseline(earlier, read_baseline(baseline), baseline.parent)

@@ -8,11 +8,14 @@ from conformance.corpus.facts import facts_of
 from conformance.fuzz.example import Example, program_of
 from conformance.fuzz.generation import catalogue, mutations
 from conformance.fuzz.generation.barriers import held
+from conformance.fuzz.generation.campaigns import CAMPAIGNS
 from conformance.language import render, tree
 from conformance.language.capabilities import CAPABILITIES
 from conformance.language.printer import render_statement
 from conformance.language.scope import names_read
 from conformance.model.case import Case, CompileExpectation, Table, Twin
+from conformance.model.editions import FIRST_EDITION
+from conformance.model.values import canonical
 from conformance.prediction import Invalid
 from conformance.prediction.expectations import Prediction, predict, predict_related, with_related_twin
 from conformance.prediction.premises import keeps_premise
@@ -72,14 +75,19 @@ def _in_its_world(example: Example, program: tree.Program) -> Case:
     case = _bare(program)
     (flow,) = program.all(tree.Flow)
     stores = [store.name for store in program.all(tree.Store) if store.name in catalogue.COLUMNS]
+    texts = case.source + canonical([request.args for request in example.requests])
     slugs = {tool.slug for tool in case.facts.tools.values()}
     return replace(
         case,
         args={parameter.name: example.args[parameter.name] for parameter in flow.parameters},
         needs=tuple(name for name in CAPABILITIES if case.facts.has(name)),
         tables={name: Table(catalogue.COLUMNS[name], example.rows.get(name, ())) for name in stores},
-        model=tuple(script for script in example.model if script.when in case.source),
+        model=tuple(script for script in example.model if script.when in texts),
         tools=tuple(script for script in example.tools if script.tool in slugs),
+        delivery=example.delivery,
+        stretch=example.stretch,
+        requests=example.requests,
+        edition=CAMPAIGNS[example.campaign].edition if example.campaign in CAMPAIGNS else FIRST_EDITION,
     )
 
 

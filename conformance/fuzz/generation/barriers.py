@@ -13,7 +13,8 @@ from conformance.model.values import Json, canonical, leaves
 from conformance.prediction.trace import Trace, TracedCall, concurrent
 
 DELAY_MS: Final = 40
-MOST_HELD: Final = 4
+MOST_HELD: Final = 3
+"""A runtime may have a bounded pool, so long as this many calls overlap."""
 
 _TAG: Final = re.compile(r"(?:ask|tag)[0-9]{3}")
 

@@ -9,7 +9,7 @@ from conformance.corpus.value_classes import text_classes
 from conformance.fuzz.generation import catalogue, values
 from conformance.fuzz.generation.catalogue import literal
 from conformance.language import tree
-from conformance.model.case import Script
+from conformance.model.case import ClientRequest, Script
 from conformance.model.values import Json
 
 T = TypeVar("T")
@@ -53,8 +53,9 @@ class Position:
 
 
 class Builder:
-    def __init__(self, choose: Choose, features: frozenset[str]) -> None:
+    def __init__(self, choose: Choose, features: frozenset[str], *, has_tables: bool = True) -> None:
         self._choose, self.features = choose, features
+        self.has_tables = has_tables
         self._numbers = count(1)
         self.parameters: list[tree.Parameter] = []
         self.given: list[Binding] = []
@@ -64,6 +65,9 @@ class Builder:
         self.rows: dict[str, tuple[dict[str, Json], ...]] = {}
         self.model: list[Script] = []
         self.tools: list[Script] = []
+        self.delivery: list[str] = []
+        self.stretch: dict[str, int] = {}
+        self.requests: list[ClientRequest] = []
 
     def below(self, size: int) -> int:
         return self._choose(size) if size > 1 else 0

@@ -38,7 +38,11 @@ class Campaign:
     size: int = 7
     """The most nodes that an example has beside the one that the campaign is about."""
     relations: bool = True
+    edition: int = 1
 
+
+_UNFORESEEN: Final = ("flat-corpora", "undispatched", "checked-anchors")
+_SHARED_BY_RUNS: Final = (*NEED_TABLES, "memory")
 
 CAMPAIGNS: Final = {
     "modes": Campaign(4, often=("step",), focus=(*[""] * 40, "mode.settled")),
@@ -68,4 +72,8 @@ CAMPAIGNS: Final = {
     ),
     "compile": Campaign(1, often=("apply",), never=(*NEED_TABLES, *RARE, "awkward-literals"), size=4, relations=False),
     "gated": Campaign(1, never=(*RARE, "par"), size=4, relations=False),
+    "delivery": Campaign(4, often=("mcp", "tool-calls"), never=_UNFORESEEN, size=2, relations=False, edition=2),
+    "turns": Campaign(3, never=(*_UNFORESEEN, "tool-calls", "anchors"), size=3, relations=False, edition=2),
+    "sizes": Campaign(1, often=("stores",), never=(*RARE, "expressions"), size=2, relations=False, edition=2),
+    "histories": Campaign(2, never=(*RARE, *_SHARED_BY_RUNS), size=2, relations=False, edition=2),
 }

@@ -67,11 +67,11 @@ SHARED: Final = parse(
 SETTINGS: Final = {
     name: parse(source).declarations
     for name, source in {
-        "persona": 'persona Analyst { domain: ["mark_analyst"] }',
-        "second persona": 'persona Critic { domain: ["mark_critic"] }',
+        "persona": 'persona Analyst { domain: ["mark_analyst"] tone: precise description: "mark_analyst" }',
+        "second persona": 'persona Critic { domain: ["mark_critic"] tone: formal description: "mark_critic" }',
         "run": "",
-        "anchor": "anchor House { require: mark_house }",
-        "second anchor": "anchor Manners { require: mark_manners }",
+        "anchor": "anchor StayPolite { require: evidence_backed on_violation: log }",
+        "second anchor": "anchor StayBrief { require: cross_referenced on_violation: log }",
         "checked anchor": "anchor RequiresCitation { require: source_citation on_violation: log }",
         "budget": "budget Tight { rate: 1 per hour on Tool(Metered) }",
     }.items()

@@ -7,10 +7,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from conformance.fuzz.example import Example
-from conformance.fuzz.generation import barriers, faults, mutations, nodes, walks
+from conformance.fuzz.generation import barriers, faults, histories, mutations, nodes, walks, worlds
 from conformance.fuzz.generation.builder import Builder, Choose
 from conformance.fuzz.generation.campaigns import CAMPAIGNS, DATABASE, FEATURES, NEED_TABLES, Campaign
 from conformance.fuzz.generation.graphs import Grower
+from conformance.model.editions import FIRST_EDITION
 from conformance.model.errors import InputError, suggest
 from conformance.prediction.relations import RELATIONS
 
@@ -25,22 +26,30 @@ class _Aim:
 
 
 class Generator:
-    def __init__(self, campaigns: Iterable[str], without: Iterable[str], capabilities: Iterable[str]) -> None:
+    def __init__(
+        self,
+        campaigns: Iterable[str],
+        without: Iterable[str],
+        capabilities: Iterable[str],
+        edition: int = FIRST_EDITION,
+    ) -> None:
         """Raises `InputError` for an unknown name, or if no campaign is left to run."""
         chosen, banned = list(campaigns) or list(CAMPAIGNS), set(without)
         _require_known("campaign", chosen, list(CAMPAIGNS))
         _require_known("feature", banned, [*FEATURES, DATABASE])
         if DATABASE in banned:
             banned |= NEED_TABLES
-        self._banned = frozenset(banned)
+        self._banned, self._edition = frozenset(banned), edition
         self._gated = sorted(set(capabilities) & set(faults.GATED) - banned)
         self._lottery = [name for name in chosen if self._can_run(name) for _ in range(CAMPAIGNS[name].weight)]
         if not self._lottery:
             raise InputError(
-                "None of these campaigns can run.", "Leave out fewer features, or choose another campaign."
+                "None of these campaigns can run.", "Leave out fewer features, or choose another campaign or edition."
             )
 
     def _can_run(self, name: str) -> bool:
+        if CAMPAIGNS[name].edition > self._edition:
+            return False
         if name == "gated":
             return bool(self._gated)
         return self._banned.isdisjoint(CAMPAIGNS[name].always[:1])
@@ -48,7 +57,7 @@ class Generator:
     def draw(self, choose: Choose) -> Example:
         name = self._lottery[choose(len(self._lottery))]
         campaign = CAMPAIGNS[name]
-        builder = Builder(choose, _features(choose, campaign) - self._banned)
+        builder = Builder(choose, _features(choose, campaign) - self._banned, has_tables="stores" not in self._banned)
         focus = builder.pick(campaign.focus)
         size = 1 + builder.below(campaign.size)
         if focus == "navigate.deterministic":
@@ -73,6 +82,9 @@ class Generator:
             barrier=aim.barrier,
             mutation=aim.mutation,
             relation=relation,
+            delivery=tuple(builder.delivery),
+            stretch=builder.stretch,
+            requests=tuple(builder.requests),
         )
 
     def _plant(self, campaign: str, focus: str, grower: Grower) -> _Aim:
@@ -88,6 +100,10 @@ class Generator:
         elif campaign == "par":
             grower.plant(grower.requests)
             return _Aim(focus, barrier=builder.pick(list(barriers.KINDS)))
+        elif campaign in worlds.WORLDS:
+            grower.plant(worlds.WORLDS[campaign], first=not builder.one_in(3))
+        elif campaign == "histories":
+            grower.plant(histories.history, first=True)
         elif campaign == "gated":
             grower.plant(faults.GATED[builder.pick(self._gated)])
         elif campaign == "compile" and builder.one_in(4):

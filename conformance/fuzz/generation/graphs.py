@@ -42,9 +42,10 @@ class Grower:
         containers = {"if": self._if, "for": self._for, "par": self._par, "retrieve": self._rows}
         self._containers = [containers[name] for name in names if name in containers]
 
-    def plant(self, make: nodes.Maker) -> None:
-        """Have one more node made, at any place among the others."""
-        self._planted, self._plant_at = make, self.builder.below(self._left + 1)
+    def plant(self, make: nodes.Maker, *, first: bool = False) -> None:
+        """Have one more node made, at any place among the others or else `first` in the flow."""
+        self._planted = make
+        self._plant_at = self._left if first else self.builder.below(self._left + 1)
 
     def flow(self) -> tree.Block:
         position, body = Position(), list[tree.Statement]()

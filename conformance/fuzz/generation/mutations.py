@@ -41,7 +41,6 @@ MUTATIONS: Final = {
     ),
     "Bool for Int": _misfit("amount", literal(True)),
     "Float for Int": _misfit("amount", literal(1.5)),
-    "text for Int": _misfit("amount", literal("many")),
     "Int for String": _misfit("label", literal(5)),
     "undeclared tool": Mutation("compile.names", ("Absent",), lambda use: replace(use, tool="Absent")),
     "Int parameter for String": _misfit("label", tree.Reference("tally"), "compile.references"),

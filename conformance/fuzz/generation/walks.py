@@ -51,17 +51,22 @@ def repeated_walk(builder: Builder, position: Position) -> tree.Block:
     return (replace(walk, query=" ".join(TITLES), seed=TITLES[0], budget=None), show_hits) * 2
 
 
+def _id(number: int) -> str:
+    """No page says whether `from:` is a row's id or its title, so the seed's are the same."""
+    return f"d{number}" if number else TITLES[0]
+
+
 def _seed_graph(builder: Builder) -> None:
     """Rows for the stored corpus. The first document is always of the tenant t1."""
     size = builder.pick((3, 0, 0, 2, 4))
     documents = []
     for number in range(size):
         tenant = builder.pick(("t1", "t1", "t2")) if number else "t1"
-        documents.append({"id": f"d{number}", "title": TITLES[number], "tenant": tenant})
+        documents.append({"id": _id(number), "title": TITLES[number], "tenant": tenant})
     edges = []
     for start, end in _edges(builder, max(size, 2), 0):
         kind = builder.pick(catalogue.RELATIONS)
-        edges.append({"src": f"d{start}", "dst": f"d{end}", "kind": kind, "weight": 0.5, "tenant": "t1"})
+        edges.append({"src": _id(start), "dst": _id(end), "kind": kind, "weight": 0.5, "tenant": "t1"})
     builder.rows[DOCS], builder.rows[EDGES] = tuple(documents), tuple(edges)
 
 

@@ -4,12 +4,16 @@ from conformance.reference.mutants import (
     apply,
     compiler,
     declaration,
+    delivery,
     failure,
     gated,
     mode,
     navigate,
     par,
     provenance,
+    requests,
+    retry,
+    sizes,
     stores,
     structural,
     use,
@@ -18,7 +22,10 @@ from conformance.reference.mutants import (
 )
 from conformance.reference.mutants.declaration import Mutant
 
-_FAMILIES = (mode, gated, navigate, structural, failure, par, provenance, use, apply, compiler, values, stores, wire)
+_FAMILIES = (
+    *(mode, gated, navigate, structural, failure, par, provenance, use, apply, compiler, values, stores, wire),
+    *(delivery, retry, sizes, requests),
+)
 
 MUTANTS: dict[str, Mutant] = {
     name: mutant

@@ -35,7 +35,7 @@ class CauseReplaced(Interpreter):
         return super().diagnostic(node, Failure("unexpected condition") if isinstance(node, tree.Step) else failure)
 
 
-@mutant("cut-stream-accepted", *LOST_ABORT, "mode.text", alters="step")
+@mutant("cut-stream-accepted", *LOST_ABORT, "mode.text", "retry.intact", alters="step")
 class CutStreamAccepted(HttpModel):
     """A model stream that breaks off counts as a whole answer."""
 

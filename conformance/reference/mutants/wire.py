@@ -45,7 +45,7 @@ class RawNewlineInData(AxonDialect):
 
 @mutant("anthropic-abort-unclosed", "wire.terminator", only="anthropic")
 class AbortUnclosed(AnthropicDialect):
-    """An aborted run's stream ends without `message_stop`."""
+    """An aborted run's stream ends without its error frame."""
 
     def closing(self, summary: Json) -> list[str]:
         return super().closing(summary)[: -1 if "error" in summary else None]

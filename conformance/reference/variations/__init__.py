@@ -1,11 +1,20 @@
 """Legal variations: the reference doing something else that the laws allow. Each has to be certified."""
 
-from conformance.reference.variations import declaration, execution, framing, prompting, reporting, requests, sdks
+from conformance.reference.variations import (
+    declaration,
+    execution,
+    framing,
+    limits,
+    prompting,
+    reporting,
+    requests,
+    sdks,
+)
 from conformance.reference.variations.declaration import Variation
 
 VARIATIONS: dict[str, Variation] = {
     name: variation
-    for family in (framing, reporting, requests, prompting, sdks, execution)
+    for family in (framing, reporting, requests, prompting, sdks, execution, limits)
     for name, variation in declaration.DECLARED.items()
     if variation.handler.__module__ == family.__name__
 }

@@ -100,6 +100,9 @@ class AbortUndoesWrites(Interpreter):
         outcome = super().run(arguments)
         if outcome.error is not None:
             for store, rows in before.items():
+                if not any(entry.name == store.name for entry in outcome.entries):
+                    # Another run may have written meanwhile.
+                    continue
                 with self.stores.open(store) as table:
                     table.delete(list(table.rows()))
                     for row in rows:

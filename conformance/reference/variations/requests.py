@@ -57,7 +57,7 @@ class PlainModelRequests(HttpModel):
         return {**super().body(parts, tools), "stream": False}
 
     def read(self, response: http.client.HTTPResponse) -> Iterator[str | ToolRequest]:
-        data = response.read().decode()
+        data = "".join(self.texts(response))
         try:
             message = self.choices(data)[0]["message"]
         except ValueError:

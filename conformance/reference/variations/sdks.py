@@ -62,15 +62,21 @@ class SdkModel(HttpModel):
             return
         client = _openai_client(variable("OLLAMA_HOST", self.environ), self.environ.get("OLLAMA_API_KEY") or "none")
         requests: dict[int, ToolRequest] = {}
+        finished = False
         try:
             stream = client.chat.completions.create(
                 **self.body(messages, tools), stream_options={"include_usage": True}
             )
             for chunk in stream:
                 for choice in chunk.choices:
+                    finished = finished or bool(choice.finish_reason)
+                    if choice.delta is None:
+                        continue
                     yield choice.delta.content or ""
                     for call in choice.delta.tool_calls or ():
                         self.gather(call.model_dump(), requests)
         except Exception as error:
             raise Failure(_words(error)) from None
+        # The SDK ends its stream in silence when the server does.
+        self.check_finished(finished)
         yield from requests.values()

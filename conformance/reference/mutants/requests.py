@@ -1,0 +1,94 @@
+"""Faults that show only when a server has more than one request."""
+
+import threading
+from collections.abc import Callable, Mapping
+from typing import ClassVar
+
+from conformance.reference.audit import Audit
+from conformance.reference.context import Event
+from conformance.reference.delivery import Delivery, Write
+from conformance.reference.interpreter import Interpreter
+from conformance.reference.messages import Refusal
+from conformance.reference.mutants.declaration import mutant
+from conformance.reference.ports import Json
+
+
+@mutant("arguments-shared-between-runs", "requests.alone")
+class ArgumentsSharedBetweenRuns(Interpreter):
+    """All runs bind their names in one dictionary, which each empties as it starts."""
+
+    scope: ClassVar[dict[str, str]] = {}
+
+    def bind(self, arguments: Mapping[str, str]) -> dict[str, str]:
+        self.scope.clear()
+        self.scope.update(super().bind(arguments))
+        return self.scope
+
+
+@mutant("tokens-go-to-the-latest-client", "requests.alone", "requests.serving")
+class TokensGoToTheLatestClient(Delivery):
+    """There is one place for the stream to write tokens to, which each streamed run takes over."""
+
+    latest: ClassVar[list[Write]] = []
+
+    def streamed(self, write: Write) -> None:
+        self.latest.append(write)
+        try:
+            super().streamed(write)
+        finally:
+            self.latest.remove(write)
+
+    def send(self, frames: list[str], write: Write) -> None:
+        is_token = "event: axon.token" in "".join(frames)
+        super().send(frames, self.latest[-1] if is_token else write)
+
+
+@mutant("slot-leaks-when-client-leaves", "requests.serving")
+class SlotLeaksWhenClientLeaves(Delivery):
+    """Of 32 slots, a run whose client has left never gives its own back. With none left, the answer is 503."""
+
+    slots: ClassVar[threading.Semaphore] = threading.Semaphore(32)
+
+    def __init__(self, *parts: object) -> None:
+        super().__init__(*parts)  # type: ignore[arg-type]
+        if not self.slots.acquire(blocking=False):
+            raise Refusal(503, "too many runs")
+
+    def run(self, listen: Callable[[Event], None] = lambda event: None) -> Audit:
+        audit = super().run(listen)
+        self.slots.release()
+        return audit
+
+    def client_left(self) -> None:
+        raise ConnectionResetError
+
+
+@mutant("leaving-cancels-every-run", "requests.alone")
+class LeavingCancelsEveryRun(Delivery):
+    """One flag cancels runs, so a client that leaves cancels the others that are under way."""
+
+    under_way: ClassVar[list["LeavingCancelsEveryRun"]] = []
+    cancelled = False
+
+    def run(self, listen: Callable[[Event], None] = lambda event: None) -> Audit:
+        self.under_way.append(self)
+        try:
+            return super().run(listen)
+        finally:
+            self.under_way.remove(self)
+
+    def client_left(self) -> None:
+        for delivery in self.under_way:
+            delivery.cancelled = True
+
+    def summary(self, audit: Audit) -> Json:
+        summary = super().summary(audit)
+        return {**summary, "success": False, "error": "cancelled"} if self.cancelled else summary
+
+
+@mutant("flow-cancelled-when-client-leaves", "requests.left", fragment=False)
+class FlowCancelledWhenClientLeaves(Delivery):
+    """A streamed flow ends at the first frame that cannot be sent. That is legal, and is only recorded."""
+
+    def client_left(self) -> None:
+        raise ConnectionResetError
