@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from conformance.catalogue.confirmation import confirmations
 from conformance.catalogue.pages import render
 from conformance.clauses import CERTIFIED_CLAUSES, Clause
+from conformance.delivery import DELIVERIES
 from conformance.model.case import Case
 from conformance.model.run import Run
 
@@ -34,6 +35,7 @@ def render_clauses(cases: Sequence[Case], mutants: Mapping[str, Sequence[str]], 
         standings=standings,
         goldens=Counter(standings.values()),
         cases=cases,
+        deliveries=DELIVERIES.values(),
         mutants=mutants,
         release=record.header.runtime if record else None,
     )

@@ -5,16 +5,11 @@ import re
 from typing import Final
 
 from conformance.clauses.allowances import ALLOWANCES
-from conformance.clauses.aspects import NOUNS, matches
+from conformance.clauses.aspects import matches
 from conformance.clauses.declaration import DEPARTS_FROM_GOLDEN, MODES_DISAGREE
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Outcome, Violation
 from conformance.model.values import NOT_REPORTED, Json, canonical, same
-
-__all__ = ["NOUNS"]
-
-Seen = ModeRun
-"""The former name of `ModeRun`."""
 
 SHOWN: Final = 300
 

@@ -9,7 +9,7 @@ from conformance.clauses.declaration import MODE_LAW, clause, golden_clause
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Blocked, Outcome, Violation
 from conformance.clauses.program import stores_of_corpus
-from conformance.model.case import Abort
+from conformance.model.case import WORDED_FAULTS, Abort
 from conformance.model.scripts import scripts_of
 from conformance.model.values import NOT_REPORTED, same
 
@@ -34,7 +34,8 @@ def _runtime_words_the_cause(run: ModeRun, abort: Abort) -> bool:
     """Whether nothing gave the runtime words to quote: a reply was cut or garbled, or a variable is unset."""
     if not abort.cause or any(f'"env:{word}"' in run.case.source for word in abort.cause):
         return True
-    return any(script.fault in ("cut", "garble", "stop", "torn") for script in scripts_of(run.case.calm, run.calls))
+    faults = [script.fault for script in scripts_of(run.case.calm, run.calls) if script.fault]
+    return any(fault not in WORDED_FAULTS for fault in faults)
 
 
 def _states_cause(run: ModeRun, abort: Abort) -> bool:

@@ -62,11 +62,6 @@ class ModeRun:
     def tool_calls(self) -> list[Call]:
         return self.observation.tool_calls
 
-    @property
-    def run(self) -> Observation:
-        """The former name of `observation`."""
-        return self.observation
-
     @cached_property
     def peers(self) -> list["ModeRun"]:
         """The runs to compare with. An optional mode never counts against `json` or `sse`."""

@@ -9,6 +9,7 @@ from conformance.clauses.aspects import PINNABLE
 from conformance.delivery import DELIVERIES
 from conformance.files import Strict
 from conformance.language.capabilities import CAPABILITIES
+from conformance.model.case import ModelFault, ToolFault
 from conformance.model.columns import column
 from conformance.model.editions import FIRST_EDITION, NEWEST_EDITION
 from conformance.model.errors import suggest
@@ -66,7 +67,7 @@ class ScriptEntry(Strict):
 
 
 class ModelEntry(ScriptEntry):
-    fault: Literal["cut", "garble", "error", "stop", "torn"] | None = None
+    fault: ModelFault | None = None
     at: Annotated[int, Field(ge=0)] | None = None
     tokens: list[str] | None = None
     call: Row | None = None
@@ -82,7 +83,7 @@ class ModelEntry(ScriptEntry):
 
 class ToolEntry(ScriptEntry):
     tool: str = ""
-    fault: Literal["cut", "garble", "error", "is-error"] | None = None
+    fault: ToolFault | None = None
 
 
 class TableEntry(Strict):

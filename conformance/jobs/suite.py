@@ -19,10 +19,6 @@ from conformance.report.folder import OutFolder
 from conformance.report.text import count
 from conformance.triage.grouping import group
 
-__all__ = ["CaseJob", "Plan", "Silent", "run_suite"]
-
-Silent = Progress
-
 MOST_WORKERS: Final = 8
 CASES_PER_WORKER: Final = 40
 """A worker takes a second to start, which fewer cases than this do not repay."""

@@ -1,7 +1,7 @@
 """A case: a program, its arguments, its world and perhaps an expectation."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Final, Literal
 
 from conformance.model.editions import FIRST_EDITION
 from conformance.model.expectation import Expectation
@@ -9,10 +9,16 @@ from conformance.model.facts import Facts
 from conformance.model.signature import Signature
 from conformance.model.values import Json
 
-Fault = Literal["cut", "garble", "error", "stop", "torn", "is-error"]
-"""How an answer that began with HTTP 200 goes wrong: the connection drops; a frame is no JSON; a frame holds an
-error; the stream ends in good order before the model has finished; it does so in the middle of a frame; or an MCP
-tool's result says `isError`."""
+BrokenAnswer = Literal["cut", "garble", "error"]
+"""How an answer that began with HTTP 200 goes wrong: the connection drops, a frame is no JSON, or it holds an error."""
+ModelFault = Literal[BrokenAnswer, "stop", "torn"]
+"""The model's stream may also end in good order before it has finished: after a frame, or in the middle of one."""
+ToolFault = Literal[BrokenAnswer, "is-error"]
+"""An MCP tool's result may also say `isError`."""
+Fault = Literal[ModelFault, ToolFault]
+
+WORDED_FAULTS: Final = ("error", "is-error")
+"""Those that carry the script's reply as their cause. The others leave a runtime nothing to quote."""
 
 
 @dataclass(frozen=True)

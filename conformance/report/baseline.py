@@ -10,7 +10,7 @@ from conformance.clauses import CLAUSES
 from conformance.corpus.corrections import corrected_since
 from conformance.files import Strict, parse_toml, read_text
 from conformance.model.editions import FIRST_EDITION, FIRST_RELEASE, NEWEST_EDITION
-from conformance.model.modes import COMPILE
+from conformance.model.modes import COMPILE, MODES
 from conformance.model.run import Run
 from conformance.model.signature import Signature
 from conformance.model.values import Json, canonical, reread
@@ -21,6 +21,8 @@ BLOCKED = "blocked: "
 
 USED: Final = "baseline-used.toml"
 """A run's folder keeps a copy of the baseline that the run was given, for the reports that are made later."""
+
+_COMMAND_MODES: Final = [mode.name for mode in MODES.values() if not mode.served]
 
 
 class Place(NamedTuple):
@@ -166,7 +168,7 @@ def _is_reduced_witness(place: Place) -> bool:
 
 def _settled(observed: str | None, mode: str) -> Json:
     """`axon run` starts independent nodes at once, so the order in which it went wrong is chance."""
-    listed = reread(observed) if mode == "cli" else None
+    listed = reread(observed) if mode in _COMMAND_MODES else None
     return sorted(map(canonical, listed)) if isinstance(listed, list) else observed
 
 

@@ -35,6 +35,7 @@ def run_selftest(
     whole: bool = False,
     workers: int = 1,
     exhaustive: bool = False,
+    quick: bool = False,
 ) -> Matrix:
     began = time.monotonic()
     # Keyless cases go together, since the runtime restarts for them.
@@ -42,7 +43,7 @@ def run_selftest(
     with closing(Scratch()) as scratch, Bench(Setup(), progress.note) as bench:
         corpus = scratch.path / "corpus.jsonl"
         write_text(corpus, "".join(f"{codec.line(codec.encode(case))}\n" for case in cases))
-        job = _SelfTest(subjects, cases, corpus, progress, min(workers, len(cases)), exhaustive)
+        job = _SelfTest(subjects, cases, corpus, progress, min(workers, len(cases)), exhaustive, quick)
         run_rounds(job, bench, workers=min(workers, max(len(cases), len(subjects))))
 
     control, seconds = job.control(), time.monotonic() - began
@@ -61,6 +62,8 @@ class _SelfTest:
     shares: int
     """Into how many tasks the reference's run is split."""
     exhaustive: bool
+    quick: bool
+    """Whether a mutant is let go once it is killed and its own cases have run."""
     rows: dict[str, Row] = field(default_factory=dict)
     _control_rows: list[Row] = field(default_factory=list)
     _reached: dict[str, list[str]] = field(default_factory=dict)
@@ -79,11 +82,15 @@ class _SelfTest:
 
         tasks = []
         for subject in self.subjects:
+            if subject.obstacle:
+                self.rows[subject.runner] = Row(subject)
+                continue
             places = [place for place in everything if self._concerns(subject, self.cases[place])]
-            tasks.append(TrySubject(subject, self._list(places)))
+            places.sort(key=lambda place: not subject.owns(self.cases[place]))
+            tasks.append(TrySubject(subject, self._list(places), self.quick))
         self.progress.begin("mutants and variations", len(tasks))
         # The longest first, so that no worker is left alone with one at the end.
-        yield sorted(tasks, key=lambda task: -len(task.cases.places))
+        yield sorted(tasks, key=lambda task: (task.may_stop_early, -len(task.cases.places)))
 
     def receive(self, event: Event) -> None:
         match event:

@@ -7,7 +7,7 @@ from conformance.clauses import CERTIFIED_CLAUSES, CLAUSES
 from conformance.model.values import Json
 from conformance.selftest.subjects import Subject
 
-State = Literal["killed", "survived", "undeclared", "certified", "accused", "unexercised", "incomplete"]
+State = Literal["killed", "survived", "undeclared", "certified", "accused", "unexercised", "skipped", "incomplete"]
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,15 @@ class Row:
     def state(self) -> State:
         if self.fault:
             return "incomplete"
+        if self.subject.obstacle:
+            return "skipped"
         if self.subject.kind == "mutant":
-            return "survived" if not self.killers else "undeclared" if self.strays else "killed"
-        return "accused" if self.strays else "certified" if self.cases else "unexercised"
+            if not self.killers:
+                return "survived"
+            return "undeclared" if self.strays else "killed"
+        if self.strays:
+            return "accused"
+        return "certified" if self.cases else "unexercised"
 
     @property
     def good(self) -> bool:
@@ -77,7 +83,10 @@ class Matrix:
         rows = (self.control, *self.rows)
         if any(row.fault for row in rows):
             return "incomplete"
-        return "passed" if all(row.good for row in rows) and not self.idle else "failed"
+        tried = [row for row in rows if row.state != "skipped"]
+        if tried == [self.control] and self.rows:
+            return "incomplete"
+        return "passed" if all(row.good for row in tried) and not self.idle else "failed"
 
     @property
     def exit_code(self) -> int:

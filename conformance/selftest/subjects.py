@@ -7,6 +7,7 @@ from conformance.clauses import CLAUSES
 from conformance.clauses.comparison import as_golden
 from conformance.clauses.mode_run import ModeRun
 from conformance.corpus.expression import matcher
+from conformance.model.case import Case
 from conformance.model.errors import InputError
 from conformance.model.modes import COMPILE, CORE_MODES
 from conformance.model.verdict import Result, Verdict
@@ -24,10 +25,16 @@ class Subject:
     clauses: tuple[str, ...] = ()
     alters: tuple[str, ...] = ()
     only: str = ""
+    obstacle: str = ""
+    """Why it cannot run on this machine."""
 
     @property
     def runner(self) -> str:
         return f"{self.kind}:{self.name}"
+
+    def owns(self, case: Case) -> bool:
+        """Whether a case was written for its first clause, and so is the likeliest to kill it."""
+        return (case.clause,) == self.clauses[:1]
 
     def kills(self, verdict: Verdict) -> bool:
         """Whether a verdict is the failure of its first clause, in a mode that has the fault."""
@@ -64,7 +71,8 @@ def subjects(expression: str = "") -> list[Subject]:
         for m in MUTANTS.values()
     ]
     found += [
-        Subject("variation", v.name, v.description, v.modes, tuple(sorted(v.overrides))) for v in VARIATIONS.values()
+        Subject("variation", v.name, v.description, v.modes, tuple(sorted(v.overrides)), obstacle=v.obstacle)
+        for v in VARIATIONS.values()
     ]
     if not expression:
         return found

@@ -40,6 +40,8 @@ def report(matrix: Matrix) -> Lines:
 
 
 def _style(row: Row) -> str:
+    if row.state == "skipped":
+        return "yellow"
     return "" if row.good else "red"
 
 
@@ -54,6 +56,8 @@ def _problems(row: Row) -> Lines:
     runner = "reference" if subject.kind == "control" else subject.runner
     if row.state == "incomplete":
         yield f"{runner} was not run to the end. {row.fault}", "red"
+    elif row.state == "skipped":
+        yield f"Skipped: {subject.obstacle}", "yellow"
     elif row.state == "survived":
         yield f"{runner} survives {subject.clauses[0]}: {subject.description} Add a case that shows it.", "red"
     elif row.state == "unexercised":

@@ -55,9 +55,16 @@ class ReferenceTraced(Event):
 class TrySubject(Task):
     subject: Subject
     cases: CaseList
+    """Its own cases come first."""
+    quick: bool = False
+
+    @property
+    def may_stop_early(self) -> bool:
+        return self.quick and self.subject.kind == "mutant"
 
     def run(self, bench: Bench) -> Iterator[Event]:
-        yield SubjectTried(_row(self.subject, self.subject.runner, self.cases.read(), lambda case: None))
+        row = _row(self.subject, self.subject.runner, self.cases.read(), until_killed=self.may_stop_early)
+        yield SubjectTried(row)
 
 
 @dataclass(frozen=True)
@@ -79,12 +86,20 @@ class TraceReference(Task):
                         reached[case.id] = sorted(set(file.read().split()))
                     file.truncate(0)
 
-            row = _row(self.subject, str(runner), self.cases.read(), collect)
+            row = _row(self.subject, str(runner), self.cases.read(), after=collect)
         yield ReferenceTraced(row, reached)
 
 
-def _row(subject: Subject, runner: str, cases: Sequence[Case], after: Callable[[Case | None], None]) -> Row:
+def _row(
+    subject: Subject,
+    runner: str,
+    cases: Sequence[Case],
+    *,
+    until_killed: bool = False,
+    after: Callable[[Case | None], None] = lambda case: None,
+) -> Row:
     """`after` is called with each case that has run, and with None after the preflight."""
+    ran = 0
     killers: list[str] = []
     tripped: Counter[str] = Counter()
     strays: dict[str, Stray] = {}
@@ -96,6 +111,9 @@ def _row(subject: Subject, runner: str, cases: Sequence[Case], after: Callable[[
                     return Row(subject, fault=stage.detail)
             after(None)
             for case in cases:
+                if until_killed and killers and not subject.owns(case):
+                    break
+                ran += 1
                 result = _judged(bench, case)
                 if new := [verdict for verdict in subject.strays(result) if verdict.clause not in strays]:
                     with _patient(bench):
@@ -109,7 +127,7 @@ def _row(subject: Subject, runner: str, cases: Sequence[Case], after: Callable[[
                 after(case)
     except ConformanceError as error:
         return Row(subject, fault=str(error))
-    return Row(subject, len(cases), tuple(killers), dict(tripped), tuple(strays.values()), tuple(passing))
+    return Row(subject, ran, tuple(killers), dict(tripped), tuple(strays.values()), tuple(passing))
 
 
 def _judged(bench: Bench, case: Case, *, fresh: bool = False) -> Result:

@@ -49,6 +49,19 @@ def test_a_mutant_runs_only_the_cases_that_reach_it_and_the_rest_would_add_nothi
     assert run(BOOL, exhaustive=True)[1] == replace(row, cases=3)
 
 
+def test_a_quick_run_takes_a_mutants_own_cases_first_and_stops_once_it_is_killed():
+    _, row = run(BOOL, CASES[::-1], quick=True)
+    assert (row.state, row.killers, row.cases) == ("killed", ("typed",), 1)
+
+
+def test_a_variation_that_cannot_run_here_is_skipped_in_sight_and_is_no_pass_by_itself():
+    absent = replace(BY_NAME["official-sdks"], obstacle="Run: pip install openai")
+    matrix, row = run(absent, CASES[:1])
+    assert (row.state, matrix.status) == ("skipped", "incomplete")
+    assert "Skipped: Run: pip install openai" in text(matrix)
+    assert replace(matrix, rows=(row, Row(BOOL, 1, ("typed",)))).status == "passed"
+
+
 def test_a_golden_of_another_clause_is_excused_only_where_the_program_has_what_the_mutant_alters():
     matrix, row = run(replace(BOOL, alters=("persist",)))
     assert (matrix.exit_code, row.state) == (1, "undeclared")

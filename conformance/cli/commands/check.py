@@ -10,7 +10,7 @@ from conformance.model.errors import InputError
 
 if TYPE_CHECKING:
     from conformance.adapters import Target
-    from conformance.jobs.suite import Plan
+    from conformance.jobs.loop import Plan
     from conformance.programs.results.sieve import Sieve
     from conformance.programs.selection import Selection
 
@@ -67,7 +67,7 @@ def check(
 
     from conformance.cli.running import run_and_report
     from conformance.jobs import inner_loop
-    from conformance.jobs.suite import Plan
+    from conformance.jobs.loop import Plan
     from conformance.model.run import Run
     from conformance.programs.results.known import KnownFailures, chosen_baseline
     from conformance.programs.results.sieve import Sieve, skipped_clauses

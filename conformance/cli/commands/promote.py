@@ -26,7 +26,7 @@ def promote(ui: Ui, finding: Path, folder: Path, name: str | None, about: str | 
     import re
     from dataclasses import replace
 
-    from conformance.corpus.reader import read_case
+    from conformance.corpus.reader import is_program, read_case
     from conformance.corpus.writer import render_case
     from conformance.files import change_files
     from conformance.fuzz.promotion import promoted
@@ -41,7 +41,7 @@ def promote(ui: Ui, finding: Path, folder: Path, name: str | None, about: str | 
     for taken in filter(Path.exists, (path, golden_path(path))):
         raise InputError(f"{taken}: exists already.", "Give another --name.")
     case = read_case(finding, name)
-    neighbours = [read_case(other) for other in sorted(folder.glob("*.axon"))]
+    neighbours = [read_case(other) for other in sorted(folder.glob("*")) if is_program(other)]
     case = promoted(replace(case, about=about or case.about, basis=basis or case.basis), neighbours)
     written = {path: render_case(case, golden=False)}
     if case.golden is not None:

@@ -18,9 +18,10 @@ from conformance.cli.ui import Ui
 @options.cases
 @options.workers
 @click.option("--exhaustive", is_flag=True, help="Also run the cases that never reach what a subject overrides.")
+@click.option("--quick", is_flag=True, help="Let a mutant go once it is killed and its own cases have run.")
 @click.option("--list", "listed", is_flag=True, help="Name the mutants and variations, and run none.")
 def selftest(
-    ui: Ui, expression: str, folders: tuple[Path, ...], workers: int | None, exhaustive: bool, listed: bool
+    ui: Ui, expression: str, folders: tuple[Path, ...], workers: int | None, exhaustive: bool, quick: bool, listed: bool
 ) -> Ending:
     """Prove that the corpus catches every seeded fault and accuses no legal runtime.
 
@@ -41,6 +42,6 @@ def selftest(
     cases = read_cases(folders)
     require_goldens(cases)
     workers = workers or default_workers()
-    matrix = run_selftest(chosen, cases, ui, whole=not expression, workers=workers, exhaustive=exhaustive)
+    matrix = run_selftest(chosen, cases, ui, whole=not expression, workers=workers, exhaustive=exhaustive, quick=quick)
     ui.show(report(matrix))
     return Ending(matrix.data(), matrix.exit_code)

@@ -8,7 +8,7 @@ from conformance.corpus.front_matter import split_case
 from conformance.corpus.reader import read_case, require_goldens
 from conformance.files import read_text
 from conformance.jobs.goldens import fresh_goldens
-from conformance.jobs.suite import Silent
+from conformance.jobs.progress import Progress
 from conformance.language import parse, tree
 from conformance.model.case import Case
 from conformance.model.errors import InputError
@@ -142,7 +142,7 @@ def _lacks_golden(case: Case) -> bool:
 
 def _with_golden(case: Case) -> Case:
     try:
-        case = replace(case, golden=fresh_goldens([case], Silent())[case.id])
+        case = replace(case, golden=fresh_goldens([case], Progress())[case.id])
         require_goldens([case])
     except InputError as error:
         cause = "It has no golden for these arguments, and the reference cannot give one:"

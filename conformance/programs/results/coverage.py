@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Final, Literal
 
-from conformance.clauses.comparison import NOUNS, clip
+from conformance.clauses.aspects import NOUNS
+from conformance.clauses.comparison import clip
 from conformance.clauses.mode_run import ModeRun, noisy_columns
 from conformance.clauses.order import site_of
 from conformance.clauses.scenario import EXPECT
