@@ -4,13 +4,14 @@ Any text of the user's could be a secret, so only what is known to be harmless i
 hidden, and one digest stands for it, so that two runs can still be told apart.
 """
 
+import os
 import re
 from pathlib import PurePath
 from typing import Final
 
 from conformance.adapters.digests import PATH, of_data
 from conformance.adapters.manifest import Manifest
-from conformance.model.values import Json
+from conformance.model.values import Json, leaves
 
 HIDDEN: Final = "<hidden>"
 
@@ -32,6 +33,28 @@ def describe(manifest: Manifest) -> dict[str, Json]:
     if manifest.env or options:
         described["hidden_digest"] = of_data(_without_secrets(manifest, [manifest.env, options]))
     return described
+
+
+def private_texts(manifest: Manifest) -> dict[str, str]:
+    """The settings that a runtime's log must not repeat, each with what to show in its place."""
+    options = dict(manifest.options)
+    program, inherited = leaves(options.pop("program", [])), leaves(options.pop("inherit", []))
+    settings = [(name, os.environ.get(name, "")) for name in inherited]
+    settings += [(name, manifest.expand(value)) for name, value in manifest.env.items()]
+    settings += [(name, text) for name, value in options.items() for text in leaves(value)]
+    for command in (manifest.command, program):
+        for before, word, shown in zip(["", *command], command, _command(manifest, command), strict=False):
+            flag, _, value = word.partition("=")
+            if shown == HIDDEN and _NAME_OF_A_SECRET.search(before):
+                settings.append((before, word))
+            elif shown.endswith(f"={HIDDEN}"):
+                settings.append((flag, value))
+    private = {}
+    for name, value in settings:
+        # A short text, such as `warn`, is a common word unless its name says otherwise.
+        if len(value) >= (4 if _NAME_OF_A_SECRET.search(name) else 8):
+            private[value] = f"<{name}>"
+    return private
 
 
 def _command(manifest: Manifest, command: Json) -> list[str]:

@@ -16,7 +16,7 @@ from conformance.files import write_text
 from conformance.model.errors import SetupError
 from conformance.model.observation import Compilation, Reply
 from conformance.model.values import Json, loads
-from conformance.system.process import Finished, ending, last_words, run
+from conformance.system.process import Finished, Journal, ending, last_words, run
 from conformance.system.scratch import Scratch
 
 BACKEND: Final = "ollama"
@@ -96,8 +96,9 @@ class Release:
 
 
 class Executable:
-    def __init__(self, manifest: Manifest, binary: str | None) -> None:
-        self._manifest = manifest
+    def __init__(self, manifest: Manifest, binary: str | None, journal: Journal | None = None) -> None:
+        """`journal` gets the standard error of each `run`."""
+        self._manifest, self._journal = manifest, journal or Journal()
         self.command = locate(manifest, binary)
 
     def _run(self, *arguments: str, source: str = "", env: Mapping[str, str] | None = None) -> Finished:
@@ -144,6 +145,7 @@ class Executable:
             source += f"\nrun {program.flow}()\n"
         arguments = ("run", FILE, "-b", BACKEND, "--tool-mode", "real", "--output", "json")
         result = self._run(*arguments, source=source, env=environment(self._manifest, wiring))
+        self._journal.add(f"{result.stderr}\n".encode())
         if result.code not in (0, 1, 2):
             return Reply("timed-out" if result.code is None else "crashed", f"`run` {ending(result.code)}")
         wire = (result.stdout + result.stderr)[:3000]

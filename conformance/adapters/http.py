@@ -19,7 +19,7 @@ from conformance.model.observation import Compilation, Reply
 from conformance.model.run import Identity
 from conformance.model.values import Json
 from conformance.system.clock import Deadline
-from conformance.system.process import Process, last_words
+from conformance.system.process import Journal, Process, last_words
 from conformance.system.scratch import Scratch, free_port
 
 # A server that is already running has to be told where the spies are before we start.
@@ -46,7 +46,9 @@ class _OwnClient:
 class HttpAdapter:
     def __init__(self, manifest: Manifest, target: Target) -> None:
         self._manifest, self._target = manifest, target
-        self._executable = Executable(manifest, target.binary) if target.binary or not target.url else None
+        self._journal = Journal()
+        is_local = target.binary or not target.url
+        self._executable = Executable(manifest, target.binary, self._journal) if is_local else None
         self._open = ExitStack()
         self._process: Process | None = None
         self._routes: Routes | None = None
@@ -130,7 +132,7 @@ class HttpAdapter:
         port, seconds = free_port(), self._manifest.limits.start_seconds
         folder = self._open.enter_context(closing(Scratch())).path
         command = [*self._executable.command, "serve", "--port", str(port)]
-        self._process = process = Process(command, environment(self._manifest, wiring), folder)
+        self._process = process = Process(command, environment(self._manifest, wiring), folder, journal=self._journal)
         self._open.callback(process.stop)
         routes = self._connect(f"http://127.0.0.1:{port}", self._open)
         deadline = Deadline(seconds)
@@ -156,6 +158,9 @@ class HttpAdapter:
 
     def alive(self) -> bool:
         return self._routes is not None and (self._process is None or self._process.alive)
+
+    def log(self) -> str:
+        return self._journal.take()
 
     def check(self, source: str) -> Compilation | None:
         return self._executable.check(source) if self._executable else None

@@ -12,7 +12,7 @@ from conformance.adapters.supervised import Supervised
 from conformance.model.errors import ConformanceError, InputError, suggest
 
 GROUP = "axon_conformance.adapters"
-METHODS = [name for name in vars(Adapter) if not name.startswith("_")]
+METHODS = [name for name in vars(Adapter) if not name.startswith("_") and name != "log"]
 
 
 def load_adapter(manifest: Manifest, target: Target) -> Adapter:

@@ -99,6 +99,9 @@ class Adapter(Protocol):
     def alive(self) -> bool:
         """Whether the runtime still runs. Called after every run, so keep it cheap."""
 
+    def log(self) -> str:
+        """What the runtime has printed since the last call, also before a restart. An adapter need not have this."""
+
     def check(self, source: str) -> Compilation | None:
         """Compile without deploying, with warnings. None if this runtime has no way to."""
 

@@ -25,7 +25,7 @@ from conformance.model.errors import SetupError, Unavailable
 from conformance.model.observation import Compilation, Reply
 from conformance.model.run import Identity
 from conformance.model.values import Json
-from conformance.system.process import last_words
+from conformance.system.process import Journal, last_words
 
 A = TypeVar("A", bound=messages.Message)
 
@@ -64,6 +64,7 @@ class StdioAdapter:
         local = target.binary or (manifest.command and not target.url)
         self._command = locate(manifest, target.binary) if local else []
         self._conversation: Conversation | None = None
+        self._journal = Journal()
         self._asked = 0
         self._started = False
         self._secrets = {target.auth_token: "<token>", target.url: "<url>"}
@@ -87,6 +88,9 @@ class StdioAdapter:
 
     def alive(self) -> bool:
         return self._started and self._ask(messages.Alive(), messages.AliveAnswer).alive
+
+    def log(self) -> str:
+        return self._masked(self._journal.take())
 
     def check(self, source: str) -> Compilation | None:
         answer = self._ask(messages.Check(source=source), messages.CompilationAnswer, messages.UnsupportedAnswer)
@@ -116,7 +120,8 @@ class StdioAdapter:
         env = {name: os.environ[name] for name in ("PATH", *self._options.inherit) if name in os.environ}
         env |= python_needs(self._manifest, self._program)
         protocol = self._manifest.adapter_protocol
-        self._conversation = conversation = Conversation(Pipe(self._program, env), protocol, self._masked)
+        pipe = Pipe(self._program, env, self._journal)
+        self._conversation = conversation = Conversation(pipe, protocol, self._masked)
         hello = messages.Hello(
             protocol=protocol,
             command=self._command,

@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 from typing import Final
 
 from conformance.system.clock import Deadline
-from conformance.system.process import Process
+from conformance.system.process import Journal, Process
 from conformance.system.scratch import Scratch
 
 FAREWELL_SECONDS: Final = 5
@@ -18,11 +18,11 @@ FAREWELL_SECONDS: Final = 5
 class Pipe:
     """Raises `TimeoutError` past the deadline, `EOFError` once the child has gone, `OverflowError` past the cap."""
 
-    def __init__(self, command: Sequence[str], env: Mapping[str, str]) -> None:
+    def __init__(self, command: Sequence[str], env: Mapping[str, str], journal: Journal | None = None) -> None:
         with ExitStack() as stack:
             folder = stack.enter_context(closing(Scratch())).path
             pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-            self.process = Process(command, env, folder, stop_signal=signal.SIGTERM, **pipes)
+            self.process = Process(command, env, folder, stop_signal=signal.SIGTERM, journal=journal, **pipes)
             stack.callback(self.process.stop)
             assert self.process.child.stdin and self.process.child.stdout
             self._input = stack.enter_context(self.process.child.stdin)

@@ -54,6 +54,15 @@ class Supervised:
             digest = of_adapter
         return replace(identity, digest=digest, manifest=described)
 
+    def log(self) -> str:
+        # An adapter that was written for version 0.1.0 may use this name for something else.
+        log = getattr(self._adapter, "log", None)
+        try:
+            printed = log() if callable(log) else ""
+        except TypeError:
+            return ""
+        return printed if isinstance(printed, str) else ""
+
     def check(self, source: str) -> Compilation | None:
         while True:
             try:

@@ -102,7 +102,11 @@ class Bench:
 
     def run(self, case: Case, *, fresh: bool = False, control: bool = False) -> Result:
         """Observe a case and judge it."""
-        return judge(self.observe(case, fresh=fresh, control=control), self.modes)
+        result = judge(self.observe(case, fresh=fresh, control=control), self.modes)
+        if result.trial.log and not any(verdict.status in ("fail", "blocked", "error") for verdict in result.verdicts):
+            # Nobody reads the log of a case that passed.
+            return replace(result, trial=replace(result.trial, log=""))
+        return result
 
     def observe(self, case: Case, *, fresh: bool = False, control: bool = False) -> Trial:
         """With `fresh`, on a new runtime and with a wait for late effects; with `control`, one mode twice.
@@ -111,11 +115,13 @@ class Bench:
         """
         for _ in range(THROTTLE_TRIES):
             try:
+                # What was printed before belongs to no case.
+                self.adapter.log()
                 trial = self._observe(case, fresh=fresh, control=control)
                 require_room()
                 # The case is the user's own text, and stays as it is.
                 observed = self.runtime.redactor.record(replace(trial, case=Case("", "")))
-                return replace(observed, case=case)
+                return replace(observed, case=case, log=self.runtime.log())
             except Throttled as refusal:
                 self.runtime.stop()
                 if not self.identity.restartable:

@@ -38,6 +38,15 @@ def secrets_of(target: Target) -> dict[str, str]:
     return found
 
 
+def bare_secrets(target: Target) -> dict[str, str]:
+    """As `secrets_of`, for a text that no clause reads. There even a short secret is hidden wherever it stands."""
+    found = {target.auth_token or "": "<token>"}
+    for url in (target.database_url, target.url):
+        for password in passwords_in(url or ""):
+            found |= dict.fromkeys(_spellings(password), "<password>")
+    return found
+
+
 def _hiding(secret: str, name: str, settings: list[str]) -> dict[str, str]:
     """A short secret may be a common word or number, and hiding that in what was observed would change verdicts.
 

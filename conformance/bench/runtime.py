@@ -1,7 +1,10 @@
 """The runtime under test with its spies: started, restarted when it is tainted, and always stopped."""
 
 from conformance.adapters import Adapter, Identity, Manifest, Target, Wiring
-from conformance.bench.redaction import Redactor, secrets_of
+from conformance.adapters.description import private_texts
+from conformance.bench.addresses import passwords_in
+from conformance.bench.redaction import Redactor, bare_secrets, secrets_of
+from conformance.bench.runtime_log import fit_to_keep
 from conformance.bench.spies import Spies
 from conformance.model.case import Case
 
@@ -17,6 +20,7 @@ class Runtime:
         self._shapes: dict[str, object] = {}
         self._requests = 0
         self.redactor = Redactor(secrets_of(target))
+        self._not_for_the_log = private_texts(manifest) | bare_secrets(target)
         self.deaths = 0
         """How many cases in a row it has failed to answer."""
 
@@ -48,8 +52,14 @@ class Runtime:
             wiring.proxy_url: "<proxy>",
         }
         self.redactor = Redactor(secrets_of(self._target) | places)
+        self._not_for_the_log |= dict.fromkeys(passwords_in(wiring.dsn), "<password>") | places
         self.adapter.start(wiring)
         self._wiring = wiring
+
+    def log(self) -> str:
+        """What the runtime or its adapter has printed since the last call."""
+        printed = self.adapter.log()
+        return fit_to_keep(printed, self._not_for_the_log) if printed.strip() else ""
 
     def count_request(self) -> None:
         self._requests += 1

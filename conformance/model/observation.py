@@ -189,3 +189,5 @@ class Trial:
     rough: tuple[Observation, ...] = ()
     """The case's rough runs. `observations` are of the calm world."""
     histories: tuple[History, ...] = ()
+    log: str = field(default="", compare=False)
+    """The end of what the runtime or its adapter printed meanwhile, for people. No clause reads it."""

@@ -333,6 +333,7 @@ def _finding(finding: Finding, witness: str) -> dict[str, Json]:
         "expected": finding.verdicts[0].expected,
         "actual": {verdict.mode: verdict.actual for verdict in finding.verdicts},
         "intermittent": finding.intermittent,
+        "log": finding.witness.trial.log,
         "cases": list(finding.cases),
         "witness": witness,
     }

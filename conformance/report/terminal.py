@@ -1,6 +1,6 @@
 """A run as people read it in a terminal: its fix list, each entry understood without opening anything else."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -9,11 +9,11 @@ from conformance.model.verdict import Level, Status
 from conformance.report.baseline import Difference
 from conformance.report.fixlist.against_baseline import AgainstBaseline
 from conformance.report.fixlist.entries import Entry, again
-from conformance.report.fixlist.sides import comparison
+from conformance.report.fixlist.sides import Row, comparison
 from conformance.report.summary import Summary
 from conformance.report.text import count, some
 
-__all__ = ["Line", "closing_lines", "comparison", "report_lines"]
+__all__ = ["Line", "closing_lines", "comparison", "labelled", "report_lines"]
 
 LISTED: Final = 25
 """How many causes are shown in full, and how many cases or differences are named."""
@@ -52,7 +52,11 @@ def _in_full(entry: Entry) -> Iterator[Line]:
     yield Line(f"  In {entry.example.witness.id}:", "dim")
     for line in entry.excerpt:
         yield Line(f"  {line}", "bold cyan" if line.marked else "cyan")
-    for label, text in entry.rows:
+    yield from labelled(entry.rows)
+
+
+def labelled(rows: Iterable[Row]) -> Iterator[Line]:
+    for label, text in rows:
         first, *rest = text.split("\n")
         yield Line(f"  {label:<9} {first}" if len(label) < 9 else f"  {label}  {first}")
         yield from (Line(f"  {'':<9} {line}") for line in rest[:LISTED])

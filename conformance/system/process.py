@@ -2,10 +2,11 @@
 
 import contextlib
 import os
+import selectors
 import signal
 import subprocess
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Final
@@ -16,22 +17,78 @@ from conformance.system.janitor import entrust
 
 GRACE_SECONDS: Final = 5
 KEPT_LOG: Final = 4096
+KEPT_JOURNAL: Final = 64 * 1024
 KEPT_OUTPUT: Final = 16 * 1024 * 1024
+
+
+class Journal:
+    """What one process after another prints, for a reader who takes it piece by piece. Only its end is kept."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._data = bytearray()
+        self._overflowed = False
+        self.catch_up: Callable[[], object] = lambda: None
+        """Reads what is still in the pipe of the newest process."""
+
+    def add(self, chunk: bytes) -> None:
+        with self._lock:
+            self._data += chunk
+            self._overflowed |= len(self._data) > KEPT_JOURNAL
+            del self._data[:-KEPT_JOURNAL]
+
+    def take(self) -> str:
+        """The lines since the last call. Only whole ones, since nobody could tell half a secret for one."""
+        self.catch_up()
+        with self._lock:
+            lines, newline, self._data = self._data.rpartition(b"\n")
+            if newline and self._overflowed:
+                lines, self._overflowed = lines.partition(b"\n")[2], False
+        return lines.decode("utf-8", "backslashreplace")
 
 
 class _Tail(threading.Thread):
     """Drains a pipe, so that a child never blocks on it, and keeps only its end."""
 
-    def __init__(self, pipe: IO[bytes], keep: int) -> None:
+    def __init__(self, pipe: IO[bytes], keep: int, journal: Journal | None = None) -> None:
         super().__init__(daemon=True)
         self._pipe, self._keep, self._data = pipe, keep, bytearray()
+        self._journal, self._ended = journal, False
+        self._reading = threading.Lock()
+        os.set_blocking(pipe.fileno(), False)
+        if journal:
+            # The process before this one may have had last words.
+            journal.catch_up()
+            journal.catch_up = self._catch_up
         self.start()
 
     def run(self) -> None:
-        with self._pipe:
-            while chunk := os.read(self._pipe.fileno(), 65536):
-                self._data += chunk
-                del self._data[: -self._keep]
+        with selectors.DefaultSelector() as selector:
+            selector.register(self._pipe, selectors.EVENT_READ)
+            while self._read():
+                selector.select()
+        with self._reading:
+            self._pipe.close()
+
+    def _read(self) -> bool:
+        """Take what has come, without waiting. False at the pipe's end."""
+        with self._reading:
+            try:
+                chunk = b"" if self._pipe.closed else os.read(self._pipe.fileno(), 65536)
+            except BlockingIOError:
+                return True
+            self._data += chunk
+            del self._data[: -self._keep]
+            if self._journal and not self._ended:
+                # The end of the output also ends its last line.
+                self._journal.add(chunk or b"\n")
+            self._ended = not chunk
+            return not self._ended
+
+    def _catch_up(self) -> None:
+        # One read empties the pipe, and the second finds whether it has ended.
+        self._read()
+        self._read()
 
     def text(self, wait: float) -> str:
         for moment in Deadline(wait).slices():
@@ -51,6 +108,7 @@ class Process:
         folder: Path,
         *,
         stop_signal: int = signal.SIGKILL,
+        journal: Journal | None = None,
         **options: Any,
     ) -> None:
         options = {
@@ -71,7 +129,7 @@ class Process:
         self._done = entrust("group", self.child.pid, int(stop_signal))
         pipe = self.child.stderr or self.child.stdout
         assert pipe is not None
-        self._log = _Tail(pipe, KEPT_OUTPUT if self.child.stderr else KEPT_LOG)
+        self._log = _Tail(pipe, KEPT_OUTPUT if self.child.stderr else KEPT_LOG, journal)
 
     @property
     def alive(self) -> bool:

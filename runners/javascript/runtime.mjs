@@ -56,8 +56,12 @@ export class Runtime {
     const deadline = performance.now() + seconds * 1000;
     let log = "";
     this.#port = await freePort();
-    this.#server = spawn(file, [...words, "serve", "--port", this.#port], { env, stdio: ["ignore", "ignore", "pipe"] });
-    this.#server.stderr.on("data", (chunk) => (log = (log + chunk).slice(-300)));
+    this.#server = spawn(file, [...words, "serve", "--port", this.#port], { env, stdio: ["ignore", 2, "pipe"] });
+    this.#server.stderr.on("data", (chunk) => {
+      log = (log + chunk).slice(-300);
+      // What we print there goes into the findings of the case that is running.
+      process.stderr.write(chunk);
+    });
     while (this.alive && performance.now() < deadline) {
       try {
         await this.#send("PUT", "/v1/config", { rate_limit: { enabled: false } }, (deadline - performance.now()) / 1000);

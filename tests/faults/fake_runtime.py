@@ -78,6 +78,12 @@ class Handler(BaseHTTPRequestHandler):
             post(os.environ["OLLAMA_HOST"], {"messages": [{"role": "user", "content": "canary"}]})
         if "use " in deployed and QUIRK != "other-tools":
             post(os.environ["AXON_TOOL_BASE_URL"] + "/probe", {"v": arguments.get("word")})
+        if flow.startswith("Talks"):
+            key = os.environ.get("VENDOR_SETTING")
+            print(f"\x1b[33m{flow}\x1b[0m at {self.path} with {key}\n::error::\x07<img>", flush=True)
+        if flow == "TalksAndDies":
+            os.write(2, b"last words")
+            os._exit(9)
         if flow == "Crash" or (QUIRK == "rots" and Path(FOLDER, "Crash").exists()):
             note("Crash")
             os._exit(9)

@@ -27,7 +27,8 @@ def replay(ui: Ui, target: "Target", paths: tuple[Path, ...], bisect: bool) -> E
     """
     from conformance.jobs.replaying import read_witnesses, replay_all
     from conformance.model import codec
-    from conformance.report.terminal import comparison
+    from conformance.report.fixlist.entries import end_of
+    from conformance.report.terminal import comparison, labelled
 
     witnesses = read_witnesses(paths)
     replays = replay_all(target, witnesses, ui)
@@ -39,11 +40,13 @@ def replay(ui: Ui, target: "Target", paths: tuple[Path, ...], bisect: bool) -> E
         if replayed.result and replayed.faults:
             failures = replayed.result.failures_of(replayed.faults[0])
             ui.show([(f"  {failures[0].message}", "")])
-            ui.show((f"  {side:<8}  {text}", "") for side, text in comparison(failures))
+            ui.show(labelled(comparison(failures)))
         elif replayed.why_unknown:
             ui.show([(f"  {replayed.why_unknown}", "")])
+        log = replayed.result.trial.log if replayed.result and replayed.state != "gone" else ""
+        ui.show(labelled(end_of(log)))
         answer = {"witness": witness.path, "signature": codec.encode(witness.bug), "state": replayed.state}
-        answers.append(answer | {"why_unknown": replayed.why_unknown})
+        answers.append(answer | {"why_unknown": replayed.why_unknown, "log": log})
 
     states = {replayed.state for replayed in replays.values()}
     if "recurs" in states:

@@ -28,6 +28,7 @@ _CARRIERS: Final = ("use", "step", "abort")
 """Features that a program has only so that a fault can be seen."""
 _NESTING: Final = re.compile(r"(\w+)>(\w+)")
 _QUOTED: Final = 300
+_LOG_LINES: Final = 5
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,10 @@ class Entry:
         return ""
 
     @property
+    def log(self) -> str:
+        return self.example.witness.trial.log
+
+    @property
     def remarks(self) -> list[Row]:
         """What is known of the cause as a whole."""
         rows = []
@@ -140,7 +145,7 @@ class Entry:
     @property
     def rows(self) -> list[Row]:
         """All that stands under the excerpt."""
-        return [*self.given, *comparison(self.verdicts), *self.evidence, *self.remarks]
+        return [*self.given, *comparison(self.verdicts), *self.evidence, *end_of(self.log), *self.remarks]
 
     def data(self, findings: Sequence[Finding]) -> dict[str, Json]:
         places = {id(finding): place for place, finding in enumerate(findings)}
@@ -159,6 +164,7 @@ class Entry:
             "given": [row.text for row in self.given],
             "expected": self.verdicts[0].expected,
             "actual": {verdict.mode: verdict.actual for verdict in self.verdicts},
+            "log": self.log,
             "contested": asdict(self.contest) if self.contest else None,
             "witness": self.witness,
             "cases": list(self.cause.cases),
@@ -167,6 +173,15 @@ class Entry:
         if self.state:
             data["baseline"] = {"state": self.state, "new_cases": list(self.new_cases), "reasons": list(self.reasons)}
         return data
+
+
+def end_of(log: str) -> list[Row]:
+    """As much of a runtime's log as fits beside a finding. The page and `summary.json` have the rest."""
+    lines = log.split("\n")
+    shown = [clipped(line, _QUOTED) for line in lines[-_LOG_LINES:]]
+    if len(lines) > _LOG_LINES:
+        shown.insert(0, "...")
+    return [Row("log", "\n".join(shown))] if log else []
 
 
 def _most_particular(trigger: Sequence[str]) -> list[str]:

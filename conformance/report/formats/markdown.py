@@ -75,7 +75,8 @@ def _example(run: RunReport, entry: Entry) -> Iterator[str]:
     yield f"**{entry.rank}. {_prose(entry.headline)}**, in {markup.code(entry.example.witness.id)}"
     yield f"> {entry.law.label}: {markup.prose(entry.law.text)} ({markup.text(entry.clause.source.text)})"
     yield markup.block("\n".join(map(str, entry.excerpt)), "axon")
-    yield markup.block("\n".join(f"{label:<9}  {shortened(text, 600)}" for label, text in entry.rows))
+    rows = [f"{label:<9}  {shortened(text, 600)}".replace("\n", "\n" + " " * 11) for label, text in entry.rows]
+    yield markup.block("\n".join(rows))
     yield markup.block(run.again(entry), "sh")
 
 
