@@ -18,11 +18,12 @@ BASELINE = shipped.folder("runners") / "axon-lang" / "baseline-4.5.0.toml"
 # What 4.5.0 breaks in `json`, `sse` and its compiler. Every other clause has to pass.
 BROKEN = {
     "sse": """mode.persona mode.anchors mode.result mode.verbs mode.budget mode.resource par.branch_key
-        provenance.lineage provenance.blame""",
+        provenance.lineage provenance.blame requests.left""",
     "json": "mode.halt mode.capability failure.typed_output par.attribution",
     "json sse": """navigate.no_source failure.named failure.identical failure.floor failure.tool failure.model
         use.typed use.lists use.mcp use.undispatched apply.invocable apply.schema
-        values.unicode values.compare values.bindings values.stores""",
+        values.unicode values.compare values.bindings values.stores
+        failure.reported retry.intact delivery.rare""",
     "compile": "compile.arguments compile.names compile.references compile.accepts compile.w004",
 }
 
