@@ -217,6 +217,10 @@ class Bench:
             trial = replace(trial, repeat=again[0] if again else None)
         if self.edition > FIRST_EDITION:
             trial = self._play_further(trial, written)
+        if control and (trial.rough or trial.histories):
+            # A clock that a table reads may have moved on only now, so the control has to come last.
+            _, again = player.runs(case, modes[:1], wait)
+            trial = replace(trial, control=again[0] if again else trial.control)
         twin = twin_of(case)
         if twin and deployed.outcome == "refused":
             return replace(trial, twin_compiled=player.deploy(twin))

@@ -194,6 +194,7 @@ def _round_as_alone(view: _RoundView) -> Outcome:
         "unanswered": "a request that is answered alone gets no answer beside others",
     },
     applies=HISTORIES,
+    plain=True,
     edition=2,
 )
 def alone(run: ModeRun) -> Outcome:
@@ -220,6 +221,7 @@ def _is_served(request: _Stayed) -> Outcome:
     MODE_LAW,
     kinds={"stops-serving": "after clients have left, a plain request is no longer served"},
     applies=HISTORIES,
+    plain=True,
     slow=True,
     edition=2,
 )

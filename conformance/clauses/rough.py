@@ -42,6 +42,9 @@ def _roughness(case: Case) -> str:
 
 def _cases_with(roughness: str, description: str) -> Applicability:
     def covers(run: ModeRun) -> bool:
+        # A construct that we do not know may be there to go on after a failure, or to cut a text.
+        if run.case.plain and not run.facts.parsed and roughness in ("passing fault", "stretch"):
+            return False
         return run.rough is not None and _roughness(run.case) == roughness and not cut_short(run)
 
     return Applicability(description, covers)
@@ -89,6 +92,7 @@ def _same_in_any_delivery(run: ModeRun) -> Outcome:
     WIRE_STANDARDS,
     kinds={RUN_DIFFERS: "the same reply, delivered in another legal way, changes the run's {aspect}"},
     applies=_cases_with("delivery", "cases that name a delivery"),
+    plain=True,
     edition=2,
 )
 def same_run(run: ModeRun) -> Outcome:
@@ -102,6 +106,7 @@ def same_run(run: ModeRun) -> Outcome:
     WIRE_STANDARDS,
     kinds={RUN_DIFFERS: "the same reply, delivered in a rare way, changes the run's {aspect}"},
     applies=_cases_with("rare delivery", "cases that name a rare delivery"),
+    plain=True,
     edition=2,
 )
 def rare(run: ModeRun) -> Outcome:
@@ -137,6 +142,7 @@ PASSING_FAULTS: Final = _cases_with("passing fault", "cases in which a model cal
     MODE_LAW.corollary(4),
     kinds={RUN_DIFFERS: "a model call that failed for a while changes the run's {aspect}"},
     applies=PASSING_FAULTS,
+    plain=True,
     edition=2,
 )
 def intact(run: ModeRun) -> Outcome:
@@ -175,6 +181,7 @@ def _ends_alike(run: ModeRun, kind: str) -> Outcome:
     MODE_LAW,
     kinds={"gives-up-alone": "gives up on a failed model call that another mode tries again"},
     applies=PASSING_FAULTS,
+    plain=True,
     edition=2,
 )
 def alike(run: ModeRun) -> Outcome:
@@ -197,6 +204,7 @@ def alike(run: ModeRun) -> Outcome:
         REFUSES_ALONE: "refuses a long text that another mode takes",
     },
     applies=_cases_with("stretch", "cases that stretch a word"),
+    plain=True,
     edition=2,
 )
 def long_text(run: ModeRun) -> Outcome:

@@ -1,5 +1,6 @@
-"""The options with which `check`, `snapshot`, `reduce` and `scenarios` take a user's programs."""
+"""The options with which `check`, `snapshot`, `reduce`, `scenarios` and `fuzz` take a user's programs."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,6 +34,11 @@ def asked_for(pairs: tuple[str, ...], sql_file: Path | None, flow_name: str) -> 
     from conformance.programs.world.schema import Schema
 
     return CheckOptions(given(pairs), read_schema(sql_file) if sql_file else Schema(), flow_name)
+
+
+def repeated(flags: Mapping[str, Iterable[object]]) -> list[str]:
+    """Those that were given, for the command that repeats a run."""
+    return [f"{flag}={value}" for flag, values in flags.items() for value in values if value]
 
 
 def tell_refusals(ui: Ui, refused: "list[RefusedFile]") -> None:

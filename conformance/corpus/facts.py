@@ -11,8 +11,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Final
 
-from conformance.corpus.features import flow_features
-from conformance.corpus.markers import markers
+from conformance.clauses.comparison import names
+from conformance.corpus.features import CHECKED_ANCHORS, flow_features
+from conformance.corpus.markers import field_values, long_words, markers
 from conformance.corpus.sites import sites_of_flow, slug
 from conformance.language import ParseError, parse, scope, tree
 from conformance.language.parser import parse_source
@@ -32,6 +33,7 @@ _MAY_ASK_THE_MODEL: Final = frozenset(
 """These may go to the model without being cognitive."""
 _KNOWN_TO_THE_FIRST_EDITION: Final = ("", "hibernate", "budget", "resource")
 """The capabilities of its constructs."""
+_IN_SYSTEM_PROMPT: Final = ("persona", "anchor", "context")
 
 
 def facts_of(source: str, flow: str, program: tree.Program | None = None, *, edition: int | None = None) -> Facts:
@@ -63,6 +65,27 @@ def facts_of(source: str, flow: str, program: tree.Program | None = None, *, edi
         tools={tool.name: _tool(tool) for tool in program.all(tree.Tool)},
         statements=sum(1 for _ in tree.walk(entry.body)),
     )
+
+
+def plain_facts(source: str, flow: str) -> Facts:
+    """Those of a user's own program, with only the markers that nothing else brings into a system prompt."""
+    parsed = parse_source(source)
+    shown = [found for found in parsed.program.all(tree.Declaration) if found.construct.keyword in _IN_SYSTEM_PROMPT]
+    texts = {}
+    for declaration in shown:
+        name = tree.declared_name(declaration)
+        texts[name] = " ".join([name, *field_values(parsed, declaration)])
+    markers: dict[str, dict[str, tuple[str, ...]]] = {keyword: {} for keyword in _IN_SYSTEM_PROMPT}
+    for declaration in shown:
+        name = tree.declared_name(declaration)
+        others = "\n".join(text for other, text in texts.items() if other != name)
+        words = long_words(parsed, declaration)
+        # `NoBias` is short, but no word of prose.
+        if name in CHECKED_ANCHORS and name not in words:
+            words = (name, *words)
+        own = [word for word in words if not names(others, word)]
+        markers[declaration.construct.keyword][name] = tuple(own)
+    return replace(facts_of(source, flow), personas=markers["persona"], anchors=markers["anchor"])
 
 
 def _unknown_nodes(program: tree.Program, flow: tree.Flow, edition: int | None) -> Iterator[tree.Node]:

@@ -11,7 +11,7 @@ from conformance import shipped
 from conformance.clauses import CLAUSES
 from conformance.corpus.addresses import redirected, without_passwords
 from conformance.corpus.expression import matcher
-from conformance.corpus.facts import facts_of
+from conformance.corpus.facts import facts_of, plain_facts
 from conformance.corpus.front_matter import CaseText, split_case
 from conformance.corpus.schema import FrontMatter
 from conformance.files import line_of, parse_toml, read_text
@@ -93,7 +93,10 @@ def _flow_to_run(case: Case, file: _CaseFile) -> str:
 
 
 def _facts(case: Case, front: FrontMatter) -> Facts:
-    facts = facts_of(case.source, case.flow, edition=None if case.plain else case.edition)
+    if case.plain:
+        facts = plain_facts(case.source, case.flow)
+    else:
+        facts = facts_of(case.source, case.flow, edition=case.edition)
     if front.facts is None or facts.parsed:
         return facts
     # The author may know what we cannot tell.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from conformance.fuzz.generation import catalogue
 from conformance.language import tree
 from conformance.language.scope import names_read, reached
-from conformance.model.case import ClientRequest, Script
+from conformance.model.case import Case, ClientRequest, Script
 from conformance.model.values import Json
 from conformance.prediction import Invalid
 
@@ -38,6 +38,8 @@ class Example:
     delivery: tuple[str, ...] = ()
     stretch: dict[str, int] = field(default_factory=dict)
     requests: tuple[ClientRequest, ...] = ()
+    case: Case | None = None
+    """Set where the program is a user's own. That is the whole example then, and nothing is predicted of it."""
 
 
 def program_of(example: Example) -> tree.Program:

@@ -29,7 +29,7 @@ def attempt(bench: Bench, case: Case, *, fresh: bool = False, control: bool = Fa
 
 def insist(bench: Bench, case: Case, *, fresh: bool = False) -> Result:
     """Run a case for a job that cannot go on without its verdicts. Raises `ConformanceError` if there are none."""
-    result = attempt(bench, case, fresh=fresh)
+    result = attempt(bench, case, fresh=fresh, control=case.plain)
     for gap in result.trial.gaps.values():
         if gap.blocker:
             raise Unavailable(gap.reason, blocker=gap.blocker)

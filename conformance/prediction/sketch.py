@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from conformance.corpus.facts import facts_of
+from conformance.corpus.facts import facts_of, plain_facts
 from conformance.language import render, tree
 from conformance.language.scope import mentions, names_read
 from conformance.model.case import Case, ClientRequest
@@ -52,7 +52,9 @@ class Sketch:
         sketch = self._without_parameters(since._names_read() - self._names_read())
         program = sketch._without_declarations(since.names_mentioned())
         source = render(program)
-        case = replace(sketch.case, source=source, facts=facts_of(source, sketch.case.flow, program))
+        case = sketch.case
+        facts = plain_facts(source, case.flow) if case.plain else facts_of(source, case.flow, program)
+        case = replace(case, source=source, facts=facts)
         return Sketch(_without_unused_world(case, program, since.case), program)
 
     def _names_read(self) -> set[str]:

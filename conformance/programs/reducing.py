@@ -16,7 +16,6 @@ from conformance.model.errors import ConformanceError, InputError, Unavailable
 from conformance.model.signature import Signature
 from conformance.model.verdict import Result
 from conformance.prediction.sketch import Sketch
-from conformance.programs.cases.markers import plain_facts
 from conformance.programs.world.schema import Schema
 from conformance.triage.grouping import LEVELS
 from conformance.triage.known import triggered_by
@@ -50,8 +49,6 @@ class ReductionJob:
         raise_if_interrupted()
         if self._deadline is not None and time.monotonic() >= self._deadline:
             raise OutOfTime
-        if case.plain:
-            case = replace(case, facts=plain_facts(case.source, case.flow))
         self.runs += 1
         self._progress.update(f"{self.runs} runs", completed=int(self._seconds - self._time_left))
         result = attempt(self._bench, case, fresh=fresh, control=case.plain)

@@ -11,6 +11,7 @@ from conformance.adapters.manifest import load_manifest
 from conformance.bench.addresses import TEMPORARY
 from conformance.corpus.addresses import without_passwords
 from conformance.corpus.expression import matcher
+from conformance.corpus.facts import plain_facts
 from conformance.corpus.front_matter import has_front_matter
 from conformance.files import read_text
 from conformance.language import parse, tree
@@ -93,6 +94,10 @@ class Selection:
         hint = "It is matched against ids, which hold the names of scenarios, and clauses."
         raise InputError(f'-k "{expression}" selects no case.', hint, blocker="no_cases")
 
+    def seeds(self) -> tuple[Case, ...]:
+        """The cases that run a flow, each with its world and with nothing that is expected of it."""
+        return tuple(_as_seed(case) for case in self.cases if not case.compile)
+
     def slips(self, result: Result) -> list[RefusedFile]:
         """Those that only a run shows."""
         origin = self.origins.get(result.id)
@@ -107,6 +112,23 @@ class Selection:
         if any(map(needs_postgresql, {case.sql for case in self.cases})):
             return replace(target, database_url=TEMPORARY)
         return target
+
+
+def _as_seed(case: Case) -> Case:
+    return Case(
+        case.id,
+        case.source,
+        flow=case.flow,
+        args=case.args,
+        needs=case.needs,
+        fresh=case.fresh,
+        plain=True,
+        tables=case.tables,
+        sql=case.sql,
+        model=case.model,
+        tools=case.tools,
+        facts=plain_facts(case.source, case.flow),
+    )
 
 
 def take_programs(paths: Sequence[Path], target: Target, options: CheckOptions | None = None) -> Selection:

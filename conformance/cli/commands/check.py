@@ -105,7 +105,7 @@ def check(
         "--clause": chosen,
         "--skip-clause": skipped,
     }
-    repeat = [f"{flag}={value}" for flag, values in own_flags.items() for value in values if value]
+    repeat = programs.repeated(own_flags)
     repeat += ["-k", expression] if expression else []
     plan = Plan(
         "check",

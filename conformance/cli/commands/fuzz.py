@@ -4,14 +4,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from conformance.cli import editions, options
+from conformance.cli import editions, options, programs
 from conformance.cli.declaration import Ending, command
 from conformance.cli.ui import Ui
 from conformance.fuzz.generation.campaigns import CAMPAIGNS, DATABASE, FEATURES
+from conformance.model.errors import InputError
 
 if TYPE_CHECKING:
     from conformance.adapters import Target
     from conformance.fuzz.campaign.job import Scope
+    from conformance.programs.options import CheckOptions
+    from conformance.programs.selection import Selection
 
 DEFAULT_SECONDS = 600
 
@@ -45,6 +48,16 @@ class Duration(click.ParamType[float]):
     metavar="FEATURE",
     help="A feature to leave out, or `database` for all that needs one; repeat it for more.",
 )
+@click.option(
+    "--seeds",
+    multiple=True,
+    type=options.PATH,
+    metavar="PATH",
+    help="Run your own programs, taken as `check` takes them, in drawn worlds; repeat it for more.",
+)
+@programs.args
+@programs.sql
+@programs.flow
 @click.option("-n", "--workers", type=click.IntRange(1, 256), default=1, help="How many local workers to use.")
 @options.remotes
 @editions.option
@@ -59,6 +72,10 @@ def fuzz(
     seed: int | None,
     campaigns: tuple[str, ...],
     without: tuple[str, ...],
+    seeds: tuple[Path, ...],
+    args: tuple[str, ...],
+    sql: Path | None,
+    flow: str,
     workers: int,
     remotes: tuple[str, ...],
     edition: int | None,
@@ -72,6 +89,10 @@ def fuzz(
     """
     import secrets
 
+    if seeds and without:
+        raise InputError("--without chooses among generated programs, and --seeds generates none.", "Leave it out.")
+    if not seeds and (args or sql or flow):
+        raise InputError("--arg, --sql and --flow are for your own programs.", "Name them with --seeds.")
     seed = secrets.randbelow(2**32) if seed is None else seed
     ui.note(f"seed {seed}")
     from conformance.cli.running import open_out, rehearse
@@ -87,11 +108,15 @@ def fuzz(
 
     if not (seconds or examples):
         seconds = DEFAULT_SECONDS
-    scope = Scope(seconds, examples, campaigns, without)
+    own = _take_seeds(ui, seeds, target, programs.asked_for(args, sql, flow)) if seeds else None
+    scope = Scope(seconds, examples, campaigns, without, own.seeds() if own else ())
+    if own:
+        target = own.target_for(target)
     known = read_baseline(baseline) if baseline else None
     edition = choose_edition(edition, {str(baseline): known.edition} if known else {}, target.runner, ui.note)
     flags = options.runtime_flags(target)
     again = ["fuzz", *flags, *options.mode_flags(target), "--edition", str(edition), "--seed", str(seed)]
+    again += programs.repeated({"--seeds": seeds, "--arg": args, "--sql": [sql], "--flow": [flow]})
     plan = Plan(
         "fuzz",
         target,
@@ -103,6 +128,7 @@ def fuzz(
         runtime_flags=flags,
         way_on="What the campaign had found is kept.",
         dry_run=dry_run,
+        identity=own.identity if own else None,
     )
     announce_environment(ui, target)
     if dry_run:
@@ -114,8 +140,22 @@ def fuzz(
         ui.show(report_lines(summary, folder.path))
         for gap in summary.gaps:
             ui.error(gap)
-        ui.show(campaign_lines(summary, folder.path))
+        ui.show(campaign_lines(summary, folder.path, [case.id for case in scope.seeds]))
         return Ending(summary.data(), summary.exit_code)
+
+
+def _take_seeds(ui: Ui, paths: tuple[Path, ...], target: "Target", asked: "CheckOptions") -> "Selection":
+    """Raises `InputError`. A refused file stops the campaign now, since nobody reads the start of a night's log."""
+    from conformance.programs.selection import take_programs
+
+    selection = take_programs(paths, target, asked)
+    programs.tell_refusals(ui, selection.refused)
+    if selection.refused:
+        hint = "Mend each, or give --seeds the others."
+        raise InputError("--seeds: not every file could be taken.", hint, blocker=selection.refused[0].blocker)
+    if not selection.seeds():
+        raise InputError("--seeds: no file here runs a flow.", "Check the path.", blocker="no_cases")
+    return selection
 
 
 def _scope_flags(scope: "Scope") -> list[str]:

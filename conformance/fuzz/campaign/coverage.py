@@ -38,6 +38,8 @@ class Coverage:
             self.note("well-typed")
             if trial.deployed.outcome == "accepted":
                 self.note("compiled")
+        if example.case and trial.observations:
+            self._count("seeds", [example.case.id])
         if trace and trial.observations:
             if trial.case.golden:
                 self.note("predicted")

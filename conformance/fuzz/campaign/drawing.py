@@ -10,6 +10,7 @@ from hypothesis.configuration import set_hypothesis_home_dir
 
 from conformance.fuzz.example import Example
 from conformance.fuzz.generation.examples import Generator
+from conformance.fuzz.generation.seeds import SeedGenerator
 from conformance.system.scratch import Scratch
 
 BATCH: Final = 100
@@ -30,7 +31,7 @@ def away_from_home() -> Iterator[None]:
             set_hypothesis_home_dir(None)
 
 
-def batch(generator: Generator, seed: str, size: int = BATCH) -> list[Example]:
+def batch(generator: Generator | SeedGenerator, seed: str, size: int = BATCH) -> list[Example]:
     """The prediction will refuse a few of them."""
     drawn: list[bytes] = []
 
@@ -53,6 +54,6 @@ def batch(generator: Generator, seed: str, size: int = BATCH) -> list[Example]:
     return [_example(generator, choices) for choices in drawn]
 
 
-def _example(generator: Generator, choices: bytes) -> Example:
+def _example(generator: Generator | SeedGenerator, choices: bytes) -> Example:
     remaining = iter(choices)
     return generator.draw(lambda size: next(remaining, 0) % size)

@@ -23,6 +23,7 @@ from conformance.fuzz.campaign.follow_up import FollowUp, as_compile_case
 from conformance.fuzz.example import Example
 from conformance.fuzz.generation.assembly import Generated, after_its_relation, assemble
 from conformance.fuzz.generation.examples import Generator
+from conformance.fuzz.generation.seeds import SeedGenerator
 from conformance.jobs.messages import Event, Task
 from conformance.jobs.observing import insist, require_usable
 from conformance.language import tree
@@ -56,6 +57,8 @@ class Explore(Task):
     examples: int | None = None
     campaigns: tuple[str, ...] = ()
     without: tuple[str, ...] = ()
+    seeds: tuple[Case, ...] = ()
+    """The user's own cases, to draw worlds round in place of generated programs."""
     known: tuple[Signature, ...] = ()
     ends_by: float | None = None
     """By the controller's wall clock, for a task that had to wait for its worker."""
@@ -106,8 +109,12 @@ class Explorer:
         yield ExplorationEnded(self._task.worker)
 
     def _examples(self) -> Iterator[Example]:
-        task = self._task
-        generator = Generator(task.campaigns, task.without, self._bench.manifest.capabilities, self._bench.edition)
+        task, bench = self._task, self._bench
+        generator: Generator | SeedGenerator
+        if task.seeds:
+            generator = SeedGenerator(task.seeds, task.campaigns, bench.edition)
+        else:
+            generator = Generator(task.campaigns, task.without, bench.manifest.capabilities, bench.edition)
         for number in count():
             drawn = batch(generator, f"{task.seed}/{task.worker}/{number}")
             if number == 0:

@@ -30,7 +30,10 @@ ACCEPTS: Final = "compile.accepts"
 def as_compile_case(result: Result) -> Case | None:
     """For a well-typed program that was refused, the case that asks the compiler alone."""
     case, deployed = result.trial.case, result.trial.deployed
-    if case.compile or deployed is None or deployed.outcome != "refused" or case.clause == "use.undispatched":
+    if deployed is None or deployed.outcome != "refused":
+        return None
+    # Of a user's own program we do not know that it is well typed.
+    if case.compile or case.plain or case.clause == "use.undispatched":
         return None
     return Case(case.id, case.source, ACCEPTS, flow=case.flow, compile=CompileExpectation("accepted"), facts=case.facts)
 
@@ -107,7 +110,8 @@ class FollowUp:
         shrunk = reducer.reduce(SHRINKING)
         if is_expected(shrunk):
             return None
-        plainest = reducer.reduce((*STAND_INS, *SHRINKING), enough=is_expected)
+        stand_ins = () if failing.case.plain else STAND_INS
+        plainest = reducer.reduce((*stand_ins, *SHRINKING), enough=is_expected)
         reduced = not reducer.cut_short
         return Reduction(
             plainest,

@@ -15,9 +15,11 @@ from conformance.fuzz.campaign.explorer import Explore
 from conformance.fuzz.campaign.replay import ReplayKnown
 from conformance.fuzz.generation.campaigns import DATABASE
 from conformance.fuzz.generation.examples import Generator
+from conformance.fuzz.generation.seeds import SeedGenerator
 from conformance.jobs.loop import Job, Plan, Session, run_job
 from conformance.jobs.messages import Event, Note, Task
 from conformance.jobs.progress import Progress
+from conformance.model.case import Case
 from conformance.model.errors import SetupError, Unavailable
 from conformance.model.run import Footer, Run, Stage
 from conformance.model.verdict import Result
@@ -35,13 +37,19 @@ class Scope:
     examples: int | None = None
     campaigns: tuple[str, ...] = ()
     without: tuple[str, ...] = ()
+    seeds: tuple[Case, ...] = ()
+    """The user's own cases. With any, no program is generated."""
 
 
 def run_campaign(plan: Plan, scope: Scope, baseline: Path | None, out: OutFolder, progress: Progress) -> Run:
     """Raises `InputError` only. Whatever else goes wrong is a stage of an incomplete run."""
     # Wrong usage has to show before the last campaign's log is replaced.
     manifest = load_manifest(plan.target.runner)
-    Generator(scope.campaigns, scope.without, manifest.capabilities, plan.edition or manifest.newest_edition)
+    edition = plan.edition or manifest.newest_edition
+    if scope.seeds:
+        SeedGenerator(scope.seeds, scope.campaigns, edition)
+    else:
+        Generator(scope.campaigns, scope.without, manifest.capabilities, edition)
     earlier = gather(out.path)
     if baseline:
         add_baseline(earlier, read_baseline(baseline), baseline.parent)
@@ -69,6 +77,8 @@ class Campaign(Job):
 
     @property
     def needs_database(self) -> bool:
+        if self._scope.seeds:
+            return any(case.uses_database for case in self._scope.seeds)
         return DATABASE not in self._scope.without
 
     @property
@@ -128,6 +138,7 @@ class Campaign(Job):
             seconds=seconds,
             campaigns=scope.campaigns,
             without=(*scope.without, DATABASE) if session.bench.stores.fault else scope.without,
+            seeds=scope.seeds,
             known=tuple(self._known.signatures),
             ends_by=None if seconds is None else time.time() + seconds,
         )

@@ -1,14 +1,14 @@
 """What a campaign prints beside its findings: what it exercised, and what became of the known ones."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Final
 
 from conformance.clauses import CERTIFIED_CLAUSES
 from conformance.report.summary import Summary
 from conformance.report.terminal import Line
-from conformance.report.text import count
+from conformance.report.text import count, shortened
 
 _NOUNS: Final = {"constructs": "construct", "nestings": "nesting pair", "faults": "fault", "relations": "relation"}
 
@@ -24,7 +24,8 @@ def change_lines(summary: Summary) -> Iterator[Line]:
         yield Line(f"STILL OPEN  {name}: not judged on the runner and in the modes that showed it", "yellow")
 
 
-def campaign_lines(summary: Summary, out: Path) -> Iterator[Line]:
+def campaign_lines(summary: Summary, out: Path, seeds: Iterable[str] = ()) -> Iterator[Line]:
+    """`seeds` are the ids of the user's own cases."""
     header, footer = summary.run.header, summary.run.footer
     if footer is None or not footer.programs:
         return
@@ -37,16 +38,23 @@ def campaign_lines(summary: Summary, out: Path) -> Iterator[Line]:
         yield Line(f"BLOCKED  programs with {features} do not compile: {refused['error']}", "yellow")
     if waiting := programs["not followed up"]:
         yield Line(f"Time ran out before {count(waiting, 'failure')} of a known kind could be reduced.", "yellow")
+    if idle := [name for name in seeds if name not in coverage.get("seeds", ())]:
+        names = shortened(", ".join(idle), 200, "...")
+        yield Line(f"NEVER RAN  {names}. Give more time, or see whether `check` can run them.", "yellow")
     for note in header.runtime.notes:
         yield Line(note, "yellow")
 
-    exercised = ", ".join(count(len(coverage.get(group, ())), noun) for group, noun in _NOUNS.items())
-    clauses = sum(clause.edition <= header.edition for clause in CERTIFIED_CLAUSES.values())
-    yield Line(
-        f"Exercised {exercised} and {len(coverage.get('clauses', ()))} of {clauses} clauses. "
-        f"{programs['compiled']} of {programs['well-typed']} well-typed programs compiled; "
-        f"{programs['steered round']} more were steered round."
-    )
+    if "seeds" in coverage:
+        worlds = ", ".join(f"{name} {runs}" for name, runs in coverage["campaigns"].items())
+        exercised = f"Ran {count(len(coverage['seeds']), 'seed')} in other worlds: {worlds}"
+    else:
+        nodes = ", ".join(count(len(coverage.get(group, ())), noun) for group, noun in _NOUNS.items())
+        clauses = sum(clause.edition <= header.edition for clause in CERTIFIED_CLAUSES.values())
+        exercised = (
+            f"Exercised {nodes} and {len(coverage.get('clauses', ()))} of {clauses} clauses. "
+            f"{programs['compiled']} of {programs['well-typed']} well-typed programs compiled"
+        )
+    yield Line(f"{exercised}; {programs['steered round']} more were steered round.")
     new = sum(finding.witness.id not in campaign["back"] for finding in summary.findings)
     back = f", {len(campaign['back'])} back again" if campaign["back"] else ""
     yield Line(

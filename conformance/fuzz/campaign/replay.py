@@ -37,7 +37,7 @@ class ReplayKnown(Task):
             if all(_is_stood_for(bug, features, triggers) for bug in bugs):
                 continue
 
-            replayed = replay(partial(attempt, bench), known.case, bugs, bench.modes)
+            replayed = replay(partial(attempt, bench, control=known.case.plain), known.case, bugs, bench.modes)
             if replayed.state == "recurs":
                 for fault in replayed.faults:
                     if fault.clause != known.case.clause:

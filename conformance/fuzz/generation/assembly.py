@@ -9,7 +9,7 @@ from conformance.fuzz.example import Example, program_of
 from conformance.fuzz.generation import catalogue, mutations
 from conformance.fuzz.generation.barriers import held
 from conformance.fuzz.generation.campaigns import CAMPAIGNS
-from conformance.language import render, tree
+from conformance.language import parse, render, tree
 from conformance.language.capabilities import CAPABILITIES
 from conformance.language.printer import render_statement
 from conformance.language.scope import names_read
@@ -32,11 +32,13 @@ class Generated:
     case: Case
     program: tree.Program
     trace: Trace | None = None
-    """None for a case that is only compiled."""
+    """None for a case that is only compiled, and for a user's own."""
 
 
 def assemble(example: Example) -> Generated:
     """Raises `Invalid` if the example could accuse a correct runtime."""
+    if example.case:
+        return Generated(example, example.case, parse(example.case.source))
     program = program_of(example)
     if faults := unsoundness(program.all(tree.Flow)[0]):
         raise Invalid(min(faults))

@@ -77,12 +77,16 @@ _MOVES: Final[tuple[Callable[[_Server], None], ...]] = (
 )
 
 
-def history(builder: Builder, position: Position) -> tree.Block:
+def some_requests(builder: Builder) -> list[ClientRequest]:
     server = _Server(builder)
     for _ in range(1 + builder.below(MOST_MOVES)):
         builder.pick(_MOVES)(server)
     # What went before shows in a plain request at the end.
-    builder.requests = [*server.requests, ClientRequest()]
+    return [*server.requests, ClientRequest()]
+
+
+def history(builder: Builder, position: Position) -> tree.Block:
+    builder.requests = some_requests(builder)
     return _telling_nodes(builder, position)
 
 

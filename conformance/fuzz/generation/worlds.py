@@ -19,7 +19,7 @@ SPEECH: Final = ("one two three", "año 中文 🙂 fin", 'say "data: x" \n\n th
 _USUAL: Final = [name for name, each in DELIVERIES.items() if not each.rare]
 _RARE: Final = [name for name, each in DELIVERIES.items() if each.rare]
 
-_PASSING: Final[tuple[dict[str, Json], ...]] = (
+PASSING: Final[tuple[dict[str, Json], ...]] = (
     *({"fail": status} for status in (503, 429, 500)),
     *({"fault": fault, "at": at} for fault in ("cut", "stop") for at in (0, 1, 2)),
     *({"fault": fault, "at": 1} for fault in ("torn", "garble", "error")),
@@ -51,12 +51,17 @@ def _answering_tool(builder: Builder, position: Position, reply: str, argument: 
     return call(tool.name, v=argument)
 
 
-def deliveries(builder: Builder, position: Position) -> tree.Block:
-    """Every kind of reply, in several deliveries at once. The reducer tells which one matters."""
+def some_deliveries(builder: Builder) -> tuple[str, ...]:
+    """Several at once. The reducer tells which one matters."""
     names = {builder.pick(_USUAL) for _ in range(builder.pick((1, 3, 6, 6)))}
     if builder.one_in(5):
         names.add(builder.pick(_RARE))
-    builder.delivery = [name for name in DELIVERIES if name in names]
+    return tuple(name for name in DELIVERIES if name in names)
+
+
+def deliveries(builder: Builder, position: Position) -> tree.Block:
+    """Every kind of reply."""
+    builder.delivery = list(some_deliveries(builder))
     block: list[tree.Statement] = [_speaking_step(builder, position)]
     if builder.one_in(2):
         block.append(_answering_tool(builder, position, builder.pick(SPEECH), tree.Text(builder.tag("tag"))))
@@ -71,7 +76,7 @@ def deliveries(builder: Builder, position: Position) -> tree.Block:
 
 
 def _passing_fault(builder: Builder, position: Position) -> tree.Block:
-    how = {**builder.pick(_PASSING), "times": builder.pick((1, 1, 2))}
+    how = {**builder.pick(PASSING), "times": builder.pick((1, 1, 2))}
     return (probe(tree.Text(builder.tag("tag"))), _speaking_step(builder, position, how))
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from conformance.corpus.facts import facts_of
+from conformance.corpus.facts import facts_of, plain_facts
 from conformance.corpus.front_matter import split_case
 from conformance.corpus.reader import read_case, require_goldens
 from conformance.files import read_text
@@ -14,7 +14,6 @@ from conformance.model.case import Case
 from conformance.model.errors import InputError
 from conformance.model.observation import Trial
 from conformance.model.values import encodable
-from conformance.programs.cases.markers import plain_facts
 from conformance.programs.guard import GuardedSource, Policy, guard
 from conformance.programs.modules import Project
 from conformance.programs.options import CheckOptions

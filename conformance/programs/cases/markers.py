@@ -4,21 +4,13 @@ A spy looks for words of the declaration in the prompt. A short word such as `la
 prose may hold it in one mode and not in another. So a declaration is given a long word that only it has.
 """
 
-from dataclasses import replace
-from typing import Final
-
-from conformance.clauses.comparison import names
-from conformance.corpus.facts import facts_of
 from conformance.corpus.features import CHECKED_ANCHORS
-from conformance.corpus.markers import field_values, long_words
+from conformance.corpus.markers import long_words
 from conformance.language import tree
 from conformance.language.extents import fields_in
 from conformance.language.lexer import quote
 from conformance.language.parser import ParsedSource, parse_source
 from conformance.language.rewrite import Rewrite
-from conformance.model.facts import Facts
-
-_IN_SYSTEM_PROMPT: Final = ("persona", "anchor", "context")
 
 
 def marked(source: str) -> str:
@@ -58,24 +50,3 @@ def _rename(parsed: ParsedSource, rewrite: Rewrite, anchor: tree.Anchor, name: s
             return
     for index in places:
         rewrite.replace_token(index, name)
-
-
-def plain_facts(source: str, flow: str) -> Facts:
-    """The facts, with only those markers that nothing else brings into a system prompt."""
-    parsed = parse_source(source)
-    shown = [found for found in parsed.program.all(tree.Declaration) if found.construct.keyword in _IN_SYSTEM_PROMPT]
-    texts = {}
-    for declaration in shown:
-        name = tree.declared_name(declaration)
-        texts[name] = " ".join([name, *field_values(parsed, declaration)])
-    markers: dict[str, dict[str, tuple[str, ...]]] = {keyword: {} for keyword in _IN_SYSTEM_PROMPT}
-    for declaration in shown:
-        name = tree.declared_name(declaration)
-        others = "\n".join(text for other, text in texts.items() if other != name)
-        words = long_words(parsed, declaration)
-        # `NoBias` is short, but no word of prose.
-        if name in CHECKED_ANCHORS and name not in words:
-            words = (name, *words)
-        own = [word for word in words if not names(others, word)]
-        markers[declaration.construct.keyword][name] = tuple(own)
-    return replace(facts_of(source, flow), personas=markers["persona"], anchors=markers["anchor"])

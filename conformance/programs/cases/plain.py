@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from conformance.corpus.facts import plain_facts
 from conformance.language import parse, tree
 from conformance.model.case import Case
 from conformance.programs.cases.focus import focused, unraced
-from conformance.programs.cases.markers import marked, plain_facts
+from conformance.programs.cases.markers import marked
 from conformance.programs.compiler import Compiler
 from conformance.programs.guard import SHARED_PREFIX, as_written, guard
 from conformance.programs.modules import LinkedProgram

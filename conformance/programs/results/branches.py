@@ -7,13 +7,13 @@ more, on a copy of the program in which each branch begins with a call to a tool
 from dataclasses import dataclass, replace
 from typing import Final
 
+from conformance.corpus.facts import plain_facts
 from conformance.language import parse, render, tree
 from conformance.language.spelling import render_expression
 from conformance.model.case import Case, Script
 from conformance.model.observation import Trial
 from conformance.model.values import leaves
 from conformance.programs.cases.focus import focused
-from conformance.programs.cases.markers import plain_facts
 from conformance.report.text import shortened
 
 _TOOL: Final = "ConformanceBranch"
