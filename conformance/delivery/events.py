@@ -78,16 +78,23 @@ def event_ids(answer: Answer) -> Answer:
     return _each_event(answer, lambda text: f"id: {next(numbers)}\n{text}")
 
 
+def _between_events(answer: Answer, filler: str) -> Answer:
+    # Once it has seen an id, OpenAI's SDK takes each blank line for an event, and should not be accused for that.
+    if answer.speaker == "model" and "event-ids" in answer.deliveries:
+        return answer
+    return _each_event(answer, lambda text: filler + text)
+
+
 @delivery("events", f"{SSE}; OpenRouter, DeepSeek", "model", "mcp")
 def comments(answer: Answer) -> Answer:
     """Comments, such as proxies send to keep a connection open, stand between the events."""
-    return _each_event(answer, lambda text: f": still working\n\n{text}")
+    return _between_events(answer, ": still working\n\n")
 
 
 @delivery("events", SSE, "model", "mcp")
 def blank_lines(answer: Answer) -> Answer:
     """More blank lines than one stand between the events."""
-    return _each_event(answer, lambda text: f"\n\n{text}")
+    return _between_events(answer, "\n\n")
 
 
 @delivery("events", SSE, "model", "mcp", rare=True)

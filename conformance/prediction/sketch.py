@@ -65,6 +65,9 @@ class Sketch:
         nodes = (node for declared in self.program.declarations for node in tree.contents(declared))
         return {name for node in nodes for name in mentions(node)}
 
+    def without_unread_parameters(self) -> "Sketch":
+        return self._without_parameters({parameter.name for parameter in self.flow.parameters} - self._names_read())
+
     def _without_parameters(self, unread: set[str]) -> "Sketch":
         parameters = tuple(parameter for parameter in self.flow.parameters if parameter.name not in unread)
         args = {name: value for name, value in self.case.args.items() if name not in unread}

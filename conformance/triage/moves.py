@@ -156,7 +156,30 @@ def _simpler_world(sketch: Sketch) -> Iterator[Sketch]:
     for spy, scripts in (("model", case.model), ("tools", case.tools)):
         for index, script in enumerate(scripts):
             for simpler in _simpler_scripts(script):
-                yield sketch.with_world(**{spy: with_item(scripts, index, simpler)})
+                yield sketch.with_world(**{spy: _with_script(scripts, index, simpler)})
+
+
+def _with_script(scripts: tuple[Script, ...], index: int, new: Script) -> tuple[Script, ...]:
+    """A passing fault breaks off the answer that follows it, so the two keep the same words."""
+    old = scripts[index]
+
+    def in_step(script: Script) -> Script:
+        interrupts = script.is_passing_fault and (script.when, script.reply) == (old.when, old.reply)
+        return replace(script, reply=new.reply) if interrupts else script
+
+    return with_item(tuple(map(in_step, scripts)), index, new)
+
+
+def _less_that_is_idle(sketch: Sketch) -> Iterator[Sketch]:
+    """A user's program may come with parameters and scripts that it has no use for."""
+    case = sketch.case
+    if not case.plain:
+        return
+    yield sketch.without_unread_parameters()
+    for spy, scripts in (("model", case.model), ("tools", case.tools)):
+        if not any(script.is_passing_fault for script in scripts):
+            for index in range(len(scripts)):
+                yield sketch.with_world(**{spy: with_item(scripts, index)})
 
 
 SHRINKING: Final[tuple[Move, ...]] = (
@@ -168,6 +191,7 @@ SHRINKING: Final[tuple[Move, ...]] = (
     everywhere(_deleted),
     everywhere(_hoisted),
     everywhere(_simplified),
+    _less_that_is_idle,
     _simpler_world,
     worlds.shorter_texts,
 )

@@ -56,6 +56,12 @@ def test_openais_sdk_reads_the_same_text_and_tool_call_in_each_usual_delivery(sp
     assert any(call.delivery == (name,) for call in recording.calls())
 
 
+def test_openais_sdk_reads_the_same_text_when_events_have_ids_and_another_delivery(spies, model):
+    for name in usual("model"):
+        play(spies, delivery=("event-ids", name), model=(Script(reply=TEXT),))
+        assert "".join(delta.content or "" for delta in deltas(model.create(**QUESTION))) == TEXT, name
+
+
 @pytest.mark.parametrize("name", [name for name in usual("mcp") if name not in ("mcp-stream", "chunked")])
 def test_mcps_sdk_reads_the_same_result_from_a_stream_in_each_usual_delivery(spies, monkeypatch, name):
     mcp = pytest.importorskip("mcp")

@@ -44,6 +44,18 @@ def reduced(runner, case, clause):
         return Reducer(bench.run, Failing(result, fault)).reduce(SHRINKING).case
 
 
+def test_a_fault_that_passes_keeps_the_words_of_its_answer_and_nothing_idle_stays():
+    world = """/*---
+plain = true
+args = { unread = 1 }
+model = [{ reply = "año y más", fault = "cut", at = 1, times = 1 }, { reply = "año y más" }]
+tools = [{ reply = "idle" }]
+---*/"""
+    case = parse_case(world + 'flow F(unread: Int) { step S { ask: "a" } }', "busy")
+    small = reduced("mutant:retry-keeps-the-first-half", case, "retry.intact")
+    assert ([script.reply for script in small.model], small.args, small.tools) == (["a", "a"], {}, ())
+
+
 def test_a_users_program_shrinks_to_the_statement_that_matters():
     case = replace(parse_case(WORLD + SHOP, "shop"), plain=True)
     small = reduced("mutant:sse-purge-rolled-back", case, "mode.effects")
