@@ -35,8 +35,8 @@ def describe(manifest: Manifest) -> dict[str, Json]:
     return described
 
 
-def private_texts(manifest: Manifest) -> dict[str, str]:
-    """The settings that a runtime's log must not repeat, each with what to show in its place."""
+def private_texts(manifest: Manifest, *, only_by_name: bool = False) -> dict[str, str]:
+    """The settings that may be secrets, or those whose names say so, each with what to show in its place."""
     options = dict(manifest.options)
     program, inherited = leaves(options.pop("program", [])), leaves(options.pop("inherit", []))
     settings = [(name, os.environ.get(name, "")) for name in inherited]
@@ -52,7 +52,8 @@ def private_texts(manifest: Manifest) -> dict[str, str]:
     private = {}
     for name, value in settings:
         # A short text, such as `warn`, is a common word unless its name says otherwise.
-        if len(value) >= (4 if _NAME_OF_A_SECRET.search(name) else 8):
+        is_named_a_secret = _NAME_OF_A_SECRET.search(name) and len(value) >= 4
+        if is_named_a_secret or (len(value) >= 8 and not only_by_name):
             private[value] = f"<{name}>"
     return private
 

@@ -21,6 +21,7 @@ from conformance.system.scratch import Scratch
 
 BACKEND: Final = "ollama"
 FILE: Final = "program.axon"
+RUN_ARGUMENTS: Final = ("run", FILE, "-b", BACKEND, "--tool-mode", "real", "--output", "json")
 LIBRARY_PATH: Final = "LD_LIBRARY_PATH"
 
 
@@ -83,6 +84,13 @@ def locate(manifest: Manifest, binary: str | None) -> list[str]:
     return [str(found), *arguments]
 
 
+def with_run(program: Program) -> str:
+    """The source with the statement by which the command line knows what to run."""
+    if re.search(rf"^\s*run\s+{re.escape(program.flow)}\s*\(", program.source, re.MULTILINE):
+        return program.source
+    return f"{program.source}\nrun {program.flow}()\n"
+
+
 def _printed_json(output: str) -> Json:
     """The object that a command printed, perhaps after a banner. Raises `ValueError`."""
     start = max(output.find("{"), 0)
@@ -140,11 +148,7 @@ class Executable:
             return None
 
     def run(self, program: Program, wiring: Wiring) -> Reply:
-        source = program.source
-        if not re.search(rf"^\s*run\s+{re.escape(program.flow)}\s*\(", source, re.MULTILINE):
-            source += f"\nrun {program.flow}()\n"
-        arguments = ("run", FILE, "-b", BACKEND, "--tool-mode", "real", "--output", "json")
-        result = self._run(*arguments, source=source, env=environment(self._manifest, wiring))
+        result = self._run(*RUN_ARGUMENTS, source=with_run(program), env=environment(self._manifest, wiring))
         self._journal.add(f"{result.stderr}\n".encode())
         if result.code not in (0, 1, 2):
             return Reply("timed-out" if result.code is None else "crashed", f"`run` {ending(result.code)}")

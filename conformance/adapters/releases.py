@@ -10,7 +10,7 @@ from conformance.model.modes import MODES
 OLLAMA_PORT: Final = 11434
 
 
-def _number(version: str) -> tuple[int, ...]:
+def release_number(version: str) -> tuple[int, ...]:
     parts = [int(part) for part in re.findall(r"\d+", version.partition("-")[0])]
     return tuple([*parts, 0, 0][:3])
 
@@ -18,13 +18,13 @@ def _number(version: str) -> tuple[int, ...]:
 def notes(manifest: Manifest, version: str) -> tuple[str, ...]:
     """What a report has to say of this release. One that is too old is refused."""
     oldest, newest = manifest.releases.oldest, manifest.releases.newest
-    if oldest and _number(version) < _number(oldest):
+    if oldest and release_number(version) < release_number(oldest):
         raise SetupError(
             f"{manifest.name} {version} is too old: its tools cannot be pointed at ours.",
             f"Use {oldest} or later.",
             blocker="release_too_old",
         )
-    if newest and _number(version) > _number(newest):
+    if newest and release_number(version) > release_number(newest):
         return (f"{version} is newer than any release that this runner knows, and was driven as {newest}.",)
     return ()
 
@@ -32,7 +32,7 @@ def notes(manifest: Manifest, version: str) -> tuple[str, ...]:
 def model_port(manifest: Manifest, version: str, modes: tuple[str, ...]) -> int | None:
     """The port to which this release sends model calls whatever we tell it, if there is one."""
     before = manifest.releases.fixed_model_port_before
-    old = before is not None and _number(version) < _number(before)
+    old = before is not None and release_number(version) < release_number(before)
     # Only the server reads `OLLAMA_HOST`.
     all_served = all(MODES[mode].served for mode in modes)
     return OLLAMA_PORT if old or not all_served else None

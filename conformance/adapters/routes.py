@@ -18,6 +18,8 @@ from conformance.model.values import NOT_REPORTED, Json, objects
 from conformance.system.clock import Deadline
 
 PAGE: Final = 100_000
+DEPLOY: Final = "/v1/deploy"
+POLL: Final = "/v1/execute/stream/{trace}/consume?after={after}&limit={limit}"
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,19 @@ def with_endpoints(program: Program, modes: tuple[str, ...]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def deployment(program: Program, modes: tuple[str, ...]) -> dict[str, Json]:
+    """The body of the request that deploys a program."""
+    return {"source": with_endpoints(program, modes), "backend": BACKEND}
+
+
+def request_for(program: Program, mode: str) -> tuple[str, dict[str, Json]]:
+    """The path and the body of the request that runs a deployed program."""
+    route = ROUTES[mode]
+    if route.flow_key:
+        return route.path, {route.flow_key: program.flow, "backend": BACKEND, "request_body": program.args}
+    return route.path, program.args
+
+
 class Routes:
     def __init__(self, client: Client, url: str, manifest: Manifest) -> None:
         self._client, self._url = client, url.rstrip("/")
@@ -86,9 +101,8 @@ class Routes:
         return self._administer("GET", "/v1/version").json()
 
     def deploy(self, program: Program, modes: tuple[str, ...]) -> Compilation:
-        request = {"source": with_endpoints(program, modes), "backend": BACKEND}
         try:
-            response = self._administer("POST", "/v1/deploy", request)
+            response = self._administer("POST", DEPLOY, deployment(program, modes))
             body = response.json()
         except Broken as error:
             return Compilation("crashed", f"deploy: {error}")
@@ -102,12 +116,10 @@ class Routes:
     def run(self, program: Program, mode: str, heard: Callable[[str], None]) -> Reply:
         route = ROUTES[mode]
         stream = route.dialect(self._fields, heard) if route.dialect else None
-        body: dict[str, Json] = program.args
-        if route.flow_key:
-            body = {route.flow_key: program.flow, "backend": BACKEND, "request_body": program.args}
+        path, body = request_for(program, mode)
         wire = ""
         try:
-            response = self._send("POST", route.path, body, stream.feed if stream else None)
+            response = self._send("POST", path, body, stream.feed if stream else None)
             wire = response.wire
             reply = self._read(response, MODES[mode], stream)
         except Broken as error:
@@ -149,7 +161,7 @@ class Routes:
     def _page(self, trace: str, cursor: int, deadline: Deadline) -> dict[str, Json]:
         if deadline.passed:
             raise Broken("timed-out", f"polling does not end within {deadline.seconds:g} s")
-        url = f"{self._url}/v1/execute/stream/{trace}/consume?after={cursor}&limit={PAGE}"
+        url = self._url + POLL.format(trace=trace, after=cursor, limit=PAGE)
         page = self._client.request("GET", url, None, deadline.left).json()
         if not isinstance(page, dict):
             raise Broken("garbled", "a poll's reply is not a JSON object")

@@ -102,11 +102,11 @@ def answer_tool(http: Request, recording: Recording) -> Response:
         return _unrecorded(mcp_wire.answer_other(rpc, slug, recording.case.facts))
     call = Call("tool", slug, mcp_wire.arguments_of(rpc) if rpc else body, rpc=rpc)
     script = recording.script_for(call)
-    answer = _tool_answer(stretched(script, recording.case.stretch), rpc)
+    answer = tool_answer(stretched(script, recording.case.stretch), rpc)
     return _recorded(answer, replace(call, answer=script.reply or "", failed=script.fails), script, http, recording)
 
 
-def _tool_answer(script: Script, rpc: mcp_wire.Rpc | None) -> Answer:
+def tool_answer(script: Script, rpc: mcp_wire.Rpc | None) -> Answer:
     text = (script.reply or "",)
     if script.fail:
         return Answer(text, status=script.fail)

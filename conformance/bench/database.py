@@ -125,6 +125,25 @@ class Database:
         return found
 
 
+class _Unconnected(Database):
+    """Collects its statements, in SQL that both kinds of database read."""
+
+    def _change(self, statements: Sequence[str]) -> None:
+        self.statements = list(statements)
+
+    def _literal(self, value: str | float | bool | None) -> str:
+        if isinstance(value, str):
+            return "'" + value.replace("'", "''") + "'"
+        return json.dumps(value)
+
+
+def statements_for(tables: dict[str, Table]) -> list[str]:
+    """What makes and fills the tables in an empty database."""
+    database = _Unconnected()
+    database.load(Case("", "", tables=tables))
+    return database.statements
+
+
 class Sqlite(Database):
     kind = "sqlite"
 

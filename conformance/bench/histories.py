@@ -13,7 +13,7 @@ from typing import Final
 
 from conformance.adapters import Throttled
 from conformance.adapters.protocol import Disturbed, Running
-from conformance.bench.player import Player
+from conformance.bench.player import Player, program_of
 from conformance.bench.recording import Recording
 from conformance.bench.redaction import steady
 from conformance.bench.variants import renamed
@@ -34,7 +34,7 @@ Rows = dict[str, list[Json]]
 
 
 @dataclass(frozen=True)
-class _Planned:
+class PlannedRequest:
     number: int
     case: Case
     """With the program and the arguments of this request."""
@@ -42,15 +42,15 @@ class _Planned:
     request: ClientRequest
 
 
-def _rounds(case: Case, mode: str) -> list[list[_Planned]]:
-    rounds: list[list[_Planned]] = []
+def rounds_of(case: Case, mode: str) -> list[list[PlannedRequest]]:
+    rounds: list[list[PlannedRequest]] = []
     source = case.source
     for number, request in enumerate(case.requests, 1):
         if request.redeploy:
             source = case.source.replace(*request.redeploy)
         for count in range(1, request.times + 1):
             args = case.args | dict(_numbered(request.args, count))
-            planned = _Planned(number, replace(case, source=source, args=args), request.mode or mode, request)
+            planned = PlannedRequest(number, replace(case, source=source, args=args), request.mode or mode, request)
             if request.together and rounds:
                 rounds[-1].append(planned)
             else:
@@ -67,7 +67,7 @@ def _numbered(args: dict[str, Json], count: int) -> Iterator[tuple[str, Json]]:
 class _Client:
     """One request under way."""
 
-    planned: _Planned
+    planned: PlannedRequest
     running: Running
     reply: "Future[Reply]"
     has_a_token: threading.Event
@@ -121,9 +121,9 @@ class HistoryPlayer:
             raise InputError(f"a program of its history does not compile: {deployed.errors}")
         self._deployed = case.source
 
-    def _play_rounds(self) -> Iterator[tuple[list[_Planned], Round]]:
+    def _play_rounds(self) -> Iterator[tuple[list[PlannedRequest], Round]]:
         turned_away = 0
-        for planned in _rounds(self._case, self._mode):
+        for planned in rounds_of(self._case, self._mode):
             first = planned[0]
             if first.number == turned_away:
                 continue
@@ -138,7 +138,7 @@ class HistoryPlayer:
                 # More of the same would only wait at the door as well.
                 turned_away = first.number
 
-    def _with_retries(self, planned: list[_Planned]) -> Round:
+    def _with_retries(self, planned: list[PlannedRequest]) -> Round:
         """The flows of clients that left may fill a pool for a while, so a refusal counts only if it lasts."""
         deadline = Deadline(self._patience)
         may_be_busy = self._someone_left and len(planned) == 1 and self._case.abort is None
@@ -150,7 +150,7 @@ class HistoryPlayer:
                 return played
             threading.Event().wait(RETRY_SECONDS)
 
-    def _play_round(self, planned: list[_Planned]) -> Round:
+    def _play_round(self, planned: list[PlannedRequest]) -> Round:
         before = self._player.rows(self._case)
         has_leavers = any(each.request.leaves for each in planned)
         recording = self._player.record(self._case, streamed=all(MODES[each.mode].streams for each in planned))
@@ -178,7 +178,7 @@ class HistoryPlayer:
         return Round(served, recording.calls(), before, self._player.rows(self._case))
 
     def _send(
-        self, planned: _Planned, recording: Recording, threads: ThreadPoolExecutor, after: Sequence[_Client]
+        self, planned: PlannedRequest, recording: Recording, threads: ThreadPoolExecutor, after: Sequence[_Client]
     ) -> _Client:
         has_a_token = threading.Event()
 
@@ -188,7 +188,7 @@ class HistoryPlayer:
 
         held_before = recording.at_the_gate
         self._player.runtime.count_request()
-        running = self._player.adapter.begin(self._player.program(planned.case), planned.mode, heard)
+        running = self._player.adapter.begin(program_of(planned.case), planned.mode, heard)
         client = _Client(planned, running, threads.submit(running.reply), has_a_token)
         client.reply.add_done_callback(lambda _: recording.wake())
         # Once one request waits in a queue, so will the rest.
@@ -207,14 +207,14 @@ class HistoryPlayer:
         # The runtime has to be able to see the hang-up before the flow goes on.
         client.reply.exception()
 
-    def _beside_runs_alone(self, planned: list[_Planned], played: Round) -> Round:
+    def _beside_runs_alone(self, planned: list[PlannedRequest], played: Round) -> Round:
         served = []
         for each, outcome in zip(planned, played.served, strict=True):
             rows = self._first_rows if each.request.leaves else played.rows_before
             served.append(replace(outcome, alone=self._run_alone(each, rows)))
         return replace(played, served=tuple(served))
 
-    def _run_alone(self, planned: _Planned, rows: Rows) -> int:
+    def _run_alone(self, planned: PlannedRequest, rows: Rows) -> int:
         """The place of the request's run by itself on these rows, which is made if there is none yet."""
         key = _key(planned.case, planned.mode, rows)
         if key not in self._places:

@@ -15,6 +15,10 @@ from conformance.model.stretch import shrunk, stretched
 from conformance.model.values import Json
 
 
+def program_of(case: Case) -> Program:
+    return stretched(Program(case.source, case.flow, case.args, case.output), case.stretch)
+
+
 @dataclass(frozen=True)
 class Player:
     adapter: Adapter
@@ -23,9 +27,6 @@ class Player:
     manifest: Manifest
     edition: int
 
-    def program(self, case: Case) -> Program:
-        return stretched(Program(case.source, case.flow, case.args, case.output), case.stretch)
-
     def deploy(self, case: Case, *, fresh: bool = False, keep_rows: bool = False) -> Compilation:
         database = self.stores.opened
         has_stores = case.uses_database or "axonstore" in case.source
@@ -33,7 +34,7 @@ class Player:
             self.load(case)
         self.runtime.prepare(case, database.dsn if database else "", fresh=fresh)
         self.runtime.count_request()
-        deployed = self.adapter.deploy(self.program(case))
+        deployed = self.adapter.deploy(program_of(case))
         if deployed.outcome == "crashed":
             self.runtime.stop()
         return deployed
@@ -65,7 +66,7 @@ class Player:
     def run(self, case: Case, mode: str, wait: float = 0) -> Observation:
         recording = self.record(case, streamed=MODES[mode].streams)
         self.runtime.count_request()
-        reply = self.adapter.run(self.program(case), mode, recording.heard)
+        reply = self.adapter.run(program_of(case), mode, recording.heard)
         recording.replied()
         if case.stretch:
             reply = shrunk(_with_whole_steps(reply), case.stretch)

@@ -13,7 +13,16 @@ from conformance.system import clock
 
 
 class Recording:
-    def __init__(self, case: Case, *, streamed: bool, patience: float, edition: int = NEWEST_EDITION) -> None:
+    def __init__(
+        self,
+        case: Case,
+        *,
+        streamed: bool,
+        patience: float,
+        edition: int = NEWEST_EDITION,
+        on_arrival: Callable[[Call], None] = lambda _: None,
+    ) -> None:
+        self._on_arrival = on_arrival
         self.case, self.edition = case, edition
         self._streamed, self._patience = streamed, patience
         self._scripts = Scripts(case)
@@ -45,6 +54,7 @@ class Recording:
         with self._changed:
             self._calls.append(replace(call, barrier=self._barrier(script), late=self._replied, started=self._now()))
             self._changed.notify_all()
+            self._on_arrival(self._calls[-1])
             return len(self._calls) - 1
 
     def hold(self, place: int, script: Script) -> None:

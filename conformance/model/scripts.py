@@ -4,10 +4,13 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Literal
 
 from conformance.model.case import Case, Script
 from conformance.model.observation import Call
 from conformance.model.values import canonical, leaves
+
+Kind = Literal["tool", "model"]
 
 
 def request_text(call: Call) -> str:
@@ -24,12 +27,8 @@ class Scripts:
 
     def answering(self, call: Call) -> Script:
         """The script for the run's next call, with its `reply` filled in."""
-        script = self._first_match(call)
-        if script.tokens is not None:
-            return replace(script, reply="".join(script.tokens))
-        if script.reply is None:
-            return replace(script, reply=_derived_reply(script, call))
-        return script
+        digest = hashlib.sha256(canonical(call.body).encode()).hexdigest()[:6]
+        return filled_in(self._first_match(call), call.kind, digest)
 
     def _first_match(self, call: Call) -> Script:
         text = request_text(call)
@@ -46,11 +45,12 @@ def scripts_of(case: Case, calls: Iterable[Call]) -> list[Script]:
     return list(map(Scripts(case).answering, calls))
 
 
-def _derived_reply(script: Script, call: Call) -> str:
-    """A reply that depends on the request alone, so that it is the same in every mode."""
-    mark = hashlib.sha256(canonical(call.body).encode()).hexdigest()[:6]
+def filled_in(script: Script, kind: Kind, digest: str) -> Script:
+    """A script with no reply gets one from the request's digest alone, so that it is the same in every mode."""
+    if script.tokens is not None:
+        return replace(script, reply="".join(script.tokens))
+    if script.reply is not None:
+        return script
     if script.fails:
-        return f"fault h{mark}"
-    if call.kind == "model":
-        return f"answer h{mark}"
-    return f"result h{mark}"
+        return replace(script, reply=f"fault h{digest}")
+    return replace(script, reply=f"answer h{digest}" if kind == "model" else f"result h{digest}")

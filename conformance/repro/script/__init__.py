@@ -1,0 +1,1 @@
+"""The parts of `repro.py`. They are joined into one file, so they use only each other and the standard library."""
