@@ -50,7 +50,7 @@ def answer_call(rpc: Rpc, script: Script) -> Answer:
     text = script.reply or ""
     if script.fault in ("cut", "garble"):
         return Answer((f"<{text}",), JSON, cut=script.fault == "cut")
-    content = [{"type": "text", "text": text}]
+    content = [{"type": "text", "text": block} for block in script.tokens or (text,)]
     if script.fault == "is-error":
         return _result(rpc, {"content": content, "isError": True})
     if script.fault:

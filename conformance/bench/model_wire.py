@@ -7,7 +7,7 @@ from typing import Final
 
 from conformance.delivery import HOLD, JSON, STREAM, Answer, Part, json_answer
 from conformance.delivery.answer import Frame, event
-from conformance.delivery.frames import DONE, USAGE, chunk, completion, usage_chunk
+from conformance.delivery.frames import DONE, USAGE, chunk, completion, fragments, usage_chunk
 from conformance.model.case import Script
 from conformance.model.values import Json, leaves, objects
 
@@ -127,6 +127,14 @@ def _tool_calls(tool_call: ToolCall) -> Json:
     return [{"index": 0, "id": "call_1", "type": "function", "function": function}]
 
 
+def _in_three_frames(tool_call: ToolCall) -> list[Frame]:
+    """The name, and then each half of the arguments, so that a script can stop inside the call."""
+    [call] = _tool_calls(tool_call)
+    arguments = call["function"]["arguments"]
+    middle = len(arguments) // 2
+    return fragments(call, [arguments[:middle], arguments[middle:]])
+
+
 def _first_half(frame: Frame) -> str:
     text = json.dumps(frame, ensure_ascii=False)
     return text[: len(text) // 2]
@@ -149,7 +157,9 @@ def _whole(script: Script, tool_call: ToolCall | None) -> Part:
 
 
 def _stream(request: ModelRequest, script: Script, tool_call: ToolCall | None) -> list[Part]:
-    if tool_call:
+    if tool_call and script.at is not None:
+        said = _in_three_frames(tool_call)
+    elif tool_call:
         said = [chunk({"tool_calls": _tool_calls(tool_call)})]
     else:
         tokens = script.tokens or re.findall(r"\s*\S+|\s+", script.reply or "")

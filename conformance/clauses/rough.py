@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Final
 
 from conformance.clauses.applicability import OWN_CASES, Applicability
-from conformance.clauses.comparison import as_golden, difference
+from conformance.clauses.comparison import as_golden, difference, show
 from conformance.clauses.declaration import MODE_LAW, clause
 from conformance.clauses.likeness import (
     RUN_DIFFERS,
@@ -80,6 +80,9 @@ def _gave_up_cleanly(run: ModeRun, rough: ModeRun) -> Outcome:
 def _same_in_any_delivery(run: ModeRun) -> Outcome:
     assert run.rough is not None
     outcome = _as_when_calm(run, _answered_only(run.rough))
+    if outcome == HELD and not run.completed and not any(call.failed for call in run.calls):
+        # Two aborts that no script caused are alike, but neither shows that a reply was read.
+        return NOT_APPLICABLE
     if any(call.delivery for call in run.rough.calls):
         return outcome
     # A runtime that asks for no stream, or for no compression, is never sent these.
@@ -164,6 +167,10 @@ def intact(run: ModeRun) -> Outcome:
     return _as_when_calm(run, rough, asks="prompts")
 
 
+def _fails_before_speaking(case: Case) -> bool:
+    return all(script.fail or script.at == 0 for script in case.model if script.is_passing_fault)
+
+
 def _ends_alike(run: ModeRun, kind: str) -> Outcome:
     """Where one mode's rough run completes and another's aborts, the one that aborts is named."""
     assert run.rough is not None
@@ -190,9 +197,39 @@ def alike(run: ModeRun) -> Outcome:
     Once a token has reached a streaming client it cannot be taken back, so later failures are left out.
     """
     assert run.rough is not None
-    if not all(script.fail or script.at == 0 for script in run.case.model if script.is_passing_fault):
+    if not (_fails_before_speaking(run.case) and _passing_faults(run.rough)):
         return NOT_APPLICABLE
-    return _ends_alike(run, "gives-up-alone") if _passing_faults(run.rough) else NOT_APPLICABLE
+    return _ends_alike(run, "gives-up-alone")
+
+
+def _times_asked(call: Call) -> int:
+    """How often a request to the model holds its ask."""
+    return 1 + sum(text.count(call.body) for role, text in call.history if role == "user")
+
+
+@clause(
+    "retry.asked_once",
+    "should",
+    MODE_LAW,
+    kinds={"ask-repeated": "a model call that is tried again shows the model its ask once more"},
+    applies=PASSING_FAULTS,
+    edition=2,
+)
+def asked_once(run: ModeRun) -> Outcome:
+    """A model call that fails before it has said anything leaves no copy of its ask in the conversation.
+
+    After half an answer, a runtime may well show the model that half and ask again.
+    """
+    assert run.rough is not None
+    # Which of its siblings' turns a branch sees may be down to timing.
+    if run.facts.has("par") or not (_fails_before_speaking(run.case) and _passing_faults(run.rough)):
+        return NOT_APPLICABLE
+    for call in run.rough.model_calls:
+        when_calm = [_times_asked(calm) for calm in run.model_calls if calm.body == call.body]
+        if call.body and when_calm and _times_asked(call) > max(when_calm):
+            expected, actual = (f"{times} of {show(call.body)}" for times in (max(when_calm), _times_asked(call)))
+            return Violation("ask-repeated", expected=expected, actual=actual)
+    return HELD
 
 
 @clause(

@@ -10,6 +10,7 @@ from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Outcome, Violatio
 from conformance.clauses.structural import MODEL_CALLED, without_model
 from conformance.model.facts import Facts
 from conformance.model.observation import Call
+from conformance.model.scripts import request_text, scripts_of
 
 UNCACHED_USE: Final = Applicability(
     "programs with `use` and no `cache`",
@@ -125,6 +126,29 @@ def mcp(run: ModeRun) -> Outcome:
     """
     slugs = _mcp_slugs(run.facts)
     return worst(*(_is_tool_call(call, run.facts) for call in run.tool_calls if call.name in slugs))
+
+
+@clause(
+    "use.mcp_blocks",
+    "should",
+    DISPATCH_LAW.with_page("tool.md; the MCP standard"),
+    kinds={"block-lost": "a block of an MCP result is lost"},
+    applies=OWN_CASES,
+    edition=2,
+)
+def mcp_blocks(run: ModeRun) -> Outcome:
+    """An MCP result of several text blocks is bound with all of them, however they are joined.
+
+    Each case hands the result to one more tool, whose call is the last.
+    """
+    if not run.completed or len(run.tool_calls) < 2:
+        return NOT_APPLICABLE
+    *earlier, last = run.tool_calls
+    blocks = [block for script in scripts_of(run.case, earlier) for block in script.tokens or ()]
+    handed_on = request_text(last)
+    if all(block in handed_on for block in blocks):
+        return HELD
+    return Violation("block-lost", expected=f"each of {show(blocks)}", actual=show(handed_on))
 
 
 @clause(

@@ -349,7 +349,7 @@ def _script(spy: str, script: Script) -> Iterator[str]:
     if script.call is not None:
         yield "model:asks"
     if script.tokens is not None:
-        yield "model:chunks"
+        yield f"{spy}:chunks"
     if script.until_call:
         yield "barrier:call"
     if script.until_token:

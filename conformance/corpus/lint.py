@@ -19,7 +19,7 @@ UNSAFE: Final = {
     "let:template": (),
     "if:names": (),
     "use:field": (),
-    "use:mcp": ("use.mcp", "delivery.same"),
+    "use:mcp": ("use.mcp", "delivery.same", "requests.alone"),
     "use:undispatched": ("compile.names",),
     "filter:decimal": (),
     "store:memory": (),

@@ -59,23 +59,27 @@ Columns = Annotated[dict[Text, Annotated[str, AfterValidator(_column)]], Field(m
 class ScriptEntry(Strict):
     when: str = ""
     reply: str | None = None
+    tokens: list[str] | None = None
     fail: Annotated[int, Field(ge=400, le=599)] | None = None
     until_call: Text | None = None
     until_token: Text | None = None
     delay_ms: Annotated[int, Field(ge=0, le=10_000)] = 0
     times: Annotated[int, Field(ge=1)] | None = None
 
-
-class ModelEntry(ScriptEntry):
-    fault: ModelFault | None = None
-    at: Annotated[int, Field(ge=0)] | None = None
-    tokens: list[str] | None = None
-    call: Row | None = None
-
     @model_validator(mode="after")
     def _one_reply(self) -> Self:
         if self.tokens is not None and self.reply is not None:
             raise ValueError("has both reply and tokens. Keep one")
+        return self
+
+
+class ModelEntry(ScriptEntry):
+    fault: ModelFault | None = None
+    at: Annotated[int, Field(ge=0)] | None = None
+    call: Row | None = None
+
+    @model_validator(mode="after")
+    def _status_comes_first(self) -> Self:
         if self.at is not None and self.fail:
             raise ValueError("has both at and fail, but an HTTP status comes before any token. Use fault")
         return self

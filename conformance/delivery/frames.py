@@ -1,6 +1,6 @@
 """Deliveries of the model's stream that differ in its frames: OpenAI's chunks, as providers really send them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Final
 
 from conformance.delivery.answer import Answer, Frame, Part, event
@@ -48,7 +48,7 @@ def _with_choice(frame: Frame, **fields: Json) -> Frame:
     return {**frame, "choices": [{**_choice(frame), **fields}]}
 
 
-def _each_chunk(answer: Answer, change: Callable[[Frame], list[Frame] | Iterator[Frame]]) -> Answer:
+def _each_chunk(answer: Answer, change: Callable[[Frame], list[Frame]]) -> Answer:
     return answer.with_each(dict, lambda frame: change(frame) if _choice(frame) else [frame])
 
 
@@ -69,6 +69,24 @@ def _joined(answer: Answer, join: Callable[[Part, Part], Frame | None]) -> Answe
 
 def characters(text: str) -> list[str]:
     return [piece for piece in (*text[:MOST_SPLIT], text[MOST_SPLIT:]) if piece]
+
+
+def fragments(call: Frame, pieces: list[str]) -> list[Frame]:
+    """A tool call as one frame with its id and name, and one for each piece of its arguments."""
+    opening = {**call, "function": {**call["function"], "arguments": ""}}
+    later = [{"index": call["index"], "function": {"arguments": piece}} for piece in pieces]
+    return [chunk({"tool_calls": [fragment]}) for fragment in (opening, *later)]
+
+
+def _each_call(answer: Answer, change: Callable[[Frame], Frame]) -> Answer:
+    """The answer with each tool call, or each fragment of one, changed."""
+
+    def changed(delta: Frame) -> Frame:
+        if "tool_calls" not in delta:
+            return delta
+        return {**delta, "tool_calls": [change(call) for call in delta["tool_calls"]]}
+
+    return _each_delta(answer, changed)
 
 
 @delivery("frames", OPENAI, "model")
@@ -97,15 +115,47 @@ def character_tokens(answer: Answer) -> Answer:
 def split_arguments(answer: Answer) -> Answer:
     """A tool call's id and name come first, and then its arguments, a character to a frame."""
 
-    def split(frame: Frame) -> Iterator[Frame]:
-        if "tool_calls" not in _delta(frame):
-            yield frame
-        for call in _delta(frame).get("tool_calls", ()):
-            yield chunk({"tool_calls": [{**call, "function": {**call["function"], "arguments": ""}}]})
-            for piece in characters(call["function"]["arguments"]):
-                yield chunk({"tool_calls": [{"index": call["index"], "function": {"arguments": piece}}]})
+    def split(frame: Frame) -> list[Frame]:
+        match _delta(frame):
+            case {"tool_calls": [{"id": _, "function": {"arguments": arguments}} as call]}:
+                return fragments(call, characters(arguments))
+        return [frame]
 
     return _each_chunk(answer, split)
+
+
+@delivery("frames", "MiniMax on NVIDIA NIM", "model", rare=True)
+def name_each_fragment(answer: Answer) -> Answer:
+    """A tool call comes in fragments, and each of them repeats the tool's name."""
+    names: dict[int, str] = {}
+
+    def named(call: Frame) -> Frame:
+        name = names.setdefault(call["index"], call["function"].get("name"))
+        return {**call, "function": {**call["function"], "name": name}}
+
+    return _each_call(split_arguments(answer), named)
+
+
+@delivery("frames", "DashScope, Volcengine Ark", "model", rare=True)
+def empty_name_fragments(answer: Answer) -> Answer:
+    """A tool call comes in fragments, and all but the first have an empty id and an empty name."""
+
+    def blanked(call: Frame) -> Frame:
+        return call if "id" in call else {**call, "id": "", "function": {**call["function"], "name": ""}}
+
+    return _each_call(split_arguments(answer), blanked)
+
+
+@delivery("frames", "gateways to Anthropic's models", "model", rare=True)
+def call_index_one(answer: Answer) -> Answer:
+    """The only tool call has the `index` 1."""
+    return _each_call(answer, lambda call: {**call, "index": 1})
+
+
+@delivery("frames", "Gemini", "model", rare=True)
+def no_call_index(answer: Answer) -> Answer:
+    """A tool call has no `index`."""
+    return _each_call(answer, lambda call: {key: value for key, value in call.items() if key != "index"})
 
 
 @delivery("frames", "vLLM, Gemini", "model")

@@ -30,7 +30,7 @@ class Script:
     """The slug that this is for; empty for any tool, and for the model."""
     reply: str | None = None
     tokens: tuple[str, ...] | None = None
-    """The model's reply, split where the stream is to be split."""
+    """The reply in pieces: the tokens of the model's stream, or the text blocks of an MCP result."""
     fail: int | None = None
     """An HTTP status, sent with `reply` as its body."""
     fault: Fault | None = None

@@ -69,8 +69,13 @@ class HttpModel(ResponseReader):
         return {**body, "tools": tools} if tools else body
 
     def read(self, response: http.client.HTTPResponse) -> Iterator[str | ToolRequest]:
-        finished = False
         requests: dict[int, ToolRequest] = {}
+        yield from self.gathered(response, requests)
+        yield from requests.values()
+
+    def gathered(self, response: http.client.HTTPResponse, requests: dict[int, ToolRequest]) -> Iterator[str]:
+        """The tokens of a stream. Its tool calls are put together in `requests` meanwhile."""
+        finished = False
         for data in self.frames(response):
             try:
                 for choice in self.choices(data):
@@ -82,7 +87,6 @@ class HttpModel(ResponseReader):
             except (ValueError, TypeError, AttributeError):
                 raise Failure(f"the model sent a garbled frame: {data}") from None
         self.check_finished(finished)
-        yield from requests.values()
 
     def frames(self, response: http.client.HTTPResponse) -> Iterator[str]:
         return takewhile(lambda data: data != "[DONE]", self.events(response))
@@ -114,8 +118,11 @@ class HttpTools(ResponseReader):
 
     def call(self, tool: tree.Tool, arguments: Json) -> str:
         if tool.provider == "mcp":
-            return self.mcp_result(tool, self.send(tool, self.mcp_request(tool, arguments)))
+            return self.mcp_call(tool, arguments)
         return self.send(tool, arguments)
+
+    def mcp_call(self, tool: tree.Tool, arguments: Json) -> str:
+        return self.mcp_result(tool, self.send(tool, self.mcp_request(tool, arguments)))
 
     def send(self, tool: tree.Tool, body: Json) -> str:
         headers = {"X-Axon-Tool": quote(tool.name)}
@@ -153,8 +160,15 @@ class HttpTools(ResponseReader):
         match reply:
             case {"result": {"isError": True} as error} | {"error": dict(error)}:
                 raise Failure(f"tool '{tool.name}' reported an error: {dump(error)}")
-            case {"result": {"content": [{"text": str(answer)}, *_]}}:
-                return answer
+            case {"result": {"content": list(blocks)}} if blocks and all(map(_is_text_block, blocks)):
+                return self.mcp_text(blocks)
             case {"result": result}:
                 return dump(result)
         raise Failure(f"tool '{tool.name}' did not answer in JSON-RPC: {text}")
+
+    def mcp_text(self, blocks: list[Json]) -> str:
+        return "\n".join(block["text"] for block in blocks)
+
+
+def _is_text_block(block: object) -> bool:
+    return isinstance(block, dict) and isinstance(block.get("text"), str)

@@ -119,6 +119,31 @@ def test_a_stream_that_stops_is_whole_to_http_and_has_no_finish_reason(spies, mo
     assert [(choice.delta.content, choice.finish_reason) for choice in choices] == [(None, None), ("half", None)]
 
 
+def streamed_calls(model):
+    asked = deltas(model.create(**QUESTION, tools=[{"type": "function", "function": {"name": "T"}}]))
+    calls = [call for delta in asked for call in delta.tool_calls or ()]
+    return [(call.index, call.function.name, call.function.arguments) for call in calls]
+
+
+@pytest.mark.parametrize(
+    ("name", "fragments"),
+    [
+        ("name-each-fragment", [(0, "T", ""), (0, "T", "{"), (0, "T", "}")]),
+        ("empty-name-fragments", [(0, "T", ""), (0, "", "{"), (0, "", "}")]),
+        ("call-index-one", [(1, "T", "{}")]),
+        ("no-call-index", [(None, "T", "{}")]),
+    ],
+)
+def test_a_tool_call_comes_as_other_providers_send_it(spies, model, name, fragments):
+    play(spies, delivery=(name,), model=(Script(call={}),))
+    assert streamed_calls(model) == fragments
+
+
+def test_a_stream_can_stop_inside_the_arguments_of_a_tool_call(spies, model):
+    play(spies, model=(Script(call={"v": "alpha beta"}, fault="stop", at=2),))
+    assert streamed_calls(model) == [(0, "T", ""), (0, None, '{"v": "al')]
+
+
 def test_a_script_answers_only_its_times(spies):
     play(spies, tools=(Script(fail=503, times=2), Script(reply="one", times=1), Script(reply="later")))
     with httpx.Client(trust_env=False) as http:

@@ -42,6 +42,10 @@ def bench_of(runner):
         ("arguments-shared-between-runs", "requests/two-at-once", "requests.alone", "bo got"),
         ("retry-keeps-the-first-half", "retry/cut-midway", "retry.intact", "alpha betaalpha beta"),
         ("argument-cut-at-4-kib", "size/argument", "size.text", "of 70007 characters"),
+        ("unicode-separators-end-lines", "delivery/text-that-is-no-framing", "mode.text", "failed"),
+        ("half-a-tool-call-is-run", "retry/cut-inside-tool-arguments", "retry.intact", "{}"),
+        ("retry-repeats-the-ask", "retry/ask-after-a-refusal", "retry.asked_once", "2 of"),
+        ("mcp-first-block-only", "use/mcp-blocks", "use.mcp_blocks", "amber"),
     ],
 )
 def test_a_fault_is_told_by_what_the_runtime_did(bench, mutant, name, clause, shown):
@@ -71,6 +75,12 @@ def test_a_bounded_pool_is_not_accused(variation):
 
 def test_a_delivery_that_the_runtime_is_never_sent_is_no_pass(bench):
     assert statuses(bench.run(greeting('delivery = ["mcp-stream"]')), "delivery.same") == {}
+
+
+def test_a_flow_that_aborts_in_every_delivery_is_no_pass():
+    with bench_of("mutant:unicode-separators-end-lines") as faulty:
+        result = faulty.run(shipped_case("delivery/unicode-line-separator"))
+    assert statuses(result, "delivery.same") == {}
 
 
 def reduced(runner, case):

@@ -15,7 +15,9 @@ from conformance.reference.mutants import (
     retry,
     sizes,
     stores,
+    streams,
     structural,
+    tool_calls,
     use,
     values,
     wire,
@@ -24,7 +26,7 @@ from conformance.reference.mutants.declaration import Mutant
 
 _FAMILIES = (
     *(mode, gated, navigate, structural, failure, par, provenance, use, apply, compiler, values, stores, wire),
-    *(delivery, retry, sizes, requests),
+    *(delivery, streams, tool_calls, retry, sizes, requests),
 )
 
 MUTANTS: dict[str, Mutant] = {

@@ -3,11 +3,15 @@
 import threading
 from collections.abc import Callable, Mapping
 from typing import ClassVar
+from weakref import WeakKeyDictionary
 
+from conformance.language import tree
 from conformance.reference.audit import Audit
-from conformance.reference.context import Event
+from conformance.reference.cognition import Cognition
+from conformance.reference.context import Event, Frame
 from conformance.reference.delivery import Delivery, Write
 from conformance.reference.interpreter import Interpreter
+from conformance.reference.ledger import Ledger
 from conformance.reference.messages import Refusal
 from conformance.reference.mutants.declaration import mutant
 from conformance.reference.ports import Json
@@ -61,6 +65,43 @@ class SlotLeaksWhenClientLeaves(Delivery):
 
     def client_left(self) -> None:
         raise ConnectionResetError
+
+
+@mutant("slot-leaks-when-run-fails", "requests.alone", fragment=False)
+class SlotLeaksWhenRunFails(Delivery):
+    """Of a program's 32 slots, a run that aborts never gives its own back. With none left, the answer is 503.
+
+    Reported at github.com/BerriAI/litellm/issues/1477
+    """
+
+    leaked: ClassVar[WeakKeyDictionary[Ledger, int]] = WeakKeyDictionary()
+    """By ledger, since each deploy has its own."""
+
+    def __init__(self, *parts: object) -> None:
+        super().__init__(*parts)  # type: ignore[arg-type]
+        if self.leaked.setdefault(self.context.ledger, 0) >= 32:
+            raise Refusal(503, "too many runs")
+
+    def run(self, listen: Callable[[Event], None] = lambda event: None) -> Audit:
+        audit = super().run(listen)
+        if audit.error():
+            self.leaked[self.context.ledger] += 1
+        return audit
+
+
+@mutant("step-count-never-reset", "requests.alone", fragment=False)
+class StepCountNeverReset(Cognition):
+    """The limit of 100 steps to a run counts those of all a program's runs. Steps beyond it do nothing.
+
+    Reported at github.com/google/adk-java/issues/679
+    """
+
+    steps: ClassVar[WeakKeyDictionary[Ledger, int]] = WeakKeyDictionary()
+    """By ledger, since each deploy has its own."""
+
+    def answer(self, step: tree.Step, frame: Frame) -> str:
+        count = self.steps[self.context.ledger] = self.steps.get(self.context.ledger, 0) + 1
+        return super().answer(step, frame) if count <= 100 else ""
 
 
 @mutant("leaving-cancels-every-run", "requests.alone")

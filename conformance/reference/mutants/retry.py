@@ -39,6 +39,22 @@ class RetryRerunsTheFlow(Interpreter):
         return super().run(arguments) if "the model answered HTTP 503" in (outcome.error or "") else outcome
 
 
+@mutant("retry-repeats-the-ask", "retry.asked_once")
+class RetryRepeatsTheAsk(HttpModel):
+    """A call that the model refuses is tried again, with the ask added to the conversation once more.
+
+    Reported at github.com/openclaw/openclaw/issues/57880
+    """
+
+    def reply(self, messages: Sequence[Json], tools: Sequence[Json]) -> Iterator[str | ToolRequest]:
+        try:
+            yield from super().reply(messages, tools)
+        except Failure as failure:
+            if "answered HTTP" not in str(failure) or messages[-1]["role"] != "user":
+                raise
+            yield from super().reply([*messages, messages[-1]], tools)
+
+
 @mutant("json-alone-retries", "retry.alike")
 class JsonAloneRetries(Cognition):
     """A buffered run tries a failed model call again, and a streamed one gives up."""
