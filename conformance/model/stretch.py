@@ -54,6 +54,11 @@ def shrunk(value: T, sizes: Mapping[str, int]) -> T:
     return value
 
 
+def is_partly_left(text: str) -> bool:
+    """Whether a text that was shrunk held only a part of a long one."""
+    return re.search(r"<\d+ of \d+ characters>", text) is not None
+
+
 def _shrinker(word: str, whole: str) -> Callable[[str], str]:
     remains = re.compile(rf"{re.escape(word)}\d+(?: {re.escape(word)}\d+)*+")
 

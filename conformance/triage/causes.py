@@ -105,8 +105,17 @@ def _look_alike(one: Evidence, other: Evidence) -> bool:
             return _nest(one.finding.features, other.finding.features) and _nest(one.core_modes, other.core_modes)
         # Its findings were told apart by a guess at their triggers, which a shape that they share outweighs.
         return same_check and one.core_modes == other.core_modes and _may_share_a_trigger(one, other)
-    # One check that fails in fewer modes on some cases had less to look at there.
-    return one.core_modes == other.core_modes or (same_check and not set(one.modes).isdisjoint(other.modes))
+    if one.core_modes == other.core_modes:
+        return True
+    # One check that fails in fewer modes on some cases had less to look at there, unless it looked and held.
+    if _is_of_an_optional_mode(one, other) or _is_of_an_optional_mode(other, one):
+        return False
+    return same_check and not set(one.modes).isdisjoint(other.modes)
+
+
+def _is_of_an_optional_mode(one: Evidence, other: Evidence) -> bool:
+    """Whether one fault spares json and sse, although its clause looked where the other fault is."""
+    return set(one.modes).isdisjoint(CORE_MODES) and one.holds_in(set(other.modes).intersection(CORE_MODES))
 
 
 def _nest(some: Sequence[str], others: Sequence[str]) -> bool:
@@ -154,6 +163,8 @@ def _explanation(gathering: _Gathering, others: list[_Gathering]) -> _Gathering 
 
 def _may_explain(fault: Evidence, other: Evidence) -> bool:
     """Whether one fault can account for another, in a run that has both."""
+    if _is_of_an_optional_mode(other, fault):
+        return False
     if not other.is_difference:
         return other.spreads and fault.spreads and not fault.is_difference and fault.symptom.telling
     if fault.is_difference and other.symptom.telling and not fault.derailed:

@@ -60,6 +60,12 @@ class Evidence:
         name = self.symptom.name
         return {run for run, symptom in self.symptoms.items() if run.mode in self.core_modes or symptom.name == name}
 
+    def holds_in(self, modes: Iterable[str]) -> bool:
+        """Whether its clause looked at its witness in one of these modes, and found nothing wrong."""
+        verdicts = self.finding.witness.verdicts
+        passed = {each.mode for each in verdicts if each.clause == self.finding.clause and each.status == "pass"}
+        return not passed.isdisjoint(modes)
+
     @property
     def is_difference(self) -> bool:
         return self.finding.signature.kind in DIFFERENCES

@@ -9,14 +9,17 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Final
 
+from conformance.clauses import CLAUSES
 from conformance.clauses.aspects import ASPECTS, NOUNS
 from conformance.clauses.comparison import as_golden
 from conformance.clauses.declaration import CHANGED_BY_EDIT, DEPARTS_FROM_GOLDEN, MODES_DISAGREE
+from conformance.clauses.likeness import RUN_DIFFERS
 from conformance.clauses.mode_run import ModeRun
 from conformance.model.facts import Facts
 from conformance.model.modes import COMPILE
 from conformance.model.observation import Call
 from conformance.model.scripts import request_text
+from conformance.model.stretch import is_partly_left
 from conformance.model.values import NOT_REPORTED, Json, loads, same
 from conformance.model.verdict import Verdict
 from conformance.triage.shapes import Harm, Symptom, of_values, shape
@@ -141,6 +144,8 @@ def _aborts_without_cause(run: ModeRun) -> bool:
 
 def symptom_of(run: ModeRun | None, verdict: Verdict) -> Symptom:
     """`run` is None for a verdict on the compiler."""
+    if verdict.kind == RUN_DIFFERS and run and run.rough:
+        return _of_rough_run(run.rough, verdict)
     if verdict.kind not in DIFFERENCES:
         return _in_the_clauses_words(verdict)
     noun = NOUNS.get(verdict.aspect, verdict.aspect) or "behaviour"
@@ -153,6 +158,22 @@ def symptom_of(run: ModeRun | None, verdict: Verdict) -> Symptom:
     if verdict.kind == MODES_DISAGREE and not symptom.telling and run.mode.core:
         # Neither is known to be right, so what one lacks may be what the other invents.
         return Symptom(f"other-{verdict.aspect}", f"the modes disagree in their {noun}", symptom.harm)
+    return symptom
+
+
+def _of_rough_run(rough: ModeRun, verdict: Verdict) -> Symptom:
+    """The clause's words say what was rough. What became of the data is read from the values."""
+    if verdict.aspect == "diagnostic" and not rough.reply.diagnostic.strip():
+        # What made the flow abort does not matter to this bug.
+        words = CLAUSES["failure.reported"].kinds["no-diagnostic"]
+        return Symptom(words, words, telling=True)
+    symptom = _in_the_clauses_words(verdict)
+    if verdict.aspect not in ("text", "tools", "prompts", "rows", "result"):
+        return symptom
+    if is_partly_left(verdict.actual):
+        return replace(symptom, harm="loses")
+    with suppress(ValueError):
+        return replace(symptom, harm=of_values("a value", loads(verdict.expected), loads(verdict.actual)).harm)
     return symptom
 
 

@@ -262,6 +262,27 @@ def test_bugs_of_a_real_release_that_look_alike(recorded, one, other, together):
     assert any(not entry.clause.id.startswith("provenance.") for entry in shared) == together
 
 
+def causes_with(recorded, clause, mode):
+    return [
+        each for each in recorded.fix_list if any(f.clause == clause and mode in f.modes for f in each.cause.findings)
+    ]
+
+
+def test_no_example_shows_as_sound_a_core_mode_that_its_entry_blames(recorded):
+    assert len(causes_with(recorded, "par.branch_key", "openai")) == 2
+    for entry in recorded.fix_list:
+        sound = {mode for row in entry.evidence if row.text == "as expected" for mode in row.label.split(", ")}
+        assert not sound & set(entry.cause.modes) & {"json", "sse"}, entry.headline
+
+
+def test_a_rough_run_is_read_for_what_became_of_it(recorded):
+    (cut,) = causes_with(recorded, "size.text", "poll")
+    (half,) = causes_with(recorded, "retry.intact", "sse")
+    assert (cut.tags, half.tags) == (["loses data"], ["loses data"])
+    (silent,) = (entry for entry in causes_with(recorded, "retry.intact", "poll") if entry is not half)
+    assert (silent.headline, "failure.reported" in silent.clauses) == ("An abort has no diagnostic", True)
+
+
 def test_an_abort_that_is_due_derails_nothing(recorded):
     def derailed(case):
         return {run.mode.name for run in ModeRun.each(recorded.run.results[case].trial) if derailment(run)}
