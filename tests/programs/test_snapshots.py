@@ -97,3 +97,10 @@ def test_a_snapshot_of_the_first_release_stays_green_until_it_is_updated(cli, tm
 def test_any_name_gives_a_file_that_windows_takes(name):
     file = file_name_of(name)
     assert file.replace("-", "").isalnum() and file != "nul" and len(file.encode()) < 200
+
+
+def test_a_column_that_the_database_makes_up_is_no_fault_of_the_runtime(cli, tmp_path):
+    sql = 'sql = "create table notes (body text, token text default (hex(randomblob(8))))"\n'
+    write(tmp_path, desk(URGENT + sql))
+    assert cli("snapshot", "desk.axon", "--update").code == 0
+    assert json.loads((tmp_path / "out/snapshot/summary.json").read_text())["findings"] == []

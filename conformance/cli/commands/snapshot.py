@@ -102,6 +102,7 @@ def snapshot(
         resume=resume,
         way_on=RESUME,
         dry_run=dry_run,
+        control=any(case.plain for case in taken.cases),
         recheck=False,
         identity=taken.selection.identity,
     )
