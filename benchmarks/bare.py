@@ -50,7 +50,8 @@ class Replay:
                     return
             elif case.uses_database:
                 bench.stores.opened.load(case)
-            recording = bench.runtime.spies.recording = Recording(case, streamed=mode == "sse", patience=4)
+            recording = Recording(case, streamed=mode == "sse", patience=4, edition=bench.edition)
+            bench.runtime.spies.recording = recording
             bench.runtime.count_request()
             # Tokens are not parsed, so the first of them stands for any that a barrier waits for.
             awaited = " ".join(script.until_token or "" for script in (*case.model, *case.tools))

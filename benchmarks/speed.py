@@ -50,22 +50,24 @@ class Clock(Progress):
         return (self.times[-1] - self.times[0]) / (len(self.times) - 1)
 
 
-def steady_cases():
-    """The corpus in the order in which it runs, without the cases whose time is a deliberate wait."""
-    cases = [case for case in read_cases() if case.clause != "mode.settled" and not case.keyless]
+def steady_cases(edition=1):
+    """What an edition added, in the order in which it runs, without the cases whose time is a deliberate wait."""
+    cases = [case for case in read_cases() if case.edition == edition]
+    cases = [case for case in cases if case.clause != "mode.settled" and not case.keyless]
     return sorted(cases, key=lambda case: not case.uses_database)
 
 
 def suite(target, cases, workers):
     clock = Clock()
+    edition = max(case.edition for case in cases)
     with tempfile.TemporaryDirectory() as folder, OutFolder(Path(folder)) as out:
-        run = run_suite(Plan("certify", target, cases, workers=workers, recheck=False), out, clock)
+        run = run_suite(Plan("certify", target, cases, edition, workers=workers, recheck=False), out, clock)
     assert not run.missing, run.footer
     return clock.per_case()
 
 
 def bare(target, cases):
-    with Bench(Setup(target)) as bench:
+    with Bench(Setup(target, edition=1)) as bench:
         assert not any(stage.failed for stage in examine(bench, database=True))
         return Replay(bench)(cases) / len(cases)
 
@@ -83,6 +85,11 @@ def cases(target):
     compared("a case / its bare replay", lambda: suite(target, corpus, 1), lambda: bare(target, corpus))
 
 
+def editions(target):
+    first, second = steady_cases(1), steady_cases(2)
+    compared("a case of edition 2 / of edition 1", lambda: suite(target, second, 1), lambda: suite(target, first, 1))
+
+
 def workers(target):
     corpus = steady_cases()
     compared("one worker / two workers", lambda: suite(target, corpus, 1), lambda: suite(target, corpus, 2))
@@ -92,7 +99,7 @@ def fuzzing(target):
     ran, known = [], []
 
     def campaign():
-        with Bench(Setup(target)) as bench:
+        with Bench(Setup(target, edition=1)) as bench:
             list(examine(bench, database=True))
             run = bench.run
             bench.run = lambda case, **options: (ran.append(case), run(case, **options))[1]
@@ -132,7 +139,8 @@ def commands(target):
     )
     timed("--help", "--help")
     timed("check of one file", "check", *flags(target), one)
-    timed("the whole corpus, start to certificate", "certify", *flags(target))
+    for edition in (1, 2):
+        timed(f"edition {edition}, start to certificate", "certify", *flags(target), "--edition", edition)
 
 
 def scale(target):
@@ -144,7 +152,7 @@ def scale(target):
 
 
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (cases, fuzzing, workers, commands, scale)}
+    measures = {measure.__name__: measure for measure in (cases, editions, fuzzing, workers, commands, scale)}
     binary = os.environ.get("AXON_BINARY")
     for target in [*([Target("axon-lang", str(Path(binary).absolute()))] if binary else []), Target()]:
         print(f"{target.runner}, {os.cpu_count()} cores, median of {REPEATS}", flush=True)
