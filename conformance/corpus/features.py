@@ -2,28 +2,15 @@
 
 A feature is a construct (`persist`), a nesting (`if>persist`, and `nested` for any), or a trait that bugs hide behind
 (`list:comma`, `argument:empty`). `flow_features` gives the coarse ones, which go into `Facts.features` and steer the
-clauses. `case_features` adds the fine ones and those of the case's world: all that can be in a finding's trigger.
+clauses. `fine_features` adds the rest.
 """
 
 import re
 from collections.abc import Iterator
 from typing import Final
 
-from conformance.corpus.value_classes import number_classes, text_classes
-from conformance.language import ParseError, capabilities, parse, scope, tree
-from conformance.language.filters import read_order, read_where
-from conformance.model.case import Case, ClientRequest, Script
-from conformance.model.values import Json
-
-__all__ = [
-    "CHECKED_ANCHORS",
-    "DISPATCHED",
-    "case_features",
-    "flow_features",
-    "kind",
-    "number_classes",
-    "text_classes",
-]
+from conformance.language import capabilities, scope, tree
+from conformance.language.filters import read_where
 
 CHECKED_ANCHORS: Final = frozenset(
     {
@@ -47,9 +34,6 @@ _COMPARISON: Final = tree.PRECEDENCE["=="]
 def kind(statement: tree.Statement) -> str:
     """The feature that names a statement: its keyword, or `opaque` if that is none of the language's."""
     return statement.construct.keyword if statement.construct.places else "opaque"
-
-
-# The coarse features.
 
 
 def flow_features(program: tree.Program, flow: tree.Flow | None) -> set[str]:
@@ -118,20 +102,20 @@ def _block(program: tree.Program, block: tree.Block, around: tuple[str, ...]) ->
             yield "nested"
         yield from _traits(program, statement)
         # A condition's text is only compared; it reaches no spy.
-        if not isinstance(statement, tree.If) and not all(map(str.isascii, _texts(statement))):
+        if not isinstance(statement, tree.If) and not all(map(str.isascii, literal_texts(statement))):
             yield "text:non-ascii"
         for inner in tree.blocks(statement):
             yield from _block(program, inner, around if name in around else (*around, name))
 
 
-def _where(statement: tree.Statement) -> str | None:
+def where_of(statement: tree.Statement) -> str | None:
     return getattr(statement, "where", None)
 
 
-def _texts(statement: tree.Statement) -> Iterator[str]:
+def literal_texts(statement: tree.Statement) -> Iterator[str]:
     """The statement's literal texts. A filter has features of its own."""
     for expression in scope.expressions(statement):
-        if isinstance(expression, tree.Text) and expression.value != _where(statement):
+        if isinstance(expression, tree.Text) and expression.value != where_of(statement):
             yield expression.value
 
 
@@ -215,7 +199,7 @@ def _store_verb(program: tree.Program, verb: tree.StoreVerb) -> Iterator[str]:
         yield f"{kind(verb)}:floor"
     if store and store.backend != "postgresql":
         yield "store:memory"
-    for condition in read_where(_where(verb) or "").conditions:
+    for condition in read_where(where_of(verb) or "").conditions:
         if re.search(r"\d\.\d", condition.text):
             yield "filter:decimal"
 
@@ -262,163 +246,3 @@ def _list_item(item: tree.Atom) -> Iterator[str]:
         yield "list:number-like"
     elif isinstance(item, tree.Text) and not re.fullmatch(r"\w+( \w+)*", item.value):
         yield "list:comma" if "," in item.value else "list:awkward"
-
-
-# The fine features.
-
-
-def case_features(case: Case, program: tree.Program | None = None) -> frozenset[str]:
-    """All that can be in a finding's trigger. Pass `program` where the tree is at hand, to save parsing it again.
-
-    They are read off the case alone, so a case from the corpus or from an earlier night has them too.
-    """
-    found = {*case.facts.features, *_world(case)}
-    try:
-        program = program or parse(case.source)
-    except ParseError:
-        return frozenset({*found, "unparsed"})
-    flow = program.find(tree.Flow, case.flow)
-    if flow is None:
-        return frozenset({*found, "unparsed"})
-    statements = list(tree.walk(flow.body))
-    origins = {scope.name_bound(statement): kind(statement) for statement in statements}
-    for statement in statements:
-        found.update(_expressions(statement))
-        found.update(_details(program, statement))
-        found.update(f"read:{origins[name]}" for name in scope.names_read(statement) if name in origins)
-    return frozenset(found)
-
-
-def _classes(prefix: str, value: Json) -> Iterator[str]:
-    """How a value, or anything inside it, is awkward."""
-    if isinstance(value, dict | list | tuple):
-        if not value:
-            yield f"{prefix}:none"
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _classes(prefix, item)
-    elif isinstance(value, str):
-        yield from (f"{prefix}:{name}" for name in text_classes(value))
-    elif value is not None:
-        yield from (f"{prefix}:{name}" for name in number_classes(value))
-
-
-def _world(case: Case) -> Iterator[str]:
-    for value in case.args.values():
-        yield from _classes("argument", value)
-    for table in case.tables.values():
-        for row in table.rows:
-            yield from _classes("row", row)
-    for script in case.model:
-        yield from _script("model", script)
-    for script in case.tools:
-        yield from _script("tool", script)
-    if case.abort is not None:
-        yield "abort"
-    if case.keyless:
-        yield "keyless"
-    if case.output:
-        yield "output"
-    if any(not walk.within for walk in case.walks):
-        yield "corpus:empty"
-    yield from (f"delivery:{name}" for name in case.delivery)
-    if case.stretch:
-        yield "stretch"
-    for request in case.requests:
-        yield from _request(request)
-
-
-def _request(request: ClientRequest) -> Iterator[str]:
-    yield "requests"
-    if request.together:
-        yield "requests:together"
-    if request.leaves:
-        yield "requests:leave"
-    if request.redeploy:
-        yield "requests:redeploy"
-    if request.mode:
-        yield "requests:modes"
-    if request.times > 1:
-        yield "requests:many"
-
-
-def _script(spy: str, script: Script) -> Iterator[str]:
-    if script.reply is not None or script.tokens is not None:
-        yield from _classes(f"{spy}-reply", "".join(script.tokens or ()) or script.reply or "")
-    if script.fails:
-        yield f"{spy}:{script.fault or 'fail'}"
-    if script.call is not None:
-        yield "model:asks"
-    if script.tokens is not None:
-        yield f"{spy}:chunks"
-    if script.until_call:
-        yield "barrier:call"
-    if script.until_token:
-        yield "barrier:token"
-    if script.delay_ms:
-        yield "barrier:delay"
-    if script.times is not None:
-        yield f"{spy}:passing" if script.fails else f"{spy}:in-turn"
-    if script.at:
-        yield "model:midway"
-
-
-def _expressions(statement: tree.Statement) -> Iterator[str]:
-    for text in _texts(statement):
-        yield from _classes("text", scope.PLACEHOLDER.sub("a", text))
-        if "${" in text:
-            yield "template"
-    for expression in scope.expressions(statement):
-        match expression:
-            case tree.Number():
-                yield from _classes("number", float(expression.text))
-            case tree.Unary(operator) | tree.Binary(operator):
-                yield f"operator:{operator}"
-            case tree.Member(name=name) | tree.Reference(fields=(name,)):
-                yield f"member:{name}"
-
-
-def _details(program: tree.Program, statement: tree.Statement) -> Iterator[str]:
-    if isinstance(statement, tree.StoreVerb):
-        store = program.find(tree.Store, statement.store)
-        if store and store.connection not in (None, "env:DSN"):
-            yield "store:unreachable"
-        yield from _filter(_where(statement) or "")
-    match statement:
-        case tree.Use() if tool := program.find(tree.Tool, statement.tool):
-            yield from _call(tool, statement)
-        case tree.If() if statement.otherwise:
-            yield "else"
-        case tree.Navigate() if statement.budget:
-            yield "navigate:budget"
-        case tree.Retrieve():
-            if statement.limit:
-                yield "retrieve:limit"
-            if any(key.descending for key in read_order(statement.order_by or "").keys):
-                yield "retrieve:desc"
-
-
-def _call(tool: tree.Tool, use: tree.Use) -> Iterator[str]:
-    given = {argument.name for argument in use.arguments}
-    for parameter in tool.parameters:
-        innermost = (parameter.type.argument or parameter.type).name
-        if parameter.name not in given:
-            yield "use:omitted"
-        elif innermost != "String":
-            yield f"type:{innermost}"
-    if any(effect.startswith("epistemic") for effect in tool.effects):
-        yield "use:epistemic"
-
-
-def _filter(text: str) -> Iterator[str]:
-    where = read_where(text)
-    if len(where.groups) > 1:
-        yield "filter:or"
-    if any(len(group) > 1 for group in where.groups):
-        yield "filter:and"
-    for condition in where.conditions:
-        if condition.sign not in ("", "=="):
-            yield f"filter:{condition.sign}"
-        if condition.is_null:
-            yield "filter:null"
-        if "$" in condition.text:
-            yield "filter:$"

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 
-from conformance.corpus.features import case_features
+from conformance.corpus.fine_features import case_features
 from conformance.language import ParseError, parse, tree
 from conformance.model.case import Case
 from conformance.model.signature import FeatureSet

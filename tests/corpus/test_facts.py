@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from conformance.corpus.facts import facts_of
-from conformance.corpus.features import case_features
+from conformance.corpus.fine_features import case_features
 from conformance.corpus.reader import parse_case
 from tests.support import PROBE, case_text
 
