@@ -43,6 +43,8 @@ def command(*, workflow: bool = False) -> Callable[[Callable[..., Ending]], clic
         @functools.wraps(function)
         def invoke(as_json: bool, **parameters: Any) -> None:
             catch_signals()
+            # At the default of 700, the collector looks through the modules again and again while they are imported.
+            gc.set_threshold(5000)
             with Ui(quiet=as_json) as ui:
                 ending = _guarded(ui, lambda: function(ui, **parameters))
             if as_json:

@@ -5,19 +5,28 @@ snapshot, and delete it on update.
 """
 
 import re
+from functools import cache
 from pathlib import Path
-
-from syrupy.extensions.json import JSONSnapshotExtension
+from typing import TYPE_CHECKING
 
 from conformance.files import write_text
 from conformance.model.values import Json, encodable, plain
 
-_EXTENSION = JSONSnapshotExtension()
+if TYPE_CHECKING:
+    from syrupy.extensions.json import JSONSnapshotExtension
+
+
+@cache
+def _extension() -> "JSONSnapshotExtension":
+    # It brings all of pytest, which a command that writes no such file starts without.
+    from syrupy.extensions.json import JSONSnapshotExtension
+
+    return JSONSnapshotExtension()
 
 
 def serialize(data: Json) -> str:
     """The whole text of a golden or a snapshot."""
-    return encodable(str(_EXTENSION.serialize(plain(data))))
+    return encodable(str(_extension().serialize(plain(data))))
 
 
 def write(path: Path, data: Json) -> None:
@@ -26,5 +35,5 @@ def write(path: Path, data: Json) -> None:
 
 def diff(stored: Json, now: Json) -> list[str]:
     """The lines that differ, `-` for what is stored and `+` for what is seen now, without colour."""
-    lines = _EXTENSION.diff_lines(serialize(now), serialize(stored))
+    lines = _extension().diff_lines(serialize(now), serialize(stored))
     return [re.sub(r"\x1b\[[0-9;]*m", "", line) for line in lines]

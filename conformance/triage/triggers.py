@@ -7,7 +7,6 @@ from conformance.corpus.fine_features import case_features
 from conformance.language import ParseError, parse, tree
 from conformance.model.case import Case
 from conformance.model.signature import FeatureSet
-from conformance.reference.checker import Checker
 
 _PARTICULARS = re.compile(r" (of|for|to|in)( tool| flow)? '[^']*'| ?'[^']*'|;.*")
 
@@ -16,6 +15,9 @@ def features_of(case: Case, program: tree.Program | None = None) -> FeatureSet:
     """Those of its program and its world. A program that has to be refused also has the way in which it is wrong."""
     features = set(case_features(case, program))
     if case.compile and case.compile.expect == "refused":
+        # Few cases need the reference's compiler, and `check` starts without it.
+        from conformance.reference.checker import Checker
+
         with suppress(ParseError):
             for complaint in Checker(program or parse(case.source)).check():
                 if not complaint.warning:
