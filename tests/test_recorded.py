@@ -23,7 +23,7 @@ BROKEN = {
     "json sse": """navigate.no_source failure.named failure.identical failure.floor failure.tool failure.model
         use.typed use.lists use.mcp use.undispatched apply.invocable apply.schema
         values.unicode values.compare values.bindings values.stores
-        failure.reported retry.intact delivery.rare""",
+        failure.reported retry.intact delivery.rare use.mcp_blocks""",
     "compile": "compile.arguments compile.names compile.references compile.accepts compile.w004",
 }
 
