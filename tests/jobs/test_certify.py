@@ -52,5 +52,5 @@ def test_a_store_with_an_address_of_its_own_is_warned_of_without_the_address(cli
         write_case(tmp_path / "cases", name, f"{store} flow F() {{ purge t }}")
     done = cli("snapshot", "--cases", "cases", "--dry-run")
     assert (done.code, done.err.count("\n")) == (0, 1)
-    assert done.err.startswith("theirs: a store has an address of its own")
+    assert done.err.startswith("theirs: `axonstore t` has an address of its own, and was pointed at nothing")
     assert "hunter2" not in done.err

@@ -146,6 +146,6 @@ def test_the_command_prints_the_matrix_and_exits_1_for_a_survivor(cli, tmp_path)
 
 def test_listing_and_a_filter_that_selects_nothing(cli):
     listed = cli("selftest", "--list", "-k", "use.mcp", "--json")
-    assert [subject["name"] for subject in listed.json] == ["mcp-arguments-as-params"]
+    assert [subject["name"] for subject in listed.json] == ["mcp-arguments-as-params", "mcp-first-block-only"]
     done = cli("selftest", "-k", "nonesuch")
     assert done.code == 2 and "selects no mutant or variation" in done.err
