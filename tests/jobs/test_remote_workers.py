@@ -42,19 +42,8 @@ def test_remote_workers_give_the_verdicts_of_a_local_run(cli, tmp_path, remotes,
 
 def test_findings_come_back_from_remote_fuzzers(cli, tmp_path, remotes):
     out = tmp_path / "controller" / "out"
-    done = cli(
-        "fuzz",
-        "--runner",
-        "mutant:lineage-never-sent",
-        "--examples",
-        120,
-        "--seed",
-        1,
-        "--out",
-        out,
-        *remotes,
-        "--json",
-    )
+    campaign = ("--campaign", "provenance", "--examples", 40, "--seed", 1)
+    done = cli("fuzz", "--runner", "mutant:lineage-never-sent", *campaign, "--out", out, *remotes, "--json")
     assert done.code == 1
     assert (out / done.json["findings"][0]["witness"]).is_file()
 
