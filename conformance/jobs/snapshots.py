@@ -113,9 +113,10 @@ def update_snapshots(stored: Stored, run: Run) -> Update:
         old = stored.snapshots.get(case, Snapshot(case, {}))
         now = behaviour(result.trial, run.header.modes)
         differing = (now.keys() - old.modes.keys()) | {change.mode for change in _changes(case, old.modes, now)}
+        is_behind = stored.is_outdated(case) or old.edition < run.header.edition
         if _would_lose_an_answer(old, {mode: now[mode] for mode in differing}):
             update.kept.append(case)
-        elif differing or old.case != case or (old.modes and stored.is_outdated(case)):
+        elif differing or old.case != case or (old.modes and is_behind):
             # What the other modes did with the case before its correction no longer holds.
             modes = now if stored.is_outdated(case) else old.modes | now
             snapshot = Snapshot(case, modes, edition=run.header.edition, suite=__version__)

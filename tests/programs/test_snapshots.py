@@ -93,6 +93,14 @@ def test_a_snapshot_of_the_first_release_stays_green_until_it_is_updated(cli, tm
     assert cli("snapshot", "--cases", "cases").code == 0
 
 
+def test_moving_on_to_an_edition_lasts_although_it_brings_no_case(cli, tmp_path):
+    write(tmp_path, desk())
+    assert cli("snapshot", "desk.axon", "--edition", 1, "--update").code == 0
+    assert cli("snapshot", "desk.axon", "--edition", 2, "--update").code == 0
+    done = cli("snapshot", "desk.axon")
+    assert (done.code, done.err) == (0, "")
+
+
 @pytest.mark.parametrize("name", ["a/../b", "NUL", "?", "x" * 500, "¿Qué pasa: aquí?"])
 def test_any_name_gives_a_file_that_windows_takes(name):
     file = file_name_of(name)
