@@ -118,6 +118,9 @@ def _home_of(fresh: _Group, groups: list[_Group], homes: dict[Place, _Group]) ->
         groups.append(home)
     if not home.bug.kind:
         home.bug = fresh.bug.model_copy(update={"reason": home.bug.reason, "message": home.bug.message})
+    elif fresh.bug.kind not in ("", home.bug.kind) and home.entries.keys() <= fresh.entries.keys():
+        # `check` and `fuzz` know a bug by its kind of fault, and none of the group's cases has the old one now.
+        home.bug = home.bug.model_copy(update={"kind": fresh.bug.kind, "message": fresh.bug.message})
     return home
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from conformance.report.baseline import Baseline, compare, read_baseline
 from conformance.report.baseline_update import render_baseline, updated
 from tests.report.runs import fails, passes, result, run_of
@@ -51,6 +53,14 @@ def test_an_update_keeps_reasons_and_what_the_run_did_not_cover():
         ("mode.effects", "why", {"a": {"sse": "new"}, "b": {"sse": "x"}, "c": {"sse": "x"}}),
         ("use.typed", "", {"c": {"sse": "x"}}),
     ]
+
+
+def test_a_bug_that_now_shows_as_another_kind_of_fault_is_known_as_that():
+    other = replace(fails(), kind="modes-disagree", message="the modes disagree")
+    (bug,) = updated(explained(KNOWN), run_of(result("a", other), result("b", other))).known
+    assert (bug.kind, bug.message, bug.reason) == ("modes-disagree", "the modes disagree", "why")
+    (bug,) = updated(explained(KNOWN), run_of(result("a", other), result("b", fails()))).known
+    assert bug.kind == fails().kind
 
 
 def test_any_text_survives_the_file(tmp_path):
