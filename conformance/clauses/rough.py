@@ -143,7 +143,10 @@ PASSING_FAULTS: Final = _cases_with("passing fault", "cases in which a model cal
     "retry.intact",
     "must",
     MODE_LAW.corollary(4),
-    kinds={RUN_DIFFERS: "a model call that failed for a while changes the run's {aspect}"},
+    kinds={
+        RUN_DIFFERS: "a model call that failed for a while changes the run's {aspect}",
+        "abort-hidden": "an abort looks like a success, with no diagnostic",
+    },
     applies=PASSING_FAULTS,
     plain=True,
     edition=2,
@@ -161,10 +164,15 @@ def intact(run: ModeRun) -> Outcome:
     if rough.reply.outcome == "failed":
         return _repeats_text(run, rough) or _gave_up_cleanly(run, rough)
     asked_again = [call.body for call in rough.model_calls]
-    if any(fault == "error" and call.body not in asked_again for call, fault in faults):
+    passed_over = [fault for call, fault in faults if call.body not in asked_again]
+    if "error" in passed_over:
         # No law makes an abort of an error inside HTTP 200. That is for `failure.model` to say.
         return NOT_APPLICABLE
-    return _as_when_calm(run, rough, asks="prompts")
+    outcome = _as_when_calm(run, rough, asks="prompts")
+    if outcome != HELD and passed_over and rough.completed:
+        expected = "a failure, or the model asked again"
+        return Violation("abort-hidden", expected=expected, actual="completed", aspect="outcome")
+    return outcome
 
 
 def _fails_before_speaking(case: Case) -> bool:

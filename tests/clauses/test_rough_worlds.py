@@ -36,6 +36,7 @@ def bench_of(runner):
     ("mutant", "name", "clause", "shown"),
     [
         ("unfinished-answer-accepted", "retry/stream-stops-at-half", "failure.reported", "completed"),
+        ("unfinished-answer-accepted", "retry/stops-midway", "retry.intact", "completed"),
         ("model-decoded-piece-by-piece", "delivery/split-characters", "delivery.same", "a\ufffd\ufffdo"),
         ("last-argument-fragment-kept", "delivery/split-arguments", "delivery.same", "not an object: }"),
         ("empty-choices-abort", "delivery/usage-frame", "delivery.same", "list index out of range"),

@@ -279,6 +279,7 @@ def test_a_rough_run_is_read_for_what_became_of_it(recorded):
     (cut,) = causes_with(recorded, "size.text", "poll")
     (half,) = causes_with(recorded, "retry.intact", "sse")
     assert (cut.tags, half.tags) == (["loses data"], ["loses data"])
+    assert half.headline == "An abort looks like a success, with no diagnostic"
     (silent,) = (entry for entry in causes_with(recorded, "retry.intact", "poll") if entry is not half)
     assert (silent.headline, "failure.reported" in silent.clauses) == ("An abort has no diagnostic", True)
 
