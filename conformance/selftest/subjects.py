@@ -1,6 +1,6 @@
 """The runtimes that the self-test runs, and which failures each one is allowed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from conformance.clauses import CLAUSES
@@ -27,6 +27,7 @@ class Subject:
     only: str = ""
     obstacle: str = ""
     """Why it cannot run on this machine."""
+    stumbles_on: tuple[str, ...] = ()
 
     @property
     def runner(self) -> str:
@@ -44,9 +45,16 @@ class Subject:
         """The verdicts that its declaration does not account for."""
         if self.kind == "mutant":
             return [verdict for verdict in result.failures if not self._explains(verdict, result)]
-        # A legal runtime may differ from what a compat clause records.
-        objections = (verdict for verdict in result.verdicts if verdict.status in ("fail", "blocked"))
-        return [v for v in objections if self.kind == "control" or CLAUSES[v.clause].level != "compat"]
+        objections = [verdict for verdict in result.verdicts if verdict.status in ("fail", "blocked")]
+        if self.kind == "control":
+            return objections
+        return [verdict for verdict in objections if not self._is_legal(verdict, result.trial.case)]
+
+    def _is_legal(self, verdict: Verdict, case: Case) -> bool:
+        """A legal runtime may differ from what a compat clause records, or stumble where it says that it does."""
+        if verdict.clause == "delivery.rare":
+            return any(name in case.delivery for name in self.stumbles_on)
+        return CLAUSES[verdict.clause].level == "compat"
 
     def _explains(self, verdict: Verdict, result: Result) -> bool:
         departs = _departs_from_golden(verdict, result)
@@ -70,10 +78,9 @@ def subjects(expression: str = "") -> list[Subject]:
         Subject("mutant", m.name, m.description, m.modes, tuple(sorted(m.overrides)), m.clauses, m.alters, m.only)
         for m in MUTANTS.values()
     ]
-    found += [
-        Subject("variation", v.name, v.description, v.modes, tuple(sorted(v.overrides)), obstacle=v.obstacle)
-        for v in VARIATIONS.values()
-    ]
+    for each in VARIATIONS.values():
+        subject = Subject("variation", each.name, each.description, each.modes, tuple(sorted(each.overrides)))
+        found.append(replace(subject, obstacle=each.obstacle, stumbles_on=each.stumbles_on))
     if not expression:
         return found
     matches = matcher(expression)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from conformance.clauses import CLAUSES
-from conformance.corpus.reader import parse_case
+from conformance.corpus.reader import parse_case, read_cases
 from conformance.model.observation import Trial
 from conformance.model.verdict import Result, Verdict
 from conformance.selftest.job import run_selftest
@@ -60,6 +60,13 @@ def test_a_variation_that_cannot_run_here_is_skipped_in_sight_and_is_no_pass_by_
     assert (row.state, matrix.status) == ("skipped", "incomplete")
     assert "Skipped: Run: pip install openai" in text(matrix)
     assert replace(matrix, rows=(row, Row(BOOL, 1, ("typed",)))).status == "passed"
+
+
+def test_a_variation_is_excused_only_the_rare_delivery_that_it_declares():
+    sdks, cases = BY_NAME["official-sdks"], read_cases((), "delivery/retry-field")
+    _, row = run(sdks, cases)
+    assert (row.state, row.tripped) == ("certified", {"delivery.rare": 1})
+    assert run(replace(sdks, stumbles_on=("cr",)), cases)[1].state == "accused"
 
 
 def test_a_golden_of_another_clause_is_excused_only_where_the_program_has_what_the_mutant_alters():

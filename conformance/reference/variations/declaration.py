@@ -11,6 +11,8 @@ from conformance.reference.variant import Variant
 class Variation(Variant):
     modes: tuple[str, ...]
     """`json` and `sse`, and the optional modes that read what it varies with code of their own."""
+    stumbles_on: tuple[str, ...] = ()
+    """The rare deliveries that a library of someone else's gets wrong in it."""
 
 
 DECLARED: Final[dict[str, Variation]] = {}
@@ -19,14 +21,19 @@ Handler = TypeVar("Handler", bound=type[Any])
 
 
 def variation(
-    name: str, *optional_modes: str, also: tuple[type[Any], ...] = (), packages: tuple[str, ...] = ()
+    name: str,
+    *optional_modes: str,
+    also: tuple[type[Any], ...] = (),
+    packages: tuple[str, ...] = (),
+    stumbles_on: tuple[str, ...] = (),
 ) -> Callable[[Handler], Handler]:
     """Declare a variation. The first paragraph of its docstring describes it."""
 
     def declare(handler: Handler) -> Handler:
         if name in DECLARED:
             raise ValueError(f"two variations are named {name}")
-        DECLARED[name] = Variation(name, handler, ("json", "sse", *optional_modes), also=also, packages=packages)
+        modes = ("json", "sse", *optional_modes)
+        DECLARED[name] = Variation(name, handler, modes, stumbles_on, also=also, packages=packages)
         return handler
 
     return declare

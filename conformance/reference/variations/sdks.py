@@ -52,7 +52,8 @@ class SdkTools(HttpTools):
         return text
 
 
-@variation("official-sdks", also=(SdkTools,), packages=("openai", "mcp"))
+# OpenAI's SDK takes a lone `retry:` line for an event, and fails to read its empty data as JSON.
+@variation("official-sdks", also=(SdkTools,), packages=("openai", "mcp"), stumbles_on=("retry-field",))
 class SdkModel(HttpModel):
     """The model and MCP tools are called through the official SDKs, which discover, list and retry as they see fit."""
 
