@@ -20,7 +20,7 @@ from conformance.model.run import Identity
 from conformance.model.values import Json
 from conformance.system.clock import Deadline
 from conformance.system.process import Journal, Process, last_words
-from conformance.system.scratch import Scratch, free_port
+from conformance.system.scratch import Scratch, reserved_port
 
 # A server that is already running has to be told where the spies are before we start.
 URL_MODEL_PORT: Final = 18434
@@ -129,7 +129,8 @@ class HttpAdapter:
 
     def _serve(self, wiring: Wiring) -> Routes:
         assert self._executable is not None
-        port, seconds = free_port(), self._manifest.limits.start_seconds
+        port = self._open.enter_context(reserved_port())
+        seconds = self._manifest.limits.start_seconds
         folder = self._open.enter_context(closing(Scratch())).path
         command = [*self._executable.command, "serve", "--port", str(port)]
         self._process = process = Process(command, environment(self._manifest, wiring), folder, journal=self._journal)

@@ -13,7 +13,7 @@ from typing import Any, Final
 from conformance.model.errors import Unavailable
 from conformance.system.clock import Deadline
 from conformance.system.process import Process, last_words, run
-from conformance.system.scratch import Scratch, free_port
+from conformance.system.scratch import Scratch, reserved_port
 
 HOW: Final = (
     "Install it (apt install postgresql, or brew install postgresql) and have initdb on PATH, "
@@ -76,9 +76,10 @@ def _failed(log: str) -> Unavailable:
 class Cluster:
     def __init__(self) -> None:
         programs, owner = find_programs(), _owner()
-        password, port = secrets.token_hex(12), free_port()
-        self.url = f"postgresql://axon:{password}@127.0.0.1:{port}/postgres?sslmode=disable"
+        password = secrets.token_hex(12)
         with ExitStack() as stack:
+            port = stack.enter_context(reserved_port())
+            self.url = f"postgresql://axon:{password}@127.0.0.1:{port}/postgres?sslmode=disable"
             folder = stack.enter_context(closing(Scratch())).path
             (folder / "password").write_text(password)
             if owner:

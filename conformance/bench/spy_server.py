@@ -15,6 +15,7 @@ import h11
 from conformance.delivery import HOLD, Answer
 from conformance.model.errors import Unavailable
 from conformance.model.values import Json, loads
+from conformance.system.scratch import reserved_port
 
 MAX_BODY: Final = 32 * 1024 * 1024
 CUT_BYTES: Final = 64
@@ -138,7 +139,8 @@ class SpyServer(socketserver.ThreadingTCPServer):
         self._open: set[socket.socket] = set()
         self._closing = False
         try:
-            super().__init__((host, port or 0), _Connection)
+            with contextlib.nullcontext(port) if port else reserved_port() as chosen:
+                super().__init__((host, chosen), _Connection)
         except OSError as error:
             raise Unavailable(
                 f"Our spy cannot listen on {host}:{port or 0}: {error.strerror}.",

@@ -1,8 +1,11 @@
 """Temporary folders and free loopback ports."""
 
+import errno
 import shutil
 import socket
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Final
 
@@ -48,3 +51,28 @@ def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return int(probe.getsockname()[1])
+
+
+@contextmanager
+def reserved_port() -> Iterator[int]:
+    """A free port, which no other process of ours is given until the block ends.
+
+    A runtime takes a while to listen. If another worker's server got the port meanwhile, our requests would reach
+    that server and count as calls of its case. The lock is the UDP port of the same number, which leaves the TCP
+    port free and goes with our process.
+    """
+    with socket.socket(type=socket.SOCK_DGRAM) as lock:
+        port = free_port()
+        while not _binds(lock, port):
+            port = free_port()
+        yield port
+
+
+def _binds(lock: socket.socket, port: int) -> bool:
+    try:
+        lock.bind(("127.0.0.1", port))
+    except OSError as error:
+        if error.errno != errno.EADDRINUSE:
+            raise
+        return False
+    return True
