@@ -19,9 +19,10 @@ from conformance.model.facts import Facts
 from conformance.model.modes import COMPILE
 from conformance.model.observation import Call
 from conformance.model.scripts import request_text
+from conformance.model.signature import Signature
 from conformance.model.stretch import is_partly_left
 from conformance.model.values import NOT_REPORTED, Json, loads, same
-from conformance.model.verdict import Verdict
+from conformance.model.verdict import Result, Verdict
 from conformance.triage.shapes import Harm, Symptom, of_values, shape
 
 DIFFERENCES: Final = (DEPARTS_FROM_GOLDEN, MODES_DISAGREE, CHANGED_BY_EDIT)
@@ -159,6 +160,14 @@ def symptom_of(run: ModeRun | None, verdict: Verdict) -> Symptom:
         # Neither is known to be right, so what one lacks may be what the other invents.
         return Symptom(f"other-{verdict.aspect}", f"the modes disagree in their {noun}", symptom.harm)
     return symptom
+
+
+def what_happened(result: Result, bug: Signature) -> str:
+    """A bug that this one result shows, in the words that would head it in a fix list."""
+    verdict = result.failures_of(bug)[0]
+    run = next((run for run in ModeRun.each(result.trial) if run.mode.name == verdict.mode), None)
+    derailed = derailment(run) if run and verdict.kind in DIFFERENCES else None
+    return (derailed or symptom_of(run, verdict)).words
 
 
 def _of_rough_run(rough: ModeRun, verdict: Verdict) -> Symptom:

@@ -8,6 +8,7 @@ from conformance.model.case import Case
 from conformance.model.signature import Signature
 from conformance.model.verdict import Result, Verdict
 from conformance.triage.likeness import is_wrong_value
+from conformance.triage.symptoms import what_happened
 
 
 def witness_of(result: Result, signature: Signature, modes: Sequence[str]) -> Result:
@@ -18,7 +19,7 @@ def witness_of(result: Result, signature: Signature, modes: Sequence[str]) -> Re
     # A clause may ask other things of the cases that name it, and then this one must not.
     if refiled.failures_of(signature) == failures:
         result = refiled
-    case = replace(result.trial.case, id=signature.name, about=_about(result.trial.case, signature, failures[0]))
+    case = replace(result.trial.case, id=signature.name, about=_about(result, signature))
     return result.of_case(case).about([signature])
 
 
@@ -33,8 +34,9 @@ def _under_clause(case: Case, signature: Signature, failure: Verdict) -> Case:
     return replace(case, clause=signature.clause, pins=())
 
 
-def _about(case: Case, signature: Signature, failure: Verdict) -> str:
+def _about(result: Result, signature: Signature) -> str:
+    case, fault = result.trial.case, what_happened(result, signature)
     change = f", after the change `{case.twin.relation}`" if case.twin and case.twin.relation else ""
     if signature.trigger is None:
-        return f"Found by fuzzing: {failure.message}{change}. It did not recur."
-    return f"Found by fuzzing: {failure.message}{change}. It takes: {', '.join(signature.trigger) or 'any program'}."
+        return f"Found by fuzzing: {fault}{change}. It did not recur."
+    return f"Found by fuzzing: {fault}{change}. It takes: {', '.join(signature.trigger) or 'any program'}."

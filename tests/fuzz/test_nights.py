@@ -58,3 +58,17 @@ def test_the_markdown_fits_an_issue_and_keeps_foreign_text_inert():
     page = MarkdownIt("commonmark").enable("table").render(text)
     assert not re.search(r"</script|<img|<a |<!--|[\x00\x1b\u202e]", page)
     assert json.loads(Ledger({"a": entry}).text())["format"] == 1
+
+
+def test_every_command_says_what_the_runtime_did(cli, tmp_path):
+    runner = acme_runner(tmp_path, "bool-sent-as-text")
+    night = cli("fuzz", *runner, "--campaign", "dispatch", "--without", "database", "--seed", "1", "--examples", "20")
+    (witness,) = (tmp_path / "out/fuzz/findings").glob("*.axon")
+    told = {
+        "fuzz": night.err,
+        "witness": witness.read_text(),
+        "ledger": cli("ledger").out,
+        "replay": cli("replay", *runner, str(witness)).out,
+        "reduce": cli("reduce", *runner, str(witness), "-o", "small.axon").out,
+    }
+    assert [name for name, text in told.items() if "arrives as text" not in text] == []

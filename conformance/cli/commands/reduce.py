@@ -99,10 +99,12 @@ def reduce(
 def _tell(ui: Ui, reduction: "Reduction", runs: int, output: Path, again: str) -> None:
     from conformance.report.terminal import comparison
     from conformance.report.text import count
+    from conformance.triage.symptoms import what_happened
 
     smallest, signature = reduction.smallest, reduction.signature
     failures = smallest.result.failures_of(signature)
-    ui.show([(f"{signature.clause}  {', '.join(signature.modes)}: {failures[0].message}", "bold")])
+    fault = what_happened(smallest.result, signature)
+    ui.show([(f"{signature.clause}  {', '.join(signature.modes)}: {fault}", "bold")])
     ui.show((f"    | {line}", "cyan") for line in smallest.case.source.split("\n") if line.strip())
     ui.show((f"  {side:<8}  {text}", "") for side, text in comparison(failures))
     ui.show([(f"  it takes  {', '.join(signature.trigger or ()) or 'any program'}", "")])

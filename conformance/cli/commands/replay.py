@@ -29,6 +29,7 @@ def replay(ui: Ui, target: "Target", paths: tuple[Path, ...], bisect: bool) -> E
     from conformance.model import codec
     from conformance.report.fixlist.entries import end_of
     from conformance.report.terminal import comparison, labelled
+    from conformance.triage.symptoms import what_happened
 
     witnesses = read_witnesses(paths)
     replays = replay_all(target, witnesses, ui)
@@ -39,7 +40,7 @@ def replay(ui: Ui, target: "Target", paths: tuple[Path, ...], bisect: bool) -> E
         ui.show([(f"{word:<9}{witness.bug.clause}  {witness.path}", style)])
         if replayed.result and replayed.faults:
             failures = replayed.result.failures_of(replayed.faults[0])
-            ui.show([(f"  {failures[0].message}", "")])
+            ui.show([(f"  {what_happened(replayed.result, replayed.faults[0])}", "")])
             ui.show(labelled(comparison(failures)))
         elif replayed.why_unknown:
             ui.show([(f"  {replayed.why_unknown}", "")])

@@ -9,6 +9,7 @@ from conformance.model.run import Header
 from conformance.model.verdict import Result
 from conformance.report.folder import FINDINGS, FIXED, LEDGER, OutFolder
 from conformance.report.ledger import Alias, Entry, Ledger, Sighting
+from conformance.triage.symptoms import what_happened
 
 MOST_ALIASES = 2000
 
@@ -24,7 +25,7 @@ class Bookkeeper:
         text = witness_file(witness.trial.case, signature, self._runner)
         self._out.write(f"{FINDINGS}/{witness.id}.axon", text)
         self._out.remove(f"{FIXED}/{witness.id}.axon")
-        new = Entry(signature, witness.failures[0].message, self._runner, None, None)
+        new = Entry(signature, what_happened(witness, signature), self._runner, None, None)
         self._enter(witness.id, self.ledger.entries.get(witness.id, new).seen(self._tonight))
 
     def recurred(self, name: str) -> bool:

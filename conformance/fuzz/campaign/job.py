@@ -27,6 +27,7 @@ from conformance.report.baseline import read_baseline
 from conformance.report.folder import LEDGER, OutFolder
 from conformance.report.text import count
 from conformance.triage.known import KnownBugs
+from conformance.triage.symptoms import what_happened
 
 
 @dataclass(frozen=True)
@@ -206,7 +207,7 @@ class Campaign(Job):
         session.log.add(witness)
         if recheck:
             session.log.add_recheck(recheck)
-        session.progress.note(f"found {witness.id}: {witness.failures[0].message}")
+        session.progress.note(f"found {witness.id}: {what_happened(witness, signature)}")
 
     def conclude(self, footer: Footer) -> Footer:
         for witness in self._being_reduced.values():
