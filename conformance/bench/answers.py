@@ -55,12 +55,21 @@ def answer_model(http: Request, recording: Recording) -> Response:
     if script.call is not None and request.offered and not request.answers_a_tool_call:
         tool_call = ToolCall(_tool_to_ask_for(call, recording.case.facts), stretched(script.call, stretch))
         call = replace(call, answer="", asked=script.call)
-    spoken = stretched(script, stretch)
-    if recording.gate_is_shut and script.at is None and not (script.fails or script.holds):
-        # At the gate a run waits in mid-answer, where the most is under way.
-        # A runtime learns that its client has left only by writing to it, so many tokens are still to come.
-        spoken = replace(spoken, at=1, tokens=spoken.tokens or tuple(characters(spoken.reply or "")))
+    spoken = _paced(stretched(script, stretch), recording)
     return _recorded(model_wire.reply(request, spoken, tool_call), call, script, http, recording)
+
+
+def _paced(script: Script, recording: Recording) -> Script:
+    """The script with the tokens and the pause that a run needs if it is to be held at the gate."""
+    if script.at is not None or script.fails or script.holds:
+        return script
+    # The runs alone get the same tokens, or a fault in joining tokens would be blamed on the other requests.
+    is_compared_with_held_runs = recording.case.holds_runs and not recording.case.stretch
+    if recording.gate_is_shut or is_compared_with_held_runs:
+        # A runtime learns that its client has left only by writing to it, so many tokens are still to come.
+        script = replace(script, tokens=script.tokens or tuple(characters(script.reply or "")))
+    # At the gate a run waits in mid-answer, where the most is under way.
+    return replace(script, at=1) if recording.gate_is_shut else script
 
 
 def _model_call(request: ModelRequest, recording: Recording) -> Call:

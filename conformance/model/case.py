@@ -196,6 +196,11 @@ class Case:
         return bool(self.delivery or self.stretch) or any(script.is_passing_fault for script in self.model)
 
     @property
+    def holds_runs(self) -> bool:
+        """Whether its history holds a run under way, for another to join it or for its client to leave."""
+        return any(request.together or request.leaves for request in self.requests)
+
+    @property
     def uses_database(self) -> bool:
         return bool(self.tables or self.sql)
 

@@ -64,6 +64,13 @@ def test_a_slot_that_leaks_with_each_client_that_leaves_is_found():
     assert statuses(result, "requests.serving") == {"json": "pass", "sse": "fail"}
 
 
+def test_a_fault_that_needs_no_other_request_is_not_blamed_on_them():
+    with bench_of("mutant:sse-blank-token-dropped") as faulty:
+        result = faulty.run(greeting("requests = [{}, { together = true }]"))
+    assert statuses(result, "requests.alone") == {"json": "pass", "sse": "pass"}
+    assert statuses(result, "mode.text")["sse"] == "fail"
+
+
 @pytest.mark.parametrize("variation", ["runs-queue", "busy-server-refuses"])
 def test_a_bounded_pool_is_not_accused(variation):
     with bench_of(f"variation:{variation}") as bounded:
