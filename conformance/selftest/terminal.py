@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from conformance.clauses import CERTIFIED_CLAUSES
 from conformance.report.text import count
 from conformance.selftest.matrix import Matrix, Row, Stray
-from conformance.selftest.subjects import Subject
+from conformance.selftest.subjects import Subject, subjects
 
 Lines = Iterator[tuple[str, str]]
-NAME = 32
+NAME = max(len(subject.name) for subject in subjects()) + 2
 SHOWN = 2
 
 
-def listing(subjects: Sequence[Subject]) -> Lines:
-    for subject in subjects:
+def listing(listed: Sequence[Subject]) -> Lines:
+    for subject in listed:
         yield f"{subject.runner:<{NAME + 8}}{''.join(subject.clauses[:1]):<24}{subject.description}", ""
 
 

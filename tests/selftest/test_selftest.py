@@ -156,3 +156,8 @@ def test_listing_and_a_filter_that_selects_nothing(cli):
     assert [subject["name"] for subject in listed.json] == ["mcp-arguments-as-params", "mcp-first-block-only"]
     done = cli("selftest", "-k", "nonesuch")
     assert done.code == 2 and "selects no mutant or variation" in done.err
+
+
+def test_every_name_stands_apart_from_its_clause(cli):
+    listed = cli("selftest", "--list").out.splitlines()
+    assert [line.split()[0] for line in listed] == [subject.runner for subject in subjects()]
