@@ -148,7 +148,7 @@ def _check_requests(case: Case, file: _CaseFile) -> None:
             raise InputError(f'{place}: the case has no argument "{name}".', hint)
         if case.sql:
             raise InputError(f"{place}: requests do not go with `sql`.", "Declare the tables under [tables].")
-        if (request.together or request.leaves) and any(script.times for script in (*case.calm.model, *case.tools)):
+        if request.holds_a_run and any(script.times for script in (*case.calm.model, *case.tools)):
             cause = "where runs overlap, it is free which of them a script with `times` answers."
             raise InputError(f"{place}: {cause}", "Tell the requests apart by an argument, and script by `when`.")
 

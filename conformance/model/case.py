@@ -128,6 +128,11 @@ class ClientRequest:
     times: int = 1
     """How often it is sent. `{n}` in an argument stands for the number of each."""
 
+    @property
+    def holds_a_run(self) -> bool:
+        """Whether a run has to be held under way, for this one to join it or for its client to leave."""
+        return self.together or self.leaves
+
 
 @dataclass(frozen=True)
 class Case:
@@ -197,8 +202,7 @@ class Case:
 
     @property
     def holds_runs(self) -> bool:
-        """Whether its history holds a run under way, for another to join it or for its client to leave."""
-        return any(request.together or request.leaves for request in self.requests)
+        return any(request.holds_a_run for request in self.requests)
 
     @property
     def uses_database(self) -> bool:

@@ -163,7 +163,7 @@ def symptom_of(run: ModeRun | None, verdict: Verdict) -> Symptom:
 
 
 def what_happened(result: Result, bug: Signature) -> str:
-    """A bug that this one result shows, in the words that would head it in a fix list."""
+    """What the runtime did in the first run that shows the bug. A fix list weighs all runs, so its words may differ."""
     verdict = result.failures_of(bug)[0]
     run = next((run for run in ModeRun.each(result.trial) if run.mode.name == verdict.mode), None)
     derailed = derailment(run) if run and verdict.kind in DIFFERENCES else None
