@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, find, given, settings
 from conformance.corpus.reader import parse_case
 from conformance.corpus.value_classes import text_classes
 from conformance.corpus.writer import render_case
+from conformance.delivery import DELIVERIES
 from conformance.fuzz import strategies
 from conformance.fuzz.campaign.drawing import batch
 from conformance.fuzz.example import Invalid, program_of
@@ -143,3 +144,16 @@ def test_the_oracle_is_silent_where_runtimes_may_differ(body, world, aspects):
 def test_an_example_that_could_accuse_a_correct_runtime_is_refused(body):
     with pytest.raises(Invalid):
         strategies.case_of(example(body))
+
+
+def test_a_rare_delivery_never_stands_beside_a_usual_one():
+    """It would turn a fault with the usual one from a must into a should."""
+    examples = batch(Generator(["delivery"], (), (), edition=2), "tests", 60)
+    rarities = {frozenset(DELIVERIES[name].rare for name in each.delivery) for each in examples}
+    assert rarities == {frozenset([True]), frozenset([False])}
+
+
+def test_an_mcp_tool_is_drawn_with_each_failure_that_has_words():
+    examples = batch(Generator(["turns"], (), (), edition=2), "tests", 60)
+    faults = {script.fault for each in examples for script in each.tools if script.tool == "remote"}
+    assert {"error", "is-error"} <= faults

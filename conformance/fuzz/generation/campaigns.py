@@ -72,8 +72,10 @@ CAMPAIGNS: Final = {
     ),
     "compile": Campaign(1, often=("apply",), never=(*NEED_TABLES, *RARE, "awkward-literals"), size=4, relations=False),
     "gated": Campaign(1, never=(*RARE, "par"), size=4, relations=False),
-    "delivery": Campaign(4, often=("mcp", "tool-calls"), never=_UNFORESEEN, size=2, relations=False, edition=2),
-    "turns": Campaign(3, never=(*_UNFORESEEN, "tool-calls", "anchors"), size=3, relations=False, edition=2),
-    "sizes": Campaign(1, often=("stores",), never=(*RARE, "expressions"), size=2, relations=False, edition=2),
+    "delivery": Campaign(5, often=("mcp", "tool-calls"), never=_UNFORESEEN, size=2, relations=False, edition=2),
+    "turns": Campaign(
+        4, often=("mcp",), never=(*_UNFORESEEN, "tool-calls", "anchors"), size=3, relations=False, edition=2
+    ),
+    "sizes": Campaign(2, often=("stores",), never=(*RARE, "expressions"), size=2, relations=False, edition=2),
     "histories": Campaign(2, never=(*RARE, *_SHARED_BY_RUNS), size=2, relations=False, edition=2),
 }

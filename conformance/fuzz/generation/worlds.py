@@ -10,17 +10,18 @@ from conformance.delivery import DELIVERIES
 from conformance.fuzz.generation.builder import Builder, Position
 from conformance.fuzz.generation.catalogue import NOTES, TYPES, call, fields, own_tool, probe
 from conformance.language import tree
-from conformance.model.case import Script
+from conformance.model.case import WORDED_FAULTS, Script
 from conformance.model.values import Json
 
-SPEECH: Final = ("one two three", "año 中文 🙂 fin", 'say "data: x" \n\n then \u2028 [DONE]', " lead and trail ")
-"""Texts of several tokens, with what a careless reader of streams trips on."""
+_PHRASES: Final = ("one two three", "año 中文 🙂 fin", 'say "data: x" \n\n then \u2028 [DONE]', " lead and trail ")
+SPEECH: Final = (*_PHRASES, *[" ".join(_PHRASES)] * 2)
+"""Texts of several tokens, with what a careless reader of streams trips on. Some have all of it."""
 
 _USUAL: Final = [name for name, each in DELIVERIES.items() if not each.rare]
 _RARE: Final = [name for name, each in DELIVERIES.items() if each.rare]
 
 PASSING: Final[tuple[dict[str, Json], ...]] = (
-    *({"fail": status} for status in (503, 429, 500)),
+    *({"fail": status} for status in (503, 429, 500, 503, 429, 503)),
     *({"fault": fault, "at": at} for fault in ("cut", "stop") for at in (0, 1, 2)),
     *({"fault": fault, "at": 1} for fault in ("torn", "garble", "error")),
 )
@@ -30,7 +31,7 @@ _LASTING: Final[tuple[dict[str, Json], ...]] = (
 )
 
 LONG: Final = "stretched"
-SIZES: Final = (4_200, 1_100, 8_300, 17_000, 17_000, 66_000)
+SIZES: Final = (4_200, 1_100, 8_300, 17_000, 66_000, 66_000)
 """Just past the sizes that buffers tend to have."""
 
 
@@ -52,10 +53,15 @@ def _answering_tool(builder: Builder, position: Position, reply: str, argument: 
 
 
 def some_deliveries(builder: Builder) -> tuple[str, ...]:
-    """Several at once. The reducer tells which one matters."""
-    names = {builder.pick(_USUAL) for _ in range(builder.pick((1, 3, 6, 6)))}
-    if builder.one_in(5):
-        names.add(builder.pick(_RARE))
+    """Few, so that a known bug does not hide the rest, or many. The reducer tells which one matters.
+
+    The rare ones are drawn apart. Beside one of them, a fault with a usual one would break only a should.
+    """
+    if builder.one_in(3):
+        among, counts = _RARE, (2, 6, 10)
+    else:
+        among, counts = _USUAL, (3, 6, 16, 16)
+    names = {builder.pick(among) for _ in range(builder.pick(counts))}
     return tuple(name for name in DELIVERIES if name in names)
 
 
@@ -109,31 +115,55 @@ def _answers_in_turn(builder: Builder, position: Position) -> tree.Block:
     return steps
 
 
+def _failing_remote(builder: Builder, position: Position) -> tree.Block:
+    """An MCP tool fails inside HTTP 200."""
+    tag, fault = builder.tag("tag"), builder.pick(WORDED_FAULTS)
+    builder.tools.insert(0, Script(tag, "remote", builder.tag("planted"), fault=fault))
+    return (call("Remote", v=tree.Text(tag)),)
+
+
 def turns(builder: Builder, position: Position) -> tree.Block:
+    if builder.maybe("mcp", 3):
+        return _failing_remote(builder, position)
     makers = (_passing_fault, _passing_fault, _passing_fault, _lasting_fault, _stall, _answers_in_turn)
     return builder.pick(makers)(builder, position)
 
 
+def _long_argument(builder: Builder, position: Position) -> tuple[str, tree.Block]:
+    builder.parameters.append(tree.Parameter("long", TYPES["text"]))
+    builder.args["long"] = LONG
+    return "long", ()
+
+
+def _long_answer(builder: Builder, position: Position) -> tuple[str, tree.Block]:
+    """In many tokens, or in one."""
+    tag, name = builder.tag("ask"), builder.fresh("S")
+    builder.model.append(Script(tag, tokens=(LONG,)) if builder.one_in(2) else Script(tag, reply=LONG))
+    return name, (tree.Step(name, tag),)
+
+
+def _long_result(builder: Builder, position: Position) -> tuple[str, tree.Block]:
+    asking = _answering_tool(builder, position, LONG, tree.Text(builder.tag("tag")))
+    return position.names.pop().reference.name, (asking,)
+
+
+def _long_literal(builder: Builder, position: Position) -> tuple[str, tree.Block]:
+    name = builder.fresh("v")
+    return name, (tree.Let(name, tree.Text(LONG)),)
+
+
+_LONG_SOURCES: Final = (_long_argument, _long_answer, _long_result, _long_literal, _long_answer, _long_argument)
+"""Each gives the name of a long text, and the nodes that bind it."""
+
+
 def long_text(builder: Builder, position: Position) -> tree.Block:
-    """A long text from one source, handed to a tool and then to the model or a table."""
+    """Long texts from a few sources. Each is handed to a tool, and the last also to the model or a table."""
     builder.stretch = {LONG: builder.pick(SIZES)}
-    source = builder.pick(("argument", "model", "tool", "literal", "model", "argument"))
+    sources = dict.fromkeys(builder.pick(_LONG_SOURCES) for _ in range(builder.pick((1, 3, 4))))
     block: list[tree.Statement] = []
-    if source == "argument":
-        name = "long"
-        builder.parameters.append(tree.Parameter(name, TYPES["text"]))
-        builder.args[name] = LONG
-    elif source == "model":
-        tag, name = builder.tag("ask"), builder.fresh("S")
-        builder.model.append(Script(tag, tokens=(LONG,)) if builder.one_in(3) else Script(tag, reply=LONG))
-        block.append(tree.Step(name, tag))
-    elif source == "tool":
-        block.append(_answering_tool(builder, position, LONG, tree.Text(builder.tag("tag"))))
-        name = position.names.pop().reference.name
-    else:
-        name = builder.fresh("v")
-        block.append(tree.Let(name, tree.Text(LONG)))
-    block.append(probe(tree.Reference(name)))
+    for source in sources:
+        name, binding = source(builder, position)
+        block += [*binding, probe(tree.Reference(name))]
     if builder.one_in(3):
         block.append(tree.Step(builder.fresh("S"), f"{builder.tag('ask')} ${{{name}}}"))
     if builder.maybe("stores") and not position.in_par:
