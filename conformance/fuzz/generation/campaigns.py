@@ -72,7 +72,9 @@ CAMPAIGNS: Final = {
     ),
     "compile": Campaign(1, often=("apply",), never=(*NEED_TABLES, *RARE, "awkward-literals"), size=4, relations=False),
     "gated": Campaign(1, never=(*RARE, "par"), size=4, relations=False),
-    "delivery": Campaign(5, often=("mcp", "tool-calls"), never=_UNFORESEEN, size=2, relations=False, edition=2),
+    "delivery": Campaign(
+        5, always=("step", "mcp", "tool-calls"), never=_UNFORESEEN, size=2, relations=False, edition=2
+    ),
     "turns": Campaign(
         4, often=("mcp",), never=(*_UNFORESEEN, "tool-calls", "anchors"), size=3, relations=False, edition=2
     ),

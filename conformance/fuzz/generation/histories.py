@@ -57,7 +57,7 @@ def _overlap(server: _Server) -> None:
 
 
 def _leave(server: _Server) -> None:
-    server.requests.append(replace(server.stranger(), leaves=True, times=server.builder.pick((1, 3, 40))))
+    server.requests.append(replace(server.stranger(), leaves=True, times=server.builder.pick((1, 40))))
 
 
 def _leave_beside_another(server: _Server) -> None:
@@ -73,7 +73,7 @@ def _redeploy(server: _Server) -> None:
 
 _MOVES: Final[tuple[Callable[[_Server], None], ...]] = (
     *(_run, _run_again, _fail, _redeploy),
-    *(_overlap, _overlap, _overlap, _leave, _leave_beside_another),
+    *(_overlap, _overlap, _overlap, _leave, _leave, _leave_beside_another),
 )
 
 

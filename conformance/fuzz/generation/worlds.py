@@ -65,16 +65,20 @@ def some_deliveries(builder: Builder) -> tuple[str, ...]:
     return tuple(name for name in DELIVERIES if name in names)
 
 
+def _mostly(builder: Builder, feature: str) -> bool:
+    return feature in builder.features and not builder.one_in(5)
+
+
 def deliveries(builder: Builder, position: Position) -> tree.Block:
     """Every kind of reply."""
     builder.delivery = list(some_deliveries(builder))
     block: list[tree.Statement] = [_speaking_step(builder, position)]
     if builder.one_in(2):
         block.append(_answering_tool(builder, position, builder.pick(SPEECH), tree.Text(builder.tag("tag"))))
-    if builder.maybe("mcp", 1) and not position.in_par:
+    if _mostly(builder, "mcp") and not position.in_par:
         builder.tools.append(Script(tool="remote", reply=builder.pick(SPEECH)))
         block += [call("Remote", v=tree.Text(builder.tag("tag"))), probe(tree.Reference("Remote_result"))]
-    if builder.maybe("tool-calls", 1):
+    if _mostly(builder, "tool-calls"):
         tag = builder.tag("ask")
         builder.model.append(Script(tag, reply=builder.tag("said"), call={"topic": builder.pick(SPEECH)}))
         block.append(tree.Step(builder.fresh("S"), tag, apply="Offer"))
