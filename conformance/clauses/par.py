@@ -15,7 +15,7 @@ from conformance.clauses.order import site_of
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Outcome, Violation
 from conformance.model.facts import Site
 from conformance.model.observation import Call, Token
-from conformance.model.values import reread, same
+from conformance.model.values import leaves, reread, same
 
 PAR: Final = MODE_LAW.corollary(2)
 
@@ -175,8 +175,11 @@ def branch_key(run: ModeRun) -> Outcome:
 
 
 def _is_filed(placed: PlacedCall, run: ModeRun) -> bool:
-    answer = reread(placed.call.answer)
-    return any(name == placed.site.name and same(reread(value), answer) for name, value in run.reply.nodes)
+    listed = [reread(value) for name, value in run.reply.nodes if name == placed.site.name]
+    if any(same(value, reread(placed.call.answer)) for value in listed):
+        return True
+    # The result of an MCP call may be its text or the JSON around it.
+    return bool(placed.call.rpc) and placed.call.answer in leaves(listed)
 
 
 @clause(

@@ -110,6 +110,14 @@ def test_a_reply_may_list_steps_and_leave_out_tools(text, status):
     assert verdict("par.attribution", case, ran(*calls, reply=Reply("completed", nodes=(("A", text),)))) == status
 
 
+@pytest.mark.parametrize(("text", "status"), [("sunset", "pass"), ("sunrise", "fail")])
+def test_a_reply_may_list_an_mcp_result_with_the_json_around_it(text, status):
+    case = flow(f"par {{ {WEST} }}", 'clause = "par.attribution"')
+    remote = replace(call("west", answer="sunset"), rpc={"method": "tools/call"})
+    nodes = (("Probe", {"content": [{"type": "text", "text": text}]}),)
+    assert verdict("par.attribution", case, ran(remote, reply=Reply("completed", nodes=nodes))) == status
+
+
 def test_a_model_call_that_no_step_asks_for_is_not_taken_for_the_only_step():
     case = flow(f'par {{ {WEST} {EAST} }} step A {{ ask: "goodbye" }}')
     calls = asked("sum this up", started=1, ended=2), call("west", 3, 4), asked("goodbye", started=5, ended=6)
