@@ -18,6 +18,15 @@ def request_text(call: Call) -> str:
     return "\n".join(leaves(call.body))
 
 
+def _digest(call: Call) -> str:
+    return hashlib.sha256(canonical(call.body).encode()).hexdigest()[:6]
+
+
+def has_made_up_answer(call: Call) -> bool:
+    """Whether no script gave its answer, which would be another if the request were worded otherwise."""
+    return call.answer == filled_in(Script(), call.kind, _digest(call)).reply
+
+
 class Scripts:
     """A case's scripts during one run, which counts how often each has answered."""
 
@@ -27,8 +36,7 @@ class Scripts:
 
     def answering(self, call: Call) -> Script:
         """The script for the run's next call, with its `reply` filled in."""
-        digest = hashlib.sha256(canonical(call.body).encode()).hexdigest()[:6]
-        return filled_in(self._first_match(call), call.kind, digest)
+        return filled_in(self._first_match(call), call.kind, _digest(call))
 
     def _first_match(self, call: Call) -> Script:
         text = request_text(call)

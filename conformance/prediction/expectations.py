@@ -7,7 +7,8 @@ from conformance.clauses.aspects import project
 from conformance.clauses.gated import has_gated_clause
 from conformance.language import tree
 from conformance.model.case import Case, Twin, Walk
-from conformance.model.values import Json
+from conformance.model.scripts import has_made_up_answer
+from conformance.model.values import Json, leaves
 from conformance.prediction import Invalid
 from conformance.prediction.aborts import expected_abort, is_tolerable
 from conformance.prediction.premises import keeps_premise, require_barriers_can_open
@@ -74,7 +75,21 @@ def _golden(case: Case, trace: Trace, program: tree.Program) -> dict[str, Json]:
     own_personas = any(isinstance(node, tree.Step) and node.persona for node in trace.executed)
     if golden["prompts"] and runs and not own_personas:
         golden["personas"] = [[runs[0].persona]]
-    return golden
+    unforeseeable = _answers_from_wording(trace)
+    return {aspect: value for aspect, value in golden.items() if not _holds_any(value, unforeseeable)}
+
+
+def _answers_from_wording(trace: Trace) -> list[str]:
+    """A runtime may wrap a prompt. That changes an answer which the spy makes up, and any that is made from it."""
+    answers: list[str] = []
+    for call in trace.observation.calls:
+        if has_made_up_answer(call) and (call.kind == "model" or _holds_any(call.body, answers)):
+            answers.append(call.answer)
+    return answers
+
+
+def _holds_any(value: Json, texts: list[str]) -> bool:
+    return any(text in leaf for leaf in leaves(value) for text in texts)
 
 
 def _specified(case: Case, trace: Trace) -> Iterator[str]:

@@ -65,3 +65,19 @@ def test_a_relation_sees_what_the_reference_leaves_open(bench):
 def test_a_wrong_value_is_filed_under_what_it_is_about(body, aspect, clause, level):
     case = case_of(example(body, model=(Script("ask001", reply="a"),)))
     assert (clause_broken(case, aspect), CLAUSES[clause].level) == (clause, level)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "use Probe(v = A)",
+        'step B { ask: "then ${A}" }',
+        "return A",
+        'use Probe(v = A) step B { ask: "then ${Probe_result}" }',
+    ],
+)
+def test_no_golden_holds_a_reply_that_the_spy_makes_from_the_wording_of_a_prompt(use):
+    case = case_of(example(f'step A {{ ask: "unscripted" }} {use}'))
+    with Bench(Setup(Target("variation:wrapped-prompts"))) as wrapping:
+        assert wrapping.run(case).failures == []
+    assert case.golden["outcome"] == "completed"
