@@ -17,7 +17,7 @@ ToolFault = Literal[BrokenAnswer, "is-error"]
 """An MCP tool's result may also say `isError`."""
 Fault = Literal[ModelFault, ToolFault]
 
-WORDED_FAULTS: Final = ("error", "is-error")
+WORDED_FAULTS: Final[tuple[ToolFault, ...]] = ("error", "is-error")
 """Those that carry the script's reply as their cause. The others leave a runtime nothing to quote."""
 
 

@@ -58,9 +58,9 @@ def some_deliveries(builder: Builder) -> tuple[str, ...]:
     The rare ones are drawn apart. Beside one of them, a fault with a usual one would break only a should.
     """
     if builder.one_in(3):
-        among, counts = _RARE, (2, 6, 10)
+        among, counts = _RARE, [2, 6, 10]
     else:
-        among, counts = _USUAL, (3, 6, 16, 16)
+        among, counts = _USUAL, [3, 6, 16, 16]
     names = {builder.pick(among) for _ in range(builder.pick(counts))}
     return tuple(name for name in DELIVERIES if name in names)
 
