@@ -3,11 +3,13 @@
 from conformance.clauses import (
     apply,
     compiler,
+    constructs,
     declaration,
     failure,
     gated,
     mode,
     navigate,
+    pages,
     par,
     provenance,
     requests,
@@ -24,11 +26,12 @@ from conformance.clauses.mode_run import mode_to_repeat
 
 _MODULES = (
     *(mode, gated, navigate, structural, failure, par, provenance),
-    *(use, apply, compiler, values, wire, rough, requests, scenario),
+    *(use, apply, compiler, values, wire, rough, requests, constructs, pages, scenario),
 )
 _FAMILIES = (
     *("mode", "navigate", "structural", "failure", "par", "provenance"),
-    *("use", "apply", "compile", "values", "wire", "delivery", "retry", "size", "requests", "scenario"),
+    *("use", "apply", "compile", "values", "wire", "delivery", "retry", "size", "requests"),
+    *("manual", "scenario"),
 )
 
 

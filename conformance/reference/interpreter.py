@@ -12,6 +12,7 @@ from conformance.reference.dispatcher import Dispatcher
 from conformance.reference.evaluator import Evaluator
 from conformance.reference.navigator import Navigator
 from conformance.reference.ports import Failure
+from conformance.reference.services import ServiceNodes
 from conformance.reference.stores import Stores
 
 
@@ -47,7 +48,7 @@ Ending = str | Exit | Abort
 Branch = Callable[[], Ending]
 
 
-class Interpreter:
+class Interpreter(ServiceNodes):
     """Runs one checked flow once. A statement of class `Kind` is handled by `on_kind`."""
 
     def __init__(self, context: Context, parts: InterpreterParts) -> None:

@@ -6,11 +6,12 @@ from conformance.reference.checker.data import DataRules
 from conformance.reference.checker.declarations import DeclarationRules
 from conformance.reference.checker.expressions import ExpressionRules
 from conformance.reference.checker.fragment import first_outside, parse_fragment
+from conformance.reference.checker.services import ServiceRules
 
 __all__ = ["Checker", "Diagnostic", "parse_fragment"]
 
 
-class Checker(CallRules, DataRules, DeclarationRules, ExpressionRules):
+class Checker(CallRules, DataRules, DeclarationRules, ExpressionRules, ServiceRules):
     """`Checker(program).check()` gives every diagnostic, in source order."""
 
     def check(self) -> list[Diagnostic]:

@@ -5,6 +5,7 @@ from copy import copy
 from typing import Final
 
 from conformance.language import ParseError, Unsupported, parse, tree
+from conformance.reference import services
 
 _IMPLEMENTED: Final = frozenset(
     {
@@ -12,6 +13,7 @@ _IMPLEMENTED: Final = frozenset(
         *(tree.Budget, tree.Resource, tree.Endpoint, tree.Run, tree.Flow),
         *(tree.Step, tree.Use, tree.Navigate, tree.Persist, tree.Retrieve, tree.Mutate, tree.Purge, tree.Remember),
         *(tree.Recall, tree.Let, tree.If, tree.For, tree.Break, tree.Continue, tree.Return, tree.Par, tree.Hibernate),
+        *services.IMPLEMENTED,
     }
 )
 

@@ -13,6 +13,7 @@ from conformance.reference.mutants import (
     provenance,
     requests,
     retry,
+    services,
     sizes,
     stores,
     streams,
@@ -26,14 +27,14 @@ from conformance.reference.mutants.declaration import Mutant
 
 _FAMILIES = (
     *(mode, gated, navigate, structural, failure, par, provenance, use, apply, compiler, values, stores, wire),
-    *(delivery, streams, tool_calls, retry, sizes, requests),
+    *(delivery, streams, tool_calls, retry, sizes, requests, services),
 )
 
 MUTANTS: dict[str, Mutant] = {
     name: mutant
     for family in _FAMILIES
     for name, mutant in declaration.DECLARED.items()
-    if mutant.handler.__module__ == family.__name__
+    if f"{mutant.handler.__module__}.".startswith(f"{family.__name__}.")
 }
 """Every mutant by name, in the order in which reports list them."""
 

@@ -9,12 +9,13 @@ from conformance.reference.variations import (
     reporting,
     requests,
     sdks,
+    services,
 )
 from conformance.reference.variations.declaration import Variation
 
 VARIATIONS: dict[str, Variation] = {
     name: variation
-    for family in (framing, reporting, requests, prompting, sdks, execution, limits)
+    for family in (framing, reporting, requests, prompting, sdks, execution, limits, services)
     for name, variation in declaration.DECLARED.items()
     if variation.handler.__module__ == family.__name__
 }

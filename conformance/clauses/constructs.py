@@ -1,0 +1,1 @@
+"""What the manual promises of the constructs that steer a flow or a model."""

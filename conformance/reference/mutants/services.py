@@ -1,0 +1,1 @@
+"""Faults in the constructs that work on data and events."""

@@ -1,0 +1,1 @@
+"""Other legal ways with the constructs that work on data and events."""
