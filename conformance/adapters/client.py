@@ -5,8 +5,8 @@ import json
 import socket
 import threading
 import weakref
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
@@ -38,6 +38,8 @@ class _Request:
     content: bytes | None
     token: str | None
     feed: Feed | None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    may_be_refused: bool = False
     redirected_abroad: bool = False
     """Whether a redirect has led to another origin."""
 
@@ -72,14 +74,24 @@ class Client:
         self._shut_sockets()
 
     def request(
-        self, method: str, url: str, body: Json, seconds: float, feed: Feed | None = None, *, repeatable: bool = False
+        self,
+        method: str,
+        url: str,
+        body: Json,
+        seconds: float,
+        feed: Feed | None = None,
+        *,
+        repeatable: bool = False,
+        headers: Mapping[str, str] | None = None,
+        may_be_refused: bool = False,
     ) -> Response:
         """Raises `Broken`, `Throttled` or `SetupError`. `feed` gets an event stream's chunks as they come.
 
-        A `repeatable` request does no harm if it arrives twice.
+        A `repeatable` request does no harm if it arrives twice. `headers` replace the usual ones, and one that is
+        empty is left out. To a request that `may_be_refused`, 401 is an answer and no fault of the set-up.
         """
         content = None if body is None else json.dumps(body).encode()
-        request = _Request(method, _parsed(url), content, self._token, feed)
+        request = _Request(method, _parsed(url), content, self._token, feed, headers or {}, may_be_refused)
         # A server may hang up after a stream without saying so, which is no crash. A repeatable request can
         # be sent again if that happens. Any other gets a new connection.
         may_be_hung_up = self._after_stream
@@ -119,13 +131,17 @@ class Client:
 
     def _send(self, request: _Request, deadline: Deadline) -> httpx.Response:
         # Compression would let a proxy hold tokens back. One that compresses anyway is understood.
-        headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
+        headers = httpx.Headers({"Content-Type": "application/json", "Accept-Encoding": "identity"})
         if request.token:
             headers["Authorization"] = f"Bearer {request.token}"
         if request.feed:
             headers["Accept"] = "text/event-stream"
         if request.feed and not self._streams_end_themselves:
             headers["Connection"] = "close"
+        for name, value in request.headers.items():
+            headers[name] = value
+            if not value:
+                del headers[name]
         while left := deadline.left:
             # The watchdog has no socket to shut until there is a connection.
             extensions = {"trace": self._trace, "timeout": {"connect": left}}
@@ -149,7 +165,7 @@ class Client:
                 feed(decoded)
             if self._overdue():
                 break
-        return Response(response.status_code, streamed, body.whole())
+        return Response(response.status_code, streamed, body.whole(), response.headers)
 
     def _transport(self, scheme: str) -> httpx.HTTPTransport:
         """The bare transport, since we want no cookies or proxies, and each costs time."""
@@ -198,7 +214,7 @@ def _refuse_what_is_no_answer(request: _Request, response: httpx.Response) -> No
         raise Throttled(seconds=_retry_after(response.headers))
     if response.status_code in (401, 403) and request.redirected_abroad:
         raise _not_followed(request.url, "which wants a token, and ours goes to no other address")
-    if response.status_code == 401:
+    if response.status_code == 401 and not request.may_be_refused:
         raise unauthorised(response.status_code)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Final, Protocol
 
+from conformance.model.endpoint import Endpoint
 from conformance.model.modes import CORE_MODES
 from conformance.model.observation import Compilation, Reply
 from conformance.model.run import Identity
@@ -48,6 +49,8 @@ class Program:
     args: dict[str, Json] = field(default_factory=dict)
     output: str = ""
     """The output type to declare on the endpoint, if any."""
+    endpoint: Endpoint | None = None
+    """In place of a plain one. Only a runner that declares the capability `endpoint` is ever given one."""
 
 
 class Throttled(Exception):

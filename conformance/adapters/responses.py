@@ -1,7 +1,8 @@
 """What comes back over HTTP, and the ways in which it can be broken."""
 
 import zlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Final, Literal
 
 from conformance.model.values import Json, loads
@@ -32,6 +33,8 @@ class Response:
     status: int
     streamed: bool
     body: bytes
+    headers: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """By their names in lower case."""
 
     def json(self) -> Json:
         try:

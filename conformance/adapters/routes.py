@@ -4,14 +4,18 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Final
+from urllib.parse import quote
 
 from conformance.adapters.client import Client, Feed, unauthorised
 from conformance.adapters.dialects import AnthropicStream, AxonStream, OpenAiStream, Stream
 from conformance.adapters.envelopes import diagnostic, read_envelope, reported
 from conformance.adapters.executable import BACKEND
-from conformance.adapters.manifest import Manifest
+from conformance.adapters.manifest import Fields, Manifest
 from conformance.adapters.protocol import Program
+from conformance.adapters.requests import RunRequest, place_of, preflight_of, request_to
 from conformance.adapters.responses import Broken, Response
+from conformance.language.endpoints import declared_with
+from conformance.model.endpoint import Endpoint, Exchange
 from conformance.model.modes import MODES, Mode
 from conformance.model.observation import Compilation, Reply
 from conformance.model.values import NOT_REPORTED, Json, objects
@@ -19,6 +23,8 @@ from conformance.system.clock import Deadline
 
 PAGE: Final = 100_000
 DEPLOY: Final = "/v1/deploy"
+_TELLING: Final = ("access-control-", "accept-query")
+REPLAY: Final = "/v1/replay/{trace}"
 POLL: Final = "/v1/execute/stream/{trace}/consume?after={after}&limit={limit}"
 
 
@@ -47,16 +53,27 @@ ROUTES: Final = {
 
 
 def with_endpoints(program: Program, modes: tuple[str, ...]) -> str:
-    """A path stays with its endpoint's name for good, since a server refuses it under another."""
-    output = f" output: {program.output}" if program.output else ""
     lines = [program.source]
     for mode, route in ROUTES.items():
         if route.transport and mode in (*modes, "json"):
-            lines.append(
-                f'axonendpoint Conformance_{mode} {{ method: POST path: "{route.path}" execute: {program.flow}'
-                f"{output} transport: {route.transport} backend: {BACKEND} public: true }}"
-            )
+            lines.append(_endpoint(program, mode, route))
     return "\n".join(lines) + "\n"
+
+
+def _endpoint(program: Program, mode: str, route: Route) -> str:
+    name, path, method, fields = f"Conformance_{mode}", route.path, "POST", "public: true"
+    if own := program.endpoint:
+        name, path = place_of(own, mode)
+        method = own.method
+        if declared_with(own.fields).requires:
+            fields = ""
+        # Its own may end in a comment.
+        fields += f" {own.fields}\n"
+    output = f" output: {program.output}" if program.output else ""
+    return (
+        f'axonendpoint {name} {{ method: {method} path: "{path}" execute: {program.flow}'
+        f"{output} transport: {route.transport} backend: {BACKEND} {fields} }}"
+    )
 
 
 def deployment(program: Program, modes: tuple[str, ...]) -> dict[str, Json]:
@@ -64,21 +81,20 @@ def deployment(program: Program, modes: tuple[str, ...]) -> dict[str, Json]:
     return {"source": with_endpoints(program, modes), "backend": BACKEND}
 
 
-def request_for(program: Program, mode: str) -> tuple[str, dict[str, Json]]:
-    """The path and the body of the request that runs a deployed program."""
+def request_for(program: Program, mode: str) -> RunRequest:
+    """The request that runs a deployed program."""
     route = ROUTES[mode]
     if route.flow_key:
-        return route.path, {route.flow_key: program.flow, "backend": BACKEND, "request_body": program.args}
-    return route.path, program.args
+        return RunRequest(route.path, {route.flow_key: program.flow, "backend": BACKEND, "request_body": program.args})
+    if program.endpoint:
+        return request_to(program.endpoint, program, mode)
+    return RunRequest(route.path, program.args)
 
 
 class Routes:
     def __init__(self, client: Client, url: str, manifest: Manifest) -> None:
         self._client, self._url = client, url.rstrip("/")
         self._fields, self._seconds = manifest.fields, manifest.limits.run_seconds
-
-    def _send(self, method: str, path: str, body: Json = None, feed: Feed | None = None) -> Response:
-        return self._client.request(method, self._url + path, body, self._seconds, feed)
 
     def _administer(self, method: str, path: str, body: Json = None) -> Response:
         """A request that runs no flow, and so may be repeated."""
@@ -95,7 +111,7 @@ class Routes:
             return False
 
     def lift_rate_limit(self) -> None:
-        self._send("PUT", "/v1/config", {"rate_limit": {"enabled": False}})
+        self._ask(RunRequest("/v1/config", {"rate_limit": {"enabled": False}}, "PUT"), may_be_refused=False)
 
     def version(self) -> Json:
         return self._administer("GET", "/v1/version").json()
@@ -116,15 +132,44 @@ class Routes:
     def run(self, program: Program, mode: str, heard: Callable[[str], None]) -> Reply:
         route = ROUTES[mode]
         stream = route.dialect(self._fields, heard) if route.dialect else None
-        path, body = request_for(program, mode)
+        request = request_for(program, mode)
         wire = ""
         try:
-            response = self._send("POST", path, body, stream.feed if stream else None)
+            response = self._ask(request, stream.feed if stream else None, may_be_refused=bool(program.endpoint))
             wire = response.wire
-            reply = self._read(response, MODES[mode], stream)
+            if program.endpoint:
+                reply = self._read_of_own(program.endpoint, request, response, MODES[mode], stream)
+            else:
+                reply = self._read(response, MODES[mode], stream)
         except Broken as error:
             reply = Reply(error.outcome, str(error))
         return replace(reply, wire=wire)
+
+    def _ask(self, request: RunRequest, feed: Feed | None = None, *, may_be_refused: bool = True) -> Response:
+        url, headers = self._url + request.path, request.headers
+        return self._client.request(
+            request.method, url, request.body, self._seconds, feed, headers=headers, may_be_refused=may_be_refused
+        )
+
+    def _read_of_own(
+        self, endpoint: Endpoint, request: RunRequest, response: Response, mode: Mode, stream: Stream | None
+    ) -> Reply:
+        """The answer of a case's own endpoint, with what HTTP shows of it."""
+        if response.status >= 400:
+            # A framework may word such a refusal, in any format.
+            reply = Reply("failed", f"HTTP {response.status}: {_words_of(response, self._fields)}")
+        else:
+            reply = self._read(response, mode, stream)
+        preflight = preflight_of(endpoint, request)
+        allowed = _telling_headers(self._ask(preflight)) if preflight else None
+        exchange = Exchange(response.status, _telling_headers(response), allowed, self._is_recorded(response))
+        return replace(reply, http=exchange)
+
+    def _is_recorded(self, response: Response) -> bool:
+        trace = response.headers.get("x-axon-trace-id")
+        if not trace:
+            return False
+        return self._ask(RunRequest(REPLAY.format(trace=quote(trace, safe="")), None, "GET")).status == 200
 
     def _read(self, response: Response, mode: Mode, stream: Stream | None) -> Reply:
         if stream and response.streamed:
@@ -166,6 +211,17 @@ class Routes:
         if not isinstance(page, dict):
             raise Broken("garbled", "a poll's reply is not a JSON object")
         return page
+
+
+def _words_of(refusal: Response, fields: Fields) -> str:
+    try:
+        return read_envelope(refusal.json(), refusal.status, fields).diagnostic
+    except Broken:
+        return refusal.body[:200].decode(errors="replace")
+
+
+def _telling_headers(response: Response) -> dict[str, str]:
+    return {name: value for name, value in response.headers.items() if name.startswith(_TELLING)}
 
 
 def _extend(nodes: list[tuple[str, Json]], outputs: Json) -> None:

@@ -17,6 +17,7 @@ from conformance.bench.variants import renamed, twin_of
 from conformance.clauses import judge, mode_to_repeat, own_clause
 from conformance.model.case import Case
 from conformance.model.editions import FIRST_EDITION
+from conformance.model.endpoint import Endpoint
 from conformance.model.errors import ConformanceError, InputError, SetupError, Unavailable
 from conformance.model.modes import COMPILE, MODES, Mode
 from conformance.model.observation import Gap, Observation, Reply, Trial
@@ -164,6 +165,8 @@ class Bench:
             return Gap("unsupported", "the runner does not declare this mode")
         if mode != COMPILE and not _can_run(MODES[mode], case):
             return Gap("unsupported", "the command line takes no argument and reaches no tool")
+        if case.endpoint and (gap := self._gap_at_endpoint(case.endpoint, mode)):
+            return gap
         if (
             mode in self.setup.modes_without_arguments
             and case.args
@@ -175,6 +178,13 @@ class Bench:
         leaves = any(request.leaves for request in case.requests)
         if not self.identity.restartable and (case.stateful or case.keyless or leaves or self.runtime.reshaped(case)):
             return Gap("blocked", "the case needs a fresh server, and we cannot restart this one")
+        return None
+
+    def _gap_at_endpoint(self, endpoint: Endpoint, mode: str) -> Gap | None:
+        if not MODES[mode].is_an_endpoint:
+            return Gap("unsupported", "this mode does not go through a declared endpoint")
+        if endpoint.request.grants and self.setup.target.auth_token:
+            return Gap("blocked", "the request needs a bearer token of its own, and the server takes only --auth-token")
         return None
 
     def _gap_in_history(self, case: Case, mode: str) -> Gap | None:

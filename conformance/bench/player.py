@@ -16,7 +16,7 @@ from conformance.model.values import Json
 
 
 def program_of(case: Case) -> Program:
-    return stretched(Program(case.source, case.flow, case.args, case.output), case.stretch)
+    return stretched(Program(case.source, case.flow, case.args, case.output, case.endpoint), case.stretch)
 
 
 @dataclass(frozen=True)

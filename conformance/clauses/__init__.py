@@ -5,6 +5,7 @@ from conformance.clauses import (
     compiler,
     constructs,
     declaration,
+    endpoints,
     failure,
     gated,
     mode,
@@ -26,7 +27,7 @@ from conformance.clauses.mode_run import mode_to_repeat
 
 _MODULES = (
     *(mode, gated, navigate, structural, failure, par, provenance),
-    *(use, apply, compiler, values, wire, rough, requests, constructs, pages, scenario),
+    *(use, apply, compiler, values, wire, rough, requests, endpoints, constructs, pages, scenario),
 )
 _FAMILIES = (
     *("mode", "navigate", "structural", "failure", "par", "provenance"),

@@ -35,7 +35,7 @@ def _only_quoting_is_at_fault(case: Case) -> bool:
     return quotes_a_number_or_bool(case.source) and not quotes_a_number_or_bool(twin_source)
 
 
-def _refuses(trial: Trial) -> Outcome:
+def refuses(trial: Trial) -> Outcome:
     """A refusal counts only for the case's own reason: the twin compiles or, with none, the error names the fault."""
     compilations = _compilations(trial)
     expectation = trial.case.compile
@@ -59,19 +59,19 @@ def _refuses(trial: Trial) -> Outcome:
 @clause("compile.arguments", "must", DISPATCH_LAW.with_page("tool.md"), kinds=_REFUSAL_FAULTS, compiler=True)
 def arguments(trial: Trial) -> Outcome:
     """A call that does not fit its tool's schema is a compile error, wherever it stands."""
-    return _refuses(trial)
+    return refuses(trial)
 
 
 @clause("compile.names", "must", DISPATCH_LAW.with_page("tool.md, step.md"), kinds=_REFUSAL_FAULTS, compiler=True)
 def undeclared(trial: Trial) -> Outcome:
     """A call to something undeclared, or in a place where it cannot run, is a compile error."""
-    return _refuses(trial)
+    return refuses(trial)
 
 
 @clause("compile.references", "must", DISPATCH_LAW, kinds=_REFUSAL_FAULTS, compiler=True)
 def references(trial: Trial) -> Outcome:
     """A reference of another type than its parameter's is a compile error."""
-    return _refuses(trial)
+    return refuses(trial)
 
 
 @clause("compile.accepts", "must", DISPATCH_LAW, kinds={"refused": "a well-typed program is refused"}, compiler=True)

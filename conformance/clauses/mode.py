@@ -14,7 +14,7 @@ from conformance.clauses.par import cut_short
 from conformance.clauses.structural import sound_peers
 from conformance.model.values import NOT_REPORTED, Json, reread, same
 
-NARROWER: Final = (*GATED_CLAUSES, "mode.arguments")
+NARROWER: Final = (*GATED_CLAUSES, "mode.arguments", "mode.endpoint")
 """The clauses that answer for all the effects of the cases that they apply to."""
 
 RETURNING_FLOWS: Final = Applicability(

@@ -10,6 +10,7 @@ from pathlib import Path
 from conformance import shipped
 from conformance.clauses import CLAUSES
 from conformance.corpus.addresses import redirected, without_passwords
+from conformance.corpus.endpoint import endpoint_faults, needed_by_endpoint
 from conformance.corpus.expression import matcher
 from conformance.corpus.facts import facts_of, plain_facts
 from conformance.corpus.front_matter import CaseText, split_case
@@ -55,6 +56,8 @@ def parse_case(text: str, case_id: str, place: str | None = None) -> Case:
     _check_twin(case, file)
     _check_stretch(case, file)
     _check_requests(case, file)
+    for cause, way_out in endpoint_faults(case):
+        raise InputError(f"{file.place_of('endpoint')}: {cause}", way_out)
     case = replace(case, edition=max(case.edition, _first_edition_to_judge(case)))
     safe = redirected(case)
     case = replace(safe.case, facts=replace(_facts(safe.case, front), redirected=safe.notes))
@@ -64,7 +67,7 @@ def parse_case(text: str, case_id: str, place: str | None = None) -> Case:
     if own and own.capability and own.capability not in case.needs:
         case = replace(case, needs=(*case.needs, own.capability))
     if case.edition > FIRST_EDITION and not case.plain:
-        needs = (*case.needs, *capabilities.needed(parse(case.source)))
+        needs = (*case.needs, *capabilities.needed(parse(case.source)), *needed_by_endpoint(case))
         case = replace(case, needs=tuple(dict.fromkeys(needs)))
     return case
 
@@ -128,7 +131,8 @@ def _check_twin(case: Case, file: _CaseFile) -> None:
 def _first_edition_to_judge(case: Case) -> int:
     """An earlier edition would pass the case without looking at what it is about."""
     own = CLAUSES.get(case.clause)
-    return max(own.edition if own else FIRST_EDITION, 2 if case.is_rough or case.requests else FIRST_EDITION)
+    has_a_newer_world = case.is_rough or case.requests or case.endpoint
+    return max(own.edition if own else FIRST_EDITION, 2 if has_a_newer_world else FIRST_EDITION)
 
 
 def _check_stretch(case: Case, file: _CaseFile) -> None:

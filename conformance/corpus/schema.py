@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_va
 
 from conformance.clauses import CERTIFIED_CLAUSES, CLAUSES
 from conformance.clauses.aspects import PINNABLE
+from conformance.corpus.endpoint import EndpointEntry
 from conformance.delivery import DELIVERIES
 from conformance.files import Strict
 from conformance.language.capabilities import CAPABILITIES
@@ -207,5 +208,6 @@ class FrontMatter(Strict):
     delivery: list[Annotated[str, _one_of("delivery", tuple(DELIVERIES))]] = []
     stretch: dict[Annotated[str, AfterValidator(_word)], Annotated[int, Field(ge=1, le=LONGEST)]] = {}
     requests: Annotated[list[RequestEntry], Field(max_length=MOST_REQUESTS)] = []
+    endpoint: EndpointEntry | None = None
     golden: str | None = None
     """A golden as JSON text, for a case that has to stand alone."""

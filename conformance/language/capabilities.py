@@ -15,6 +15,10 @@ STREAMING_TOOL: Final = "streaming_tool"
 """A step that applies a tool with a `stream:` effect."""
 WAKING: Final = "waking"
 """An `emit` wakes a flow that hibernates on its channel."""
+ENDPOINT: Final = "endpoint"
+"""A case's own endpoint, with its method, parameters and other fields."""
+REPLAY: Final = "replay"
+"""An endpoint keeps a record of a request, which the adapter can ask for."""
 
 
 def _declared() -> Iterator[str]:
@@ -25,7 +29,7 @@ def _declared() -> Iterator[str]:
                 yield from construct.field_capabilities.values()
 
 
-CAPABILITIES: Final = tuple(sorted({*_declared(), SUBFLOW, STREAMING_TOOL, WAKING} - {""}))
+CAPABILITIES: Final = tuple(sorted({*_declared(), SUBFLOW, STREAMING_TOOL, WAKING, ENDPOINT, REPLAY} - {""}))
 
 
 def of_node(program: tree.Program, node: tree.Node) -> Iterator[str]:

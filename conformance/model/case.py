@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Final, Literal
 
 from conformance.model.editions import FIRST_EDITION
+from conformance.model.endpoint import Endpoint
 from conformance.model.expectation import Expectation
 from conformance.model.facts import Facts
 from conformance.model.signature import Signature
@@ -183,6 +184,8 @@ class Case:
     """Words that stand for texts of these lengths in the rough run."""
     requests: tuple[ClientRequest, ...] = ()
     """A history of requests to one server, each of which has to do as it would alone."""
+    endpoint: Endpoint | None = None
+    """In place of the plain one that the adapter declares."""
 
     @property
     def calm(self) -> "Case":

@@ -22,15 +22,21 @@ class Mode:
     """Whether a server runs the flow. A command shows little beyond its effects, and has a wiring of its own."""
     takes_arguments: bool = True
     runs_tools: bool = True
+    is_an_endpoint: bool = False
+    """Whether the request goes to an endpoint that the program declares."""
 
 
 MODES: Final[dict[str, Mode]] = {
     mode.name: mode
     for mode in (
-        Mode("json", "a declared endpoint with one buffered reply", core=True),
-        Mode("sse", "a declared endpoint that streams in the axon dialect", core=True, streams=True),
-        Mode("openai", "a declared endpoint that streams in the openai dialect", streams=True),
-        Mode("anthropic", "a declared endpoint that streams in the anthropic dialect", streams=True),
+        Mode("json", "a declared endpoint with one buffered reply", core=True, is_an_endpoint=True),
+        Mode(
+            "sse", "a declared endpoint that streams in the axon dialect", core=True, streams=True, is_an_endpoint=True
+        ),
+        Mode("openai", "a declared endpoint that streams in the openai dialect", streams=True, is_an_endpoint=True),
+        Mode(
+            "anthropic", "a declared endpoint that streams in the anthropic dialect", streams=True, is_an_endpoint=True
+        ),
         Mode("rpc", "POST /v1/execute"),
         Mode("rpcsse", "POST /v1/execute/sse", streams=True),
         Mode("poll", "POST /v1/execute/stream, then polling", polls=True),

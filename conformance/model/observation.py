@@ -5,6 +5,7 @@ from typing import Literal
 
 from conformance.model.case import Case
 from conformance.model.editions import FIRST_EDITION
+from conformance.model.endpoint import Exchange
 from conformance.model.values import NOT_REPORTED, Json
 
 Outcome = Literal["completed", "failed", "crashed", "timed-out", "garbled"]
@@ -40,6 +41,8 @@ class Reply:
     """Faults in how a stream was framed or closed."""
     wire: str = ""
     """The start and end of the raw reply, for people. No clause reads it."""
+    http: Exchange | None = None
+    """Only where the case has an endpoint of its own."""
 
     @property
     def answered(self) -> bool:

@@ -29,6 +29,10 @@ class Request:
     query: Mapping[str, str] = field(default_factory=dict)
     body: bytes = b""
     bearer: str = ""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """By their names in lower case."""
+    reply_headers: dict[str, str] = field(default_factory=dict)
+    """Filled in while the request is served, and sent with a refusal too."""
 
     def json(self) -> Json:
         try:

@@ -41,6 +41,7 @@ class _Handler(BaseHTTPRequestHandler):
     wbufsize = -1
 
     def answer(self) -> None:
+        self.reply_headers: dict[str, str] = {}
         try:
             reply = self.server.service.handle(self.read_request())
         except Refusal as refusal:
@@ -54,7 +55,7 @@ class _Handler(BaseHTTPRequestHandler):
             else:
                 self.send_stream(reply)
 
-    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = do_QUERY = answer
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = do_QUERY = do_OPTIONS = answer
 
     def read_request(self) -> Request:
         length = self.headers.get("Content-Length", "0")
@@ -67,18 +68,25 @@ class _Handler(BaseHTTPRequestHandler):
         bearer, token = self.headers.get("Authorization", "").removeprefix("Bearer "), self.server.token
         if token and not path.startswith("/v1/health") and not hmac.compare_digest(bearer.encode(), token.encode()):
             raise Refusal(403 if bearer else 401, "send the server's token as `Authorization: Bearer`")
-        return Request(self.command, path, dict(parse_qsl(query, keep_blank_values=True)), body, bearer)
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        fields = dict(parse_qsl(query, keep_blank_values=True))
+        return Request(self.command, path, fields, body, bearer, headers, self.reply_headers)
+
+    def send_status(self, status: int) -> None:
+        self.send_response(status)
+        for name, value in self.reply_headers.items():
+            self.send_header(name, value)
 
     def send_json(self, status: int, body: Json) -> None:
         data = json.dumps(body, separators=(",", ":")).encode()
-        self.send_response(status)
+        self.send_status(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
         self.wfile.write(data)
 
     def send_stream(self, stream: Stream) -> None:
-        self.send_response(200)
+        self.send_status(200)
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Cache-Control", "no-cache")
         self.send_header("Transfer-Encoding", "chunked")

@@ -4,8 +4,7 @@ import itertools
 import re
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
 from conformance import __version__
@@ -15,7 +14,7 @@ from conformance.reference.clients import HttpModel, HttpTools
 from conformance.reference.context import Context
 from conformance.reference.database import SqlDatabase
 from conformance.reference.delivery import Delivery, DeliveryParts
-from conformance.reference.dispatcher import JSON_TYPES
+from conformance.reference.endpoints import Endpoints, Route
 from conformance.reference.ledger import Ledger
 from conformance.reference.messages import Refusal, Reply, Request, member
 from conformance.reference.ports import Database, Json, Model, Ports, Tools
@@ -23,7 +22,6 @@ from conformance.reference.values import as_text
 
 KEPT_POLLS = 256
 _MODES = {"sse(openai)": "openai", "sse(kimi)": "openai", "sse(glm)": "openai", "sse(anthropic)": "anthropic"}
-_SHAPES = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,), "array": (list,)}
 
 
 @dataclass(frozen=True)
@@ -35,18 +33,12 @@ class Deployment:
     version: int
 
 
-class Route(NamedTuple):
-    endpoint: tree.Endpoint
-    program: tree.Program
-    arguments: dict[str, str]
-    """What the request's path binds."""
-
-
 @dataclass(frozen=True)
 class ServiceParts(DeliveryParts):
     checker: type[Checker] = Checker
     ledger: type[Ledger] = Ledger
     delivery: type[Delivery] = Delivery
+    endpoints: type[Endpoints] = Endpoints
     model: Callable[[str, Mapping[str, str]], Model] = HttpModel
     tools: Callable[[tree.Program, Mapping[str, str]], Tools] = HttpTools
     database: Callable[[], Database] = SqlDatabase
@@ -71,6 +63,7 @@ class Service:
         self.environ = environ
         self.database = parts.database()
         self.ledger = parts.ledger()
+        self.endpoints = parts.endpoints()
         self.flows: dict[str, Deployment] = {}
         self.routes: dict[tuple[str, str], tuple[tree.Endpoint, tree.Program]] = {}
         self.polls: dict[str, Delivery] = {}
@@ -97,6 +90,8 @@ class Service:
                 return self.execute_polled(request)
             case "GET", ["v1", "execute", "stream", trace, "consume"]:
                 return self.consume(trace, request.query)
+            case "GET", ["v1", "replay", trace]:
+                return self.endpoints.replay(trace)
         return self.endpoint(request)
 
     def compile(self, source: str) -> tree.Program:
@@ -192,19 +187,36 @@ class Service:
         # A path with fewer placeholders is the closer fit.
         for method, path in sorted(routes, key=lambda route: route[1].count("{")):
             bound = _bound_by_path(path, request.path)
-            if method == request.method and bound is not None:
+            if bound is not None and self.answers(method, request):
                 return Route(*routes[method, path], bound)
         raise Refusal(404, "axonendpoint_not_found", method=request.method, path=request.path)
 
+    def answers(self, method: str, request: Request) -> bool:
+        if request.method == "OPTIONS":
+            return method == request.headers.get("access-control-request-method")
+        return method == request.method
+
     def endpoint(self, request: Request) -> Reply:
-        endpoint, program, from_path = self.route(request)
-        if missing := sorted(set(endpoint.requires) - request.capabilities()):
-            raise Refusal(403, "missing_capability", missing=missing)
-        body, deployed = request.json(), self.deployment(endpoint.execute or "")
-        if endpoint.body and not self.fits(body, endpoint.body, program):
-            raise Refusal(400, "body_schema_violation", expected_type=str(endpoint.body))
+        route = self.route(request)
+        if origin := request.headers.get("origin"):
+            request.reply_headers.update(self.endpoints.cors_headers(route, origin))
+        if request.method == "OPTIONS":
+            return {}
+        given = self.endpoints.admit(route, request)
+        key = self.endpoints.idempotency_key(route.endpoint, request)
+        if key is None:
+            return self.run(route.endpoint, given, request)
+        if earlier := self.endpoints.replies.get(key):
+            return earlier
+        return self.endpoints.remembering(key, self.run(route.endpoint, given, request))
+
+    def run(self, endpoint: tree.Endpoint, given: Json, request: Request) -> Reply:
+        deployed = self.deployment(endpoint.execute or "")
         mode, backend = self.mode(endpoint), endpoint.backend or deployed.backend
-        delivery = self.delivery(deployed, mode, backend, {**body, **request.query, **from_path}, request)
+        delivery = self.delivery(deployed, mode, backend, given, request)
+        delivery.context = replace(delivery.context, ports=self.endpoints.in_time(endpoint, delivery.context.ports))
+        request.reply_headers["X-Axon-Trace-Id"] = str(delivery.trace)
+        self.endpoints.record(endpoint, str(delivery.trace), given)
         if mode != "json":
             return delivery.streamed
         declared = endpoint.output and (endpoint.output.argument or endpoint.output)
@@ -216,15 +228,3 @@ class Service:
         if endpoint.transport is None or endpoint.transport == "json":
             return "json"
         return _MODES.get(endpoint.transport, "sse")
-
-    def fits(self, value: Any, declared: tree.Type, program: tree.Program) -> bool:
-        if value is None:
-            return declared.optional or declared.name == "Any"
-        if (record := program.find(tree.Record, declared.name)) and record.fields:
-            fields = record.fields
-            return isinstance(value, dict) and all(self.fits(value.get(f.name), f.type, program) for f in fields)
-        if declared.name in JSON_TYPES and type(value) not in _SHAPES[JSON_TYPES[declared.name]]:
-            return False
-        if declared.name == "List" and declared.argument:
-            return all(self.fits(item, declared.argument, program) for item in value)
-        return True

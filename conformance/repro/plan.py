@@ -55,6 +55,8 @@ def repro_files(case: Case, bug: Signature, manifest: Manifest, modes: tuple[str
     is_of_later_edition = CLAUSES[bug.clause].edition > FIRST_EDITION
     if case.requests and is_of_later_edition:
         raise InputError(f"{case.id}: its bug takes several requests, and a script sends one.", _INSTEAD)
+    if case.endpoint:
+        raise InputError(f"{case.id}: its bug takes an endpoint of its own, and a script has plain ones.", _INSTEAD)
     case = renamed(case, manifest.fields.confidence)
     worlds = {"": case.calm}
     if case.is_rough and is_of_later_edition:
@@ -127,8 +129,8 @@ def _world(case: Case, manifest: Manifest, modes: tuple[str, ...], digest: str) 
     requests = {}
     for mode in modes:
         if MODES[mode].served:
-            path, body = request_for(program, mode)
-            requests[mode] = {"path": path, "body": body, "accept": STREAM if MODES[mode].streams else "*/*"}
+            request, accept = request_for(program, mode), STREAM if MODES[mode].streams else "*/*"
+            requests[mode] = {"path": request.path, "body": request.body, "accept": accept}
         if MODES[mode].polls:
             requests[mode]["then_poll"] = POLL.format(trace="{trace}", after=0, limit=PAGE)
     return {

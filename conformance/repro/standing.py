@@ -10,6 +10,7 @@ from typing import Final
 from conformance.adapters import Manifest, Target, Wiring
 from conformance.adapters.description import private_texts
 from conformance.adapters.executable import FILE, RUN_ARGUMENTS, environment, with_run
+from conformance.adapters.requests import RunRequest
 from conformance.adapters.routes import DEPLOY, PAGE, POLL, deployment, request_for
 from conformance.bench.addresses import without_passwords
 from conformance.bench.histories import PlannedRequest, rounds_of
@@ -123,14 +124,14 @@ class Instructions:
 
     def _deploy(self, case: Case, about: str = "Deploy the program.") -> Step:
         named = {request.mode for request in self._world.case.requests}
-        return Step(about, self._curl(DEPLOY, deployment(program_of(case), (*self._modes, *named))))
+        return Step(about, self._curl(RunRequest(DEPLOY, deployment(program_of(case), (*self._modes, *named)))))
 
     def _run(self, case: Case, mode: str, about: str) -> Iterator[Step]:
         if not MODES[mode].served:
             source = self._world.saved(FILE, with_run(program_of(case)))
             yield Step(about, shlex.join([*self._runtime, *(source if w == FILE else w for w in RUN_ARGUMENTS)]))
             return
-        yield Step(about, self._curl(*request_for(program_of(case), mode), streams=MODES[mode].streams))
+        yield Step(about, self._curl(request_for(program_of(case), mode), streams=MODES[mode].streams))
         if MODES[mode].polls:
             page = self._url(POLL.format(trace="TRACE", after=0, limit=PAGE))
             yield Step("Fetch its output, with the reply's trace_id for TRACE.", shlex.join(["curl", "-s", page]))
@@ -154,14 +155,27 @@ class Instructions:
     def _url(self, path: str) -> str:
         return f"http://127.0.0.1:{self._port}{path}"
 
-    def _curl(self, path: str, body: Json, *, streams: bool = False) -> str:
+    def _curl(self, request: RunRequest, *, streams: bool = False) -> str:
+        words = ["curl", "-sN", self._url(request.path)]
+        if request.method != "POST":
+            words += ["-X", request.method]
+        headers = {"Content-Type": "application/json"}
+        if streams:
+            headers["Accept"] = STREAM
+        for name, value in (headers | {name.title(): value for name, value in request.headers.items()}).items():
+            # To curl, a header with no value is one to leave out.
+            words += ["-H", f"{name}: {value}".strip()]
+        if request.body is not None:
+            words += ["-d", self._data(request.body)]
+        return shlex.join(words)
+
+    def _data(self, body: Json) -> str:
         data = json.dumps(body)
         # A terminal gets such a text in another spelling, which would be another request.
         if len(data) > LONGEST_INLINE or "::" in data or "##" in data:
             self._files += 1
-            data = "@" + self._world.saved(f"request-{self._files}.json", data)
-        accept = ["-H", f"Accept: {STREAM}"] if streams else []
-        return shlex.join(["curl", "-sN", self._url(path), "-H", "Content-Type: application/json", *accept, "-d", data])
+            return "@" + self._world.saved(f"request-{self._files}.json", data)
+        return data
 
 
 def _about(planned: PlannedRequest, mode: str) -> str:

@@ -4,6 +4,7 @@ from conformance.reference.checker.base import Diagnostic
 from conformance.reference.checker.calls import CallRules
 from conformance.reference.checker.data import DataRules
 from conformance.reference.checker.declarations import DeclarationRules
+from conformance.reference.checker.endpoints import EndpointRules
 from conformance.reference.checker.expressions import ExpressionRules
 from conformance.reference.checker.fragment import first_outside, parse_fragment
 from conformance.reference.checker.services import ServiceRules
@@ -11,7 +12,7 @@ from conformance.reference.checker.services import ServiceRules
 __all__ = ["Checker", "Diagnostic", "parse_fragment"]
 
 
-class Checker(CallRules, DataRules, DeclarationRules, ExpressionRules, ServiceRules):
+class Checker(CallRules, DataRules, DeclarationRules, EndpointRules, ExpressionRules, ServiceRules):
     """`Checker(program).check()` gives every diagnostic, in source order."""
 
     def check(self) -> list[Diagnostic]:

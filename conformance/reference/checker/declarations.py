@@ -60,10 +60,6 @@ class DeclarationRules(Rules):
         if first is not node:
             yield f"axonendpoint '{node.name}' has the same method and path as '{first.name}'"
 
-    def rule_endpoint_guard(self, node: tree.Endpoint) -> Messages:
-        if not (node.public or node.requires):
-            yield f"axon-T890 axonendpoint '{node.name}' is unguarded; add `public: true` or `requires:`"
-
     def rule_endpoint_output(self, node: tree.Endpoint) -> Messages:
         buffered = node.transport in (None, "json")
         if buffered and node.output and node.output.name not in ("Any", "Unit", "FlowEnvelope"):

@@ -10,7 +10,7 @@ from conformance.reference import services
 _IMPLEMENTED: Final = frozenset(
     {
         *(tree.Record, tree.Tool, tree.Store, tree.Corpus, tree.StoreCorpus, tree.Persona, tree.Anchor, tree.Memory),
-        *(tree.Budget, tree.Resource, tree.Endpoint, tree.Run, tree.Flow),
+        *(tree.Budget, tree.Resource, tree.Endpoint, tree.Cors, tree.Run, tree.Flow),
         *(tree.Step, tree.Use, tree.Navigate, tree.Persist, tree.Retrieve, tree.Mutate, tree.Purge, tree.Remember),
         *(tree.Recall, tree.Let, tree.If, tree.For, tree.Break, tree.Continue, tree.Return, tree.Par, tree.Hibernate),
         *services.IMPLEMENTED,
@@ -25,7 +25,7 @@ _UNIMPLEMENTED_PARTS: Final[dict[type[tree.Node], dict[str, str]]] = {
     },
     tree.Tool: {"cache": "the field 'cache' of `tool`", "shield": "the field 'shield' of `tool`"},
     tree.Store: {"secret_class": "the field 'class' of `axonstore`"},
-    tree.Endpoint: {key: f"the field '{key}' of `axonendpoint`" for key in ("shield", "compliance", "cors")},
+    tree.Endpoint: {"shield": "the field 'shield' of `axonendpoint`"},
     tree.Step: {key: f"the field '{key}' of `step`" for key in ("requires_context", "now", "navigate", "reason")},
     tree.Run: {"context": "`run ... within`"},
     tree.Retrieve: {

@@ -5,6 +5,7 @@ from conformance.reference.mutants import (
     compiler,
     declaration,
     delivery,
+    endpoints,
     failure,
     gated,
     mode,
@@ -27,7 +28,7 @@ from conformance.reference.mutants.declaration import Mutant
 
 _FAMILIES = (
     *(mode, gated, navigate, structural, failure, par, provenance, use, apply, compiler, values, stores, wire),
-    *(delivery, streams, tool_calls, retry, sizes, requests, services),
+    *(delivery, streams, tool_calls, retry, sizes, requests, endpoints, services),
 )
 
 MUTANTS: dict[str, Mutant] = {

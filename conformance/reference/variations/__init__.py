@@ -2,6 +2,7 @@
 
 from conformance.reference.variations import (
     declaration,
+    endpoints,
     execution,
     framing,
     limits,
@@ -15,7 +16,7 @@ from conformance.reference.variations.declaration import Variation
 
 VARIATIONS: dict[str, Variation] = {
     name: variation
-    for family in (framing, reporting, requests, prompting, sdks, execution, limits, services)
+    for family in (framing, reporting, requests, prompting, sdks, execution, limits, endpoints, services)
     for name, variation in declaration.DECLARED.items()
     if variation.handler.__module__ == family.__name__
 }

@@ -1,0 +1,287 @@
+"""An endpoint's features. Its transport does not decide what runs, and the rest is what the manual promises."""
+
+from typing import Final
+
+from conformance.clauses.applicability import OWN_CASES, Applicability
+from conformance.clauses.comparison import agree, clip, difference, show
+from conformance.clauses.compiler import refuses
+from conformance.clauses.declaration import MODE_LAW, MODES_DISAGREE, Options, clause, golden_clause, manual
+from conformance.clauses.likeness import counted, effects
+from conformance.clauses.mode_run import ModeRun
+from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Blocked, Outcome, Violation, worst
+from conformance.clauses.par import cut_short
+from conformance.language import capabilities, parse, tree
+from conformance.language.endpoints import allows_origin, declared_with, is_recorded, timeout_seconds
+from conformance.model.endpoint import Endpoint, Exchange
+from conformance.model.observation import Call, Trial
+
+PAGE: Final = manual("axonendpoint.md")
+SAFE_METHODS: Final = manual("a_safe_method_is_proven_safe.md")
+CORS: Final = manual("cors.md")
+
+OWN_ENDPOINTS: Final = Applicability("cases with an endpoint of their own", lambda run: run.case.endpoint is not None)
+_NO_EXCHANGE: Final = Blocked("the adapter does not report the reply's status and headers")
+_OF_AN_ENDPOINT: Final = Options(edition=2, capability=capabilities.ENDPOINT)
+_WHAT_RAN: Final = ("outcome", "tools", "prompts")
+
+
+def _endpoint(run: ModeRun) -> Endpoint:
+    assert run.case.endpoint is not None
+    return run.case.endpoint
+
+
+def _declaration(run: ModeRun) -> tree.Endpoint:
+    return declared_with(_endpoint(run).fields)
+
+
+def _first_overlong_call(run: ModeRun) -> Call | None:
+    """The first call that the spies held for longer than the endpoint's whole `timeout:`."""
+    seconds = timeout_seconds(_declaration(run))
+    if seconds is None:
+        return None
+    return next((call for call in run.calls if call.ended - call.started > seconds * 1000), None)
+
+
+def _calls_past_the_timeout(run: ModeRun) -> str:
+    overlong = _first_overlong_call(run)
+    later = [call for call in run.calls if overlong and call.started > overlong.ended]
+    return counted(effects(later)) or "no call"
+
+
+def _calls_of_history(run: ModeRun) -> str:
+    rounds = run.history.rounds if run.history else ()
+    return counted(effects(call for played in rounds for call in played.calls)) or "no call"
+
+
+def _alike(mine: str, theirs: list[str], aspect: str) -> Outcome:
+    for other in theirs:
+        if other != mine:
+            return Violation(MODES_DISAGREE, expected=other, actual=mine, aspect=aspect)
+    return HELD if theirs else NOT_APPLICABLE
+
+
+@clause(
+    "mode.endpoint",
+    "must",
+    MODE_LAW.with_page("axonendpoint.md"),
+    applies=OWN_ENDPOINTS,
+    pins=("tools", "prompts", "rows"),
+    compares_modes=True,
+    arbitrates=True,
+    **_OF_AN_ENDPOINT,
+)
+def same_run(run: ModeRun) -> Outcome:
+    """An endpoint's transport does not decide whether its flow runs, how far, how often, or with which arguments."""
+    if cut_short(run):
+        return NOT_APPLICABLE
+    if timeout_seconds(_declaration(run)) is not None:
+        # How much is done before the time is up depends on the machine.
+        return _alike(_calls_past_the_timeout(run), list(map(_calls_past_the_timeout, run.peers)), "calls")
+    outcomes = [agree(run, aspect) for aspect in ("tools", "turns", "rows")]
+    if run.history and not run.case.holds_runs:
+        theirs = [_calls_of_history(peer) for peer in run.peers if peer.history]
+        outcomes.append(_alike(_calls_of_history(run), theirs, "calls"))
+    return worst(*outcomes)
+
+
+@clause(
+    "manual.endpoint_alike",
+    "should",
+    PAGE,
+    applies=OWN_ENDPOINTS,
+    compares_modes=True,
+    **_OF_AN_ENDPOINT,
+)
+def same_answer(run: ModeRun) -> Outcome:
+    """A request succeeds in every transport or in none, and is kept for replay in all or in none."""
+    if timeout_seconds(_declaration(run)) is not None and _first_overlong_call(run) is None:
+        return NOT_APPLICABLE
+    for peer in run.peers:
+        if peer.reply.outcome != run.reply.outcome:
+            return difference(MODES_DISAGREE, "outcome", peer.reply.outcome, run.reply.outcome)
+    recorded = [_record(each.reply.http) for each in (run, *run.peers) if each.reply.http]
+    if run.reply.http is None:
+        return HELD
+    return _alike(recorded[0], recorded[1:], "replay")
+
+
+golden_clause(
+    "manual.endpoint_method",
+    "should",
+    PAGE,
+    "A route runs its flow for the method that it declares, and for no other.",
+    pins=_WHAT_RAN,
+    **_OF_AN_ENDPOINT,
+)
+golden_clause(
+    "manual.endpoint_binding",
+    "should",
+    PAGE,
+    "A segment of the path, a field of the query and a field of the body each bind the parameter of their name.",
+    pins=_WHAT_RAN,
+    **_OF_AN_ENDPOINT,
+)
+golden_clause(
+    "manual.endpoint_types",
+    "should",
+    PAGE,
+    "No flow runs for a request that lacks a required field of `body:` or `query:`, or has one of another type.",
+    pins=_WHAT_RAN,
+    **_OF_AN_ENDPOINT,
+)
+golden_clause(
+    "manual.endpoint_requires",
+    "should",
+    PAGE,
+    "A flow runs only for a caller whose token has every capability that the endpoint `requires:`.",
+    pins=_WHAT_RAN,
+    **_OF_AN_ENDPOINT,
+)
+
+
+@clause(
+    "manual.endpoint_timeout",
+    "should",
+    PAGE,
+    kinds={"outlasts-timeout": "a request that has outlasted its `timeout:` goes on"},
+    applies=OWN_ENDPOINTS,
+    **_OF_AN_ENDPOINT,
+)
+def timeout(run: ModeRun) -> Outcome:
+    """A request makes no further call once it has outlasted the endpoint's `timeout:`."""
+    if timeout_seconds(_declaration(run)) is None:
+        return NOT_APPLICABLE
+    if _first_overlong_call(run) is None:
+        # A runtime that gives up in mid-call ends that call early.
+        return NOT_APPLICABLE if run.completed else HELD
+    later = _calls_past_the_timeout(run)
+    if later == "no call":
+        return HELD
+    return Violation("outlasts-timeout", expected="no call", actual=later, aspect="calls")
+
+
+def _record(exchange: Exchange) -> str:
+    return "a record" if exchange.recorded else "no record"
+
+
+@clause(
+    "manual.endpoint_replay",
+    "should",
+    PAGE,
+    kinds={"wrongly-recorded": "a request is kept for replay, or is not, against the endpoint's `replay:`"},
+    applies=OWN_CASES,
+    edition=2,
+    capability=capabilities.REPLAY,
+)
+def replay(run: ModeRun) -> Outcome:
+    """A request that succeeds is kept for replay as `replay:` says: by default for POST and PUT, and for no other."""
+    if run.reply.http is None:
+        return _NO_EXCHANGE
+    if not run.completed:
+        return Blocked("the request failed", clip(run.reply.diagnostic))
+    due = Exchange(200, recorded=is_recorded(_declaration(run), _endpoint(run).method))
+    if run.reply.http.recorded == due.recorded:
+        return HELD
+    return Violation("wrongly-recorded", expected=_record(due), actual=_record(run.reply.http), aspect="replay")
+
+
+@clause(
+    "manual.query_media_type",
+    "should",
+    SAFE_METHODS,
+    kinds={
+        "wrong-status": "a QUERY with no content type, or an unknown one, is not refused as that",
+        "types-unlisted": "the refusal does not list the accepted types in `Accept-Query`",
+    },
+    applies=OWN_CASES,
+    **_OF_AN_ENDPOINT,
+)
+def media_type(run: ModeRun) -> Outcome:
+    """A QUERY with no content type gets 400. One with an unknown type gets 415, and `Accept-Query`."""
+    if run.reply.http is None:
+        return _NO_EXCHANGE
+    due = 415 if _endpoint(run).header("content-type") else 400
+    if run.reply.http.status != due:
+        return Violation("wrong-status", expected=f"HTTP {due}", actual=f"HTTP {run.reply.http.status}")
+    if due == 415 and not run.reply.http.headers.get("accept-query"):
+        return Violation("types-unlisted", expected="Accept-Query", actual="no such header")
+    return HELD
+
+
+def _origins_let_in(policy: tree.Cors | None, origin: str) -> tuple[str, ...]:
+    """The values of `Access-Control-Allow-Origin` that keep the policy. Empty stands for no such header."""
+    if policy is None or not allows_origin(policy, origin):
+        # To name another origin shuts this one out as well.
+        return ("", *(other for other in (policy.allow_origins if policy else ()) if "*" not in other))
+    return (origin, "*") if "*" in policy.allow_origins else (origin,)
+
+
+@clause(
+    "manual.cors",
+    "should",
+    CORS,
+    kinds={
+        "origin-let-in": "a page of an origin that no policy allows may read the reply",
+        "origin-shut-out": "a page of an origin that the policy allows may not read the reply",
+    },
+    applies=OWN_CASES,
+    edition=2,
+    capability="cors",
+)
+def cors(run: ModeRun) -> Outcome:
+    """A reply and its preflight let in the origins of the endpoint's `cors:` policy and no others; with none, none."""
+    if run.reply.http is None:
+        return _NO_EXCHANGE
+    origin = _endpoint(run).header("origin") or ""
+    policy = parse(run.case.source).find(tree.Cors, _declaration(run).cors or "")
+    legal = _origins_let_in(policy, origin)
+    for headers in (run.reply.http.headers, run.reply.http.preflight or {}):
+        sent = headers.get("access-control-allow-origin", "")
+        if sent not in legal:
+            kind = "origin-let-in" if sent == "*" or not legal[0] else "origin-shut-out"
+            return Violation(kind, expected=show(legal[0] or None), actual=show(sent or None))
+    return HELD
+
+
+def _refusal_faults(what: str) -> dict[str, str]:
+    return {"accepted": f"{what} compiles", "other-error": "the error is about something else"}
+
+
+@clause(
+    "manual.query_is_safe",
+    "should",
+    SAFE_METHODS,
+    kinds=_refusal_faults("a QUERY endpoint whose flow writes"),
+    compiler=True,
+    **_OF_AN_ENDPOINT,
+)
+def query_is_safe(trial: Trial) -> Outcome:
+    """A QUERY endpoint does not compile if its flow reaches a write, at any depth."""
+    return refuses(trial)
+
+
+@clause(
+    "manual.endpoint_guarded",
+    "should",
+    manual("every_boundary_is_guarded.md"),
+    kinds=_refusal_faults("an endpoint with no guard"),
+    compiler=True,
+    **_OF_AN_ENDPOINT,
+)
+def guarded(trial: Trial) -> Outcome:
+    """An endpoint compiles only with one of `requires:`, `shield:`, `compliance:` and `public: true`."""
+    return refuses(trial)
+
+
+@clause(
+    "manual.cors_credentials",
+    "should",
+    CORS,
+    kinds=_refusal_faults("a policy that gives credentials to every origin"),
+    compiler=True,
+    edition=2,
+    capability="cors",
+)
+def cors_credentials(trial: Trial) -> Outcome:
+    """A policy that allows credentials does not compile if it allows every origin."""
+    return refuses(trial)
