@@ -162,8 +162,8 @@ class Routes:
             reply = self._read(response, mode, stream)
         preflight = preflight_of(endpoint, request)
         allowed = _telling_headers(self._ask(preflight)) if preflight else None
-        exchange = Exchange(response.status, _telling_headers(response), allowed, self._is_recorded(response))
-        return replace(reply, http=exchange)
+        recorded = self._is_recorded(response) if endpoint.request.then_replay else None
+        return replace(reply, http=Exchange(response.status, _telling_headers(response), allowed, recorded))
 
     def _is_recorded(self, response: Response) -> bool:
         trace = response.headers.get("x-axon-trace-id")

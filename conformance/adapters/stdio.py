@@ -146,7 +146,7 @@ class StdioAdapter:
         limits = self._manifest.limits
         seconds = limits.start_seconds if isinstance(request, messages.Hello | messages.Start) else limits.run_seconds
         self._asked += 1
-        numbered = request.model_dump() | {"id": self._asked, "seconds": seconds}
+        numbered: dict[str, Json] = request.model_dump() | {"id": self._asked, "seconds": seconds}
         if "program" in numbered and numbered["program"]["endpoint"] is None:
             # An adapter of protocol 1 may refuse a key that it does not know.
             del numbered["program"]["endpoint"]

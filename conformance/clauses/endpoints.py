@@ -1,18 +1,20 @@
 """An endpoint's features. Its transport does not decide what runs, and the rest is what the manual promises."""
 
+import re
+from collections.abc import Callable
 from typing import Final
 
 from conformance.clauses.applicability import OWN_CASES, Applicability
-from conformance.clauses.comparison import agree, clip, difference, show
+from conformance.clauses.comparison import agree, clip
 from conformance.clauses.compiler import refuses
-from conformance.clauses.declaration import MODE_LAW, MODES_DISAGREE, Options, clause, golden_clause, manual
+from conformance.clauses.declaration import MODE_LAW, clause, golden_clause, manual
 from conformance.clauses.likeness import counted, effects
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Blocked, Outcome, Violation, worst
 from conformance.clauses.par import cut_short
 from conformance.language import capabilities, parse, tree
-from conformance.language.endpoints import allows_origin, declared_with, is_recorded, timeout_seconds
-from conformance.model.endpoint import Endpoint, Exchange
+from conformance.language.endpoints import declared_with, setting, timeout_seconds
+from conformance.model.endpoint import Endpoint
 from conformance.model.observation import Call, Trial
 
 PAGE: Final = manual("axonendpoint.md")
@@ -21,7 +23,6 @@ CORS: Final = manual("cors.md")
 
 OWN_ENDPOINTS: Final = Applicability("cases with an endpoint of their own", lambda run: run.case.endpoint is not None)
 _NO_EXCHANGE: Final = Blocked("the adapter does not report the reply's status and headers")
-_OF_AN_ENDPOINT: Final = Options(edition=2, capability=capabilities.ENDPOINT)
 _WHAT_RAN: Final = ("outcome", "tools", "prompts")
 
 
@@ -53,22 +54,32 @@ def _calls_of_history(run: ModeRun) -> str:
     return counted(effects(call for played in rounds for call in played.calls)) or "no call"
 
 
-def _alike(mine: str, theirs: list[str], aspect: str) -> Outcome:
-    for other in theirs:
-        if other != mine:
-            return Violation(MODES_DISAGREE, expected=other, actual=mine, aspect=aspect)
-    return HELD if theirs else NOT_APPLICABLE
+def _record(run: ModeRun) -> str:
+    return "a record" if run.reply.http and run.reply.http.recorded else "no record"
+
+
+def _alike(run: ModeRun, seen: Callable[[ModeRun], str], kind: str) -> Outcome:
+    for peer in run.peers:
+        if seen(peer) != seen(run):
+            return Violation(kind, expected=seen(peer), actual=seen(run))
+    return HELD if run.peers else NOT_APPLICABLE
 
 
 @clause(
     "mode.endpoint",
     "must",
     MODE_LAW.with_page("axonendpoint.md"),
+    kinds={
+        "stops-differently": "the transport decides whether a flow goes on past its endpoint's `timeout:`",
+        "repeats-differently": "the transport decides whether a request that is sent again runs again",
+    },
     applies=OWN_ENDPOINTS,
     pins=("tools", "prompts", "rows"),
     compares_modes=True,
     arbitrates=True,
-    **_OF_AN_ENDPOINT,
+    plain=True,
+    edition=2,
+    capability=capabilities.ENDPOINT,
 )
 def same_run(run: ModeRun) -> Outcome:
     """An endpoint's transport does not decide whether its flow runs, how far, how often, or with which arguments."""
@@ -76,11 +87,10 @@ def same_run(run: ModeRun) -> Outcome:
         return NOT_APPLICABLE
     if timeout_seconds(_declaration(run)) is not None:
         # How much is done before the time is up depends on the machine.
-        return _alike(_calls_past_the_timeout(run), list(map(_calls_past_the_timeout, run.peers)), "calls")
+        return _alike(run, _calls_past_the_timeout, "stops-differently")
     outcomes = [agree(run, aspect) for aspect in ("tools", "turns", "rows")]
-    if run.history and not run.case.holds_runs:
-        theirs = [_calls_of_history(peer) for peer in run.peers if peer.history]
-        outcomes.append(_alike(_calls_of_history(run), theirs, "calls"))
+    if run.history and all(peer.history for peer in run.peers) and not run.case.holds_runs:
+        outcomes.append(_alike(run, _calls_of_history, "repeats-differently"))
     return worst(*outcomes)
 
 
@@ -88,21 +98,22 @@ def same_run(run: ModeRun) -> Outcome:
     "manual.endpoint_alike",
     "should",
     PAGE,
+    kinds={
+        "ends-differently": "a request fails in one transport and succeeds in another",
+        "recorded-differently": "a request is kept for replay in one transport and not in another",
+    },
     applies=OWN_ENDPOINTS,
     compares_modes=True,
-    **_OF_AN_ENDPOINT,
+    edition=2,
+    capability=capabilities.ENDPOINT,
 )
 def same_answer(run: ModeRun) -> Outcome:
     """A request succeeds in every transport or in none, and is kept for replay in all or in none."""
-    if timeout_seconds(_declaration(run)) is not None and _first_overlong_call(run) is None:
+    if timeout_seconds(_declaration(run)) is not None:
+        # Whether the time is up before the flow ends depends on the machine.
         return NOT_APPLICABLE
-    for peer in run.peers:
-        if peer.reply.outcome != run.reply.outcome:
-            return difference(MODES_DISAGREE, "outcome", peer.reply.outcome, run.reply.outcome)
-    recorded = [_record(each.reply.http) for each in (run, *run.peers) if each.reply.http]
-    if run.reply.http is None:
-        return HELD
-    return _alike(recorded[0], recorded[1:], "replay")
+    ending = _alike(run, lambda each: each.reply.outcome, "ends-differently")
+    return worst(ending, _alike(run, _record, "recorded-differently"))
 
 
 golden_clause(
@@ -111,7 +122,8 @@ golden_clause(
     PAGE,
     "A route runs its flow for the method that it declares, and for no other.",
     pins=_WHAT_RAN,
-    **_OF_AN_ENDPOINT,
+    edition=2,
+    capability=capabilities.ENDPOINT,
 )
 golden_clause(
     "manual.endpoint_binding",
@@ -119,15 +131,26 @@ golden_clause(
     PAGE,
     "A segment of the path, a field of the query and a field of the body each bind the parameter of their name.",
     pins=_WHAT_RAN,
-    **_OF_AN_ENDPOINT,
+    edition=2,
+    capability=capabilities.ENDPOINT,
 )
 golden_clause(
-    "manual.endpoint_types",
+    "manual.endpoint_body",
     "should",
     PAGE,
-    "No flow runs for a request that lacks a required field of `body:` or `query:`, or has one of another type.",
+    "A flow runs for a body that fits the endpoint's `body:` type, and for no other.",
     pins=_WHAT_RAN,
-    **_OF_AN_ENDPOINT,
+    edition=2,
+    capability=capabilities.ENDPOINT,
+)
+golden_clause(
+    "manual.endpoint_query",
+    "should",
+    PAGE,
+    "No flow runs for a request that lacks a required field of `query:`, or has one of another type.",
+    pins=_WHAT_RAN,
+    edition=2,
+    capability=capabilities.ENDPOINT,
 )
 golden_clause(
     "manual.endpoint_requires",
@@ -135,7 +158,8 @@ golden_clause(
     PAGE,
     "A flow runs only for a caller whose token has every capability that the endpoint `requires:`.",
     pins=_WHAT_RAN,
-    **_OF_AN_ENDPOINT,
+    edition=2,
+    capability=capabilities.ENDPOINT,
 )
 
 
@@ -145,7 +169,8 @@ golden_clause(
     PAGE,
     kinds={"outlasts-timeout": "a request that has outlasted its `timeout:` goes on"},
     applies=OWN_ENDPOINTS,
-    **_OF_AN_ENDPOINT,
+    edition=2,
+    capability=capabilities.ENDPOINT,
 )
 def timeout(run: ModeRun) -> Outcome:
     """A request makes no further call once it has outlasted the endpoint's `timeout:`."""
@@ -157,11 +182,7 @@ def timeout(run: ModeRun) -> Outcome:
     later = _calls_past_the_timeout(run)
     if later == "no call":
         return HELD
-    return Violation("outlasts-timeout", expected="no call", actual=later, aspect="calls")
-
-
-def _record(exchange: Exchange) -> str:
-    return "a record" if exchange.recorded else "no record"
+    return Violation("outlasts-timeout", expected="no call", actual=later)
 
 
 @clause(
@@ -175,14 +196,15 @@ def _record(exchange: Exchange) -> str:
 )
 def replay(run: ModeRun) -> Outcome:
     """A request that succeeds is kept for replay as `replay:` says: by default for POST and PUT, and for no other."""
-    if run.reply.http is None:
-        return _NO_EXCHANGE
+    if run.reply.http is None or run.reply.http.recorded is None:
+        return Blocked("the record was not asked for, which takes `then_replay` and an adapter that heeds it")
     if not run.completed:
         return Blocked("the request failed", clip(run.reply.diagnostic))
-    due = Exchange(200, recorded=is_recorded(_declaration(run), _endpoint(run).method))
-    if run.reply.http.recorded == due.recorded:
+    declared = setting(_declaration(run), "replay")
+    is_due = declared == "true" if declared else _endpoint(run).method in ("POST", "PUT")
+    if run.reply.http.recorded == is_due:
         return HELD
-    return Violation("wrongly-recorded", expected=_record(due), actual=_record(run.reply.http), aspect="replay")
+    return Violation("wrongly-recorded", expected="a record" if is_due else "no record", actual=_record(run))
 
 
 @clause(
@@ -194,7 +216,8 @@ def replay(run: ModeRun) -> Outcome:
         "types-unlisted": "the refusal does not list the accepted types in `Accept-Query`",
     },
     applies=OWN_CASES,
-    **_OF_AN_ENDPOINT,
+    edition=2,
+    capability=capabilities.ENDPOINT,
 )
 def media_type(run: ModeRun) -> Outcome:
     """A QUERY with no content type gets 400. One with an unknown type gets 415, and `Accept-Query`."""
@@ -208,9 +231,15 @@ def media_type(run: ModeRun) -> Outcome:
     return HELD
 
 
+def _allows(policy: tree.Cors, origin: str) -> bool:
+    """A `*` stands for any origin, or after the scheme for one label of the host."""
+    patterns = [re.escape(allowed).replace(r"\*", r"[^./]+") for allowed in policy.allow_origins]
+    return "*" in policy.allow_origins or any(re.fullmatch(pattern, origin) for pattern in patterns)
+
+
 def _origins_let_in(policy: tree.Cors | None, origin: str) -> tuple[str, ...]:
     """The values of `Access-Control-Allow-Origin` that keep the policy. Empty stands for no such header."""
-    if policy is None or not allows_origin(policy, origin):
+    if policy is None or not _allows(policy, origin):
         # To name another origin shuts this one out as well.
         return ("", *(other for other in (policy.allow_origins if policy else ()) if "*" not in other))
     return (origin, "*") if "*" in policy.allow_origins else (origin,)
@@ -239,7 +268,7 @@ def cors(run: ModeRun) -> Outcome:
         sent = headers.get("access-control-allow-origin", "")
         if sent not in legal:
             kind = "origin-let-in" if sent == "*" or not legal[0] else "origin-shut-out"
-            return Violation(kind, expected=show(legal[0] or None), actual=show(sent or None))
+            return Violation(kind, expected=legal[0] or "no such header", actual=clip(sent) or "no such header")
     return HELD
 
 
@@ -253,7 +282,8 @@ def _refusal_faults(what: str) -> dict[str, str]:
     SAFE_METHODS,
     kinds=_refusal_faults("a QUERY endpoint whose flow writes"),
     compiler=True,
-    **_OF_AN_ENDPOINT,
+    edition=2,
+    capability=capabilities.ENDPOINT,
 )
 def query_is_safe(trial: Trial) -> Outcome:
     """A QUERY endpoint does not compile if its flow reaches a write, at any depth."""
@@ -266,7 +296,8 @@ def query_is_safe(trial: Trial) -> Outcome:
     manual("every_boundary_is_guarded.md"),
     kinds=_refusal_faults("an endpoint with no guard"),
     compiler=True,
-    **_OF_AN_ENDPOINT,
+    edition=2,
+    capability=capabilities.ENDPOINT,
 )
 def guarded(trial: Trial) -> Outcome:
     """An endpoint compiles only with one of `requires:`, `shield:`, `compliance:` and `public: true`."""

@@ -53,6 +53,7 @@ class HttpRequestEntry(Strict):
     query: list[str] = []
     headers: Annotated[dict[str, str], AfterValidator(_headers)] = {}
     grants: list[str] = []
+    then_replay: bool = False
 
 
 class EndpointEntry(Strict):
@@ -76,4 +77,9 @@ def endpoint_faults(case: Case) -> Iterator[tuple[str, str]]:
 def needed_by_endpoint(case: Case) -> tuple[str, ...]:
     if case.endpoint is None:
         return ()
-    return (capabilities.ENDPOINT, *capabilities.of_node(tree.Program(()), declared_with(case.endpoint.fields)))
+    needs = [capabilities.ENDPOINT]
+    if declared_with(case.endpoint.fields).cors:
+        needs.append(tree.Cors.CONSTRUCT.capability)
+    if case.endpoint.request.then_replay:
+        needs.append(capabilities.REPLAY)
+    return tuple(needs)

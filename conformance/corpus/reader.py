@@ -67,8 +67,10 @@ def parse_case(text: str, case_id: str, place: str | None = None) -> Case:
     if own and own.capability and own.capability not in case.needs:
         case = replace(case, needs=(*case.needs, own.capability))
     if case.edition > FIRST_EDITION and not case.plain:
-        needs = (*case.needs, *capabilities.needed(parse(case.source)), *needed_by_endpoint(case))
+        needs = (*case.needs, *capabilities.needed(parse(case.source)))
         case = replace(case, needs=tuple(dict.fromkeys(needs)))
+    if case.endpoint:
+        case = replace(case, needs=tuple(dict.fromkeys((*case.needs, *needed_by_endpoint(case)))))
     return case
 
 

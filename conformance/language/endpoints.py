@@ -34,17 +34,3 @@ def setting(endpoint: tree.Endpoint, name: str) -> str:
 def timeout_seconds(endpoint: tree.Endpoint) -> float | None:
     duration = re.fullmatch(r"([0-9]{1,9})(ms|s|m|h|d)", setting(endpoint, "timeout"))
     return int(duration[1]) * _SECONDS_IN[duration[2]] if duration else None
-
-
-def is_recorded(endpoint: tree.Endpoint, method: str) -> bool:
-    """Whether its requests are kept for replay. By default those of POST and PUT are."""
-    declared = setting(endpoint, "replay")
-    return declared == "true" if declared else method in ("POST", "PUT")
-
-
-def allows_origin(policy: tree.Cors, origin: str) -> bool:
-    """A `*` stands for any origin, or after the scheme for one label of the host."""
-    for allowed in policy.allow_origins:
-        if allowed == "*" or re.fullmatch(re.escape(allowed).replace(r"\*", r"[^./]+"), origin):
-            return True
-    return False

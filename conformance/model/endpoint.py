@@ -15,6 +15,8 @@ class HttpRequest:
     """One that is empty is left out, even if it is usually sent."""
     grants: tuple[str, ...] = ()
     """The capabilities in the client's bearer token. With none, it has no token."""
+    then_replay: bool = False
+    """Whether the client asks afterwards for the runtime's record of the request."""
 
 
 @dataclass(frozen=True)
@@ -46,5 +48,5 @@ class Exchange:
     """`accept-query` and those that start with `access-control-`, by their names in lower case."""
     preflight: dict[str, str] | None = None
     """The same of the answer to the OPTIONS request that a browser sends first. None if there was no `Origin`."""
-    recorded: bool = False
-    """Whether the runtime then had a record of the request to replay."""
+    recorded: bool | None = None
+    """Whether the runtime then had a record of the request to replay. None if it was not asked."""

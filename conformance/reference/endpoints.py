@@ -2,12 +2,12 @@
 
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from conformance.language import tree
-from conformance.language.endpoints import allows_origin, is_recorded, timeout_seconds
+from conformance.language.endpoints import setting, timeout_seconds
 from conformance.reference.dispatcher import JSON_TYPES
 from conformance.reference.messages import Refusal, Reply, Request, Stream
 from conformance.reference.ports import Failure, Json, Ports, ToolRequest
@@ -97,7 +97,9 @@ class Endpoints:
 
     def cors_headers(self, route: Route, origin: str) -> dict[str, str]:
         policy = route.program.find(tree.Cors, route.endpoint.cors or "")
-        if policy is None or not allows_origin(policy, origin):
+        scheme, _, host = origin.partition("://")
+        as_a_wildcard = f"{scheme}://*.{host.partition('.')[2]}"
+        if policy is None or {"*", origin, as_a_wildcard}.isdisjoint(policy.allow_origins):
             return {}
         headers = {
             "Access-Control-Allow-Origin": origin,
@@ -116,7 +118,8 @@ class Endpoints:
         return replace(ports, model=limited, tools=limited)
 
     def record(self, endpoint: tree.Endpoint, trace: str, arguments: Json) -> None:
-        if is_recorded(endpoint, endpoint.method or ""):
+        by_default = "true" if endpoint.method in ("POST", "PUT") else "false"
+        if (setting(endpoint, "replay") or by_default) == "true":
             self._keep(self.records, trace, {"endpoint": endpoint.name, "request": arguments})
 
     def replay(self, trace: str) -> Json:
@@ -137,7 +140,7 @@ class Endpoints:
         written: list[bytes] = []
         self._keep(self.replies, key, lambda write: write(b"".join(written)))
 
-        def copying(write: Any) -> None:
+        def copying(write: Callable[[bytes], None]) -> None:
             def copy(data: bytes) -> None:
                 written.append(data)
                 write(data)

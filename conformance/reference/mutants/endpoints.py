@@ -1,6 +1,7 @@
 """Faults in what an endpoint does round its flow."""
 
 from collections.abc import Iterator
+from typing import Any
 from urllib.parse import quote
 
 from conformance.language import tree
@@ -72,7 +73,15 @@ class PathLeftEncoded(Endpoints):
         return {name: quote(text, safe="") for name, text in route.arguments.items()}
 
 
-@mutant("query-unchecked", "manual.endpoint_types", fragment=False)
+@mutant("body-unchecked", "manual.endpoint_body", fragment=False)
+class BodyUnchecked(Endpoints):
+    """Any JSON object is taken to fit the type of `body:`."""
+
+    def fits(self, value: Any, declared: tree.Type, program: tree.Program) -> bool:
+        return isinstance(value, dict) or super().fits(value, declared, program)
+
+
+@mutant("query-unchecked", "manual.endpoint_query", fragment=False)
 class QueryUnchecked(Endpoints):
     """The types of `query:` are not looked at."""
 
