@@ -31,7 +31,7 @@ def asked(prompt, **fields):
 
 
 def verdicts(clause, case, *runs):
-    trial = Trial(case, Compilation("accepted"), observations=runs)
+    trial = Trial(case, Compilation("accepted"), observations=runs, edition=case.edition)
     return statuses(judge(trial, [run.mode for run in runs]), clause)
 
 
