@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Annotated, Final, Literal, Self
 
-from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
+from pydantic import AfterValidator, Field, JsonValue, ValidationInfo, field_validator, model_validator
 
 from conformance import shipped
 from conformance.files import Strict, parse_toml, read_text
@@ -61,6 +61,23 @@ class Fields(Strict):
         return self
 
 
+def _has_a_place_for_the_text(template: str) -> str:
+    if "{text}" not in template:
+        raise ValueError("has no {text}. Put it where the tool's name or the answer goes")
+    return template
+
+
+Wording = Annotated[str, AfterValidator(_has_a_place_for_the_text)]
+
+
+class Replies(Strict):
+    """How a model has to word each move for this runtime's agents. No page says, so there is no default."""
+
+    act: Wording | None = None
+    answer: Wording | None = None
+    accept: str | None = None
+
+
 class Releases(Strict):
     oldest: Release | None = None
     newest: Release | None = None
@@ -83,6 +100,7 @@ class Manifest(Strict):
     env: dict[str, str] = {}
     limits: Limits = Limits()
     fields: Fields = Fields()
+    replies: Replies = Replies()
     releases: Releases = Releases()
     options: dict[str, JsonValue] = {}
     """Settings for the adapter, which we pass on unread."""

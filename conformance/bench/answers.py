@@ -1,5 +1,6 @@
 """What each spy makes of a request: the call that it records, and the answer that it gives."""
 
+import re
 from dataclasses import replace
 from functools import partial
 from urllib.parse import unquote
@@ -11,7 +12,7 @@ from conformance.bench.recording import Recording
 from conformance.bench.spy_server import Request, Response
 from conformance.clauses.comparison import names
 from conformance.clauses.order import site_of
-from conformance.delivery import Answer, delivered
+from conformance.delivery import NDJSON, STREAM, Answer, delivered
 from conformance.delivery.frames import characters
 from conformance.model.case import Script
 from conformance.model.editions import FIRST_EDITION
@@ -79,12 +80,14 @@ def _model_call(request: ModelRequest, recording: Recording) -> Call:
     shown = []
     for markers in (*facts.personas.values(), *facts.anchors.values()):
         shown += [marker for marker in markers if marker not in shown and names(request.system, marker)]
+    is_kept_whole = recording.case.system_prompts
     return Call(
         "model",
         body=ask.text,
         surroundings=ask.surroundings,
         history=history,
-        system=request.system if recording.case.system_prompts or recording.case.expect else "",
+        system=request.system if is_kept_whole or recording.case.expect else "",
+        sampling=request.sampling if is_kept_whole else {},
         markers=tuple(shown),
         offered=request.offered,
     )
@@ -121,10 +124,25 @@ def tool_answer(script: Script, rpc: mcp_wire.Rpc | None) -> Answer:
         return Answer(text, status=script.fail)
     if rpc:
         return mcp_wire.answer_call(rpc, script)
+    if script.stream:
+        return _in_chunks(script)
     if script.fault == "cut":
         return Answer(text, cut=True)
     # A plain tool's answer has no framing to spoil.
     return Answer(text, status=500 if script.fault else 200)
+
+
+def _in_chunks(script: Script) -> Answer:
+    chunks = (script.reply or "",) if script.tokens is None else script.tokens
+    is_cut = script.fault == "cut"
+    if script.stream == "ndjson":
+        return Answer(tuple(f"{chunk}\n" for chunk in chunks), NDJSON, framing="chunks", cut=is_cut)
+    return Answer(tuple(map(_event_of_lines, chunks)), STREAM, framing="chunks", cut=is_cut)
+
+
+def _event_of_lines(chunk: str) -> str:
+    lines = re.split(r"\r\n|\r|\n", chunk)
+    return "".join(f"data: {line}\n" for line in lines) + "\n"
 
 
 def answer_trap(http: Request, recording: Recording) -> Response:

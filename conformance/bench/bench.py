@@ -13,7 +13,7 @@ from conformance.bench.histories import HistoryPlayer
 from conformance.bench.player import Player
 from conformance.bench.runtime import Runtime
 from conformance.bench.stores import Stores
-from conformance.bench.variants import renamed, twin_of
+from conformance.bench.variants import renamed, twin_of, unworded_moves
 from conformance.clauses import judge, mode_to_repeat, own_clause
 from conformance.model.case import Case
 from conformance.model.editions import FIRST_EDITION
@@ -161,6 +161,8 @@ class Bench:
     def _gap(self, case: Case, mode: str) -> Gap | None:
         if missing := [need for need in case.needs if need not in self.manifest.capabilities]:
             return Gap("unsupported", f"the runner does not declare the capability {missing[0]}")
+        if moves := unworded_moves(case, self.manifest.replies):
+            return Gap("unsupported", f"the runner does not say how to word the move {moves[0]}, under [replies]")
         if mode != COMPILE and mode not in self.manifest.modes:
             return Gap("unsupported", "the runner does not declare this mode")
         if mode != COMPILE and not _can_run(MODES[mode], case):

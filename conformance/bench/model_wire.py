@@ -39,6 +39,7 @@ class ModelRequest:
     """The tools on offer, with their schemas."""
     streamed: bool = False
     wants_usage: bool = False
+    sampling: dict[str, Json] = field(default_factory=dict)
 
     @property
     def answers_a_tool_call(self) -> bool:
@@ -96,7 +97,15 @@ def read_request(body: Json) -> ModelRequest:
         offered={str(function.get("name")): function.get("parameters") for function in functions},
         streamed=bool(body.get("stream")),
         wants_usage=isinstance(options, dict) and bool(options.get("include_usage")),
+        sampling=_sampling(body),
     )
+
+
+def _sampling(body: dict[str, Json]) -> dict[str, Json]:
+    """By the names that a `context` gives them. OpenAI has two for the limit."""
+    limit = body.get("max_completion_tokens", body.get("max_tokens"))
+    given = {"temperature": body.get("temperature"), "max_tokens": limit}
+    return {name: value for name, value in given.items() if value is not None}
 
 
 def _text(message: dict[str, Json]) -> str:

@@ -8,6 +8,7 @@ from conformance.bench.recording import Recording
 from conformance.bench.redaction import steady
 from conformance.bench.runtime import Runtime
 from conformance.bench.stores import Stores
+from conformance.bench.variants import worded
 from conformance.model.case import Case
 from conformance.model.modes import MODES
 from conformance.model.observation import Compilation, Observation, Reply, Token
@@ -60,6 +61,7 @@ class Player:
     def record(self, case: Case, *, streamed: bool) -> Recording:
         """Have the spies play the case's world from its start."""
         patience = self.manifest.limits.barrier_seconds
+        case = worded(case, self.manifest.replies)
         self.runtime.spies.recording = Recording(case, streamed=streamed, patience=patience, edition=self.edition)
         return self.runtime.spies.recording
 

@@ -16,6 +16,8 @@ T = TypeVar("T")
 _VOLATILE = {
     "<time>": re.compile(r"\b[12]\d{12}\b|\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?"),
     "<id>": re.compile(r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"),
+    # Rust's Tokio numbers its tasks, and names the one that has panicked.
+    "<task>": re.compile(r"(?<=\btask )\d+(?= panicked)"),
 }
 
 

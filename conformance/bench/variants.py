@@ -3,7 +3,8 @@
 import re
 from dataclasses import replace
 
-from conformance.model.case import Case, Table
+from conformance.adapters.manifest import Replies
+from conformance.model.case import Case, Script, Table
 from conformance.model.values import Json
 
 
@@ -19,6 +20,24 @@ def twin_of(case: Case) -> Case | None:
         edited = replace(edited, model=twin.model)
     tables = {name: replace(table, rows=twin.rows.get(name, table.rows)) for name, table in case.tables.items()}
     return replace(edited, tables=tables)
+
+
+def unworded_moves(case: Case, replies: Replies) -> list[str]:
+    """The moves of the case's model for which the runner has no words."""
+    scripts = [*case.model, *((case.twin and case.twin.model) or ())]
+    return [script.move for script in scripts if script.move and getattr(replies, script.move) is None]
+
+
+def worded(case: Case, replies: Replies) -> Case:
+    """The case with each move of the model in the words that the runtime's agents understand."""
+
+    def spoken(script: Script) -> Script:
+        template = getattr(replies, script.move) if script.move else None
+        if template is None:
+            return script
+        return replace(script, reply=template.replace("{text}", script.reply or ""), move=None)
+
+    return replace(case, model=tuple(map(spoken, case.model)))
 
 
 def renamed(case: Case, confidence: str) -> Case:

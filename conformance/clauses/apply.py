@@ -65,6 +65,15 @@ def _offers(run: ModeRun) -> list[Offer]:
     return offers
 
 
+def _offered_in_some_call(run: ModeRun) -> Outcome:
+    """Beside requests that the runtime words itself, we cannot tell which one is the step's."""
+    on_offer = {name for call in run.model_calls for name in call.offered}
+    for site in _applying_sites(run.facts):
+        if site.certain and not on_offer & {site.applies, run.facts.tools[site.applies].slug}:
+            return Violation("not-offered", expected=site.applies, actual=show(sorted(on_offer)))
+    return HELD
+
+
 @clause(
     "apply.offered",
     "must",
@@ -84,6 +93,8 @@ def offered(run: ModeRun) -> Outcome:
     due = any(site.certain for site in _applying_sites(run.facts))
     if due and ran_to_the_end(run) and not run.model_calls:
         return Violation("model-not-asked", expected="a model call", actual="no model call")
+    if due and ran_to_the_end(run) and any(site.own_words for site in run.facts.sites):
+        return _offered_in_some_call(run)
     if run.is_own_case:
         return Violation("model-not-asked", expected="a model call with the ask", actual="none")
     return NOT_APPLICABLE

@@ -59,7 +59,8 @@ def capability(run: ModeRun) -> Outcome:
     return _alike(run)
 
 
-GATED_CLAUSES: Final = tuple(name for name, declared in DECLARED.items() if declared.capability)
+GATED_CLAUSES: Final = ("mode.halt", "mode.budget", "mode.resource", "mode.capability")
+"""Not every clause with a capability: the others leave the comparing of modes to `mode.effects` and its kin."""
 
 
 def has_gated_clause(facts: Facts) -> bool:

@@ -8,7 +8,7 @@ from conformance.clauses.declaration import DISPATCH_LAW, clause, golden_clause
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Outcome, Violation, worst
 from conformance.clauses.structural import MODEL_CALLED, without_model
-from conformance.model.facts import Facts
+from conformance.model.facts import Facts, ToolFacts
 from conformance.model.observation import Call
 from conformance.model.scripts import request_text, scripts_of
 
@@ -71,6 +71,36 @@ golden_clause(
     "Scalar arguments arrive in one JSON object, each with its declared JSON type.",
     pins=("tools",),
 )
+
+
+_PYTHON_TYPES: Final = {"String": (str,), "Int": (int,), "Float": (int, float), "Bool": (bool,), "List": (list,)}
+
+
+def _has_declared_types(call: Call, tool: ToolFacts) -> Outcome:
+    arguments = call.body if isinstance(call.body, dict) else {}
+    for name, declared in tool.types.items():
+        if declared in _PYTHON_TYPES and type(arguments.get(name)) not in _PYTHON_TYPES[declared]:
+            return Violation("mistyped", expected=show(tool.types), actual=show(call.body))
+    return HELD
+
+
+@clause(
+    "use.anywhere",
+    "must",
+    DISPATCH_LAW,
+    kinds={"mistyped": "an argument is missing or has another type"},
+    applies=OWN_CASES,
+    edition=2,
+)
+def anywhere(run: ModeRun) -> Outcome:
+    """A call that is sent from a handler, a sub-flow or any other block has its declared JSON types.
+
+    No law says that such a block runs, so a call that is never sent is no fault here. Each case gives every parameter.
+    """
+    tools = {tool.slug: tool for tool in run.facts.tools.values() if tool.types}
+    return worst(*(_has_declared_types(call, tools[call.name]) for call in run.tool_calls if call.name in tools))
+
+
 golden_clause("use.lists", "must", DISPATCH_LAW, "A list arrives as an array of exactly its items.", pins=("tools",))
 golden_clause(
     "use.references",

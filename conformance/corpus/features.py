@@ -121,6 +121,8 @@ def literal_texts(statement: tree.Statement) -> Iterator[str]:
 
 def _traits(program: tree.Program, statement: tree.Statement) -> Iterator[str]:
     match statement:
+        case tree.StreamArm(name="on_error"):
+            yield "arm:on_error"
         case tree.Step(apply=str(name)):
             yield "apply"
             tool = program.find(tree.Tool, name)

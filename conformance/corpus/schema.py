@@ -10,7 +10,7 @@ from conformance.corpus.endpoint import EndpointEntry
 from conformance.delivery import DELIVERIES
 from conformance.files import Strict
 from conformance.language.capabilities import CAPABILITIES
-from conformance.model.case import ModelFault, ToolFault
+from conformance.model.case import ModelFault, Move, ToolFault, ToolStream
 from conformance.model.columns import column
 from conformance.model.editions import FIRST_EDITION, NEWEST_EDITION
 from conformance.model.errors import suggest
@@ -78,6 +78,15 @@ class ModelEntry(ScriptEntry):
     fault: ModelFault | None = None
     at: Annotated[int, Field(ge=0)] | None = None
     call: Row | None = None
+    move: Move | None = None
+
+    @model_validator(mode="after")
+    def _move_has_its_text(self) -> Self:
+        if self.move and (self.tokens is not None or self.call is not None or self.fail):
+            raise ValueError("has a move, which goes with none of tokens, call and fail. Keep one")
+        if self.move in ("act", "answer") and self.reply is None:
+            raise ValueError(f'has the move "{self.move}" and no reply. Give the tool\'s name or the answer as reply')
+        return self
 
     @model_validator(mode="after")
     def _status_comes_first(self) -> Self:
@@ -89,6 +98,16 @@ class ModelEntry(ScriptEntry):
 class ToolEntry(ScriptEntry):
     tool: str = ""
     fault: ToolFault | None = None
+    stream: ToolStream | None = None
+
+    @model_validator(mode="after")
+    def _chunks_fit_the_stream(self) -> Self:
+        if self.stream and (self.fail or self.fault not in (None, "cut")):
+            raise ValueError('has a stream, which can fail only with fault = "cut". Keep one')
+        chunks = self.tokens or [self.reply or ""]
+        if self.stream == "ndjson" and any("\n" in chunk or "\r" in chunk for chunk in chunks):
+            raise ValueError('has a line break in a chunk, but each is one line. Remove it, or use stream = "sse"')
+        return self
 
 
 class TableEntry(Strict):

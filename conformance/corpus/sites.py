@@ -14,7 +14,7 @@ from conformance.corpus.features import DISPATCHED
 from conformance.language import scope, tree
 from conformance.model.facts import Site
 
-_MAY_SKIP_A_CALL: Final = ("budget", "cache", "subflow>hibernate", "agent:hibernates", "listen")
+_MAY_SKIP_A_CALL: Final = ("budget", "cache", "lease", "subflow>hibernate", "agent:hibernates", "listen")
 _MAY_ASK_IN_OWN_WORDS: Final = ("shield:judges", "compute:bodiless")
 
 

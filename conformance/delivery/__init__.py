@@ -5,13 +5,14 @@ An answer goes through three stages, and each delivery changes it at one of them
 """
 
 from conformance.delivery import events, frames, writes
-from conformance.delivery.answer import HOLD, JSON, STREAM, Answer, Part, json_answer
+from conformance.delivery.answer import HOLD, JSON, NDJSON, STREAM, Answer, Part, json_answer
 from conformance.delivery.declaration import DELIVERIES, Delivery, delivered
 
 __all__ = [
     "DELIVERIES",
     "HOLD",
     "JSON",
+    "NDJSON",
     "STREAM",
     "Answer",
     "Delivery",

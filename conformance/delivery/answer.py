@@ -10,6 +10,7 @@ from conformance.model.values import Json
 
 JSON: Final = "application/json"
 STREAM: Final = "text/event-stream"
+NDJSON: Final = "application/x-ndjson"
 TEXT: Final = "text/plain; charset=utf-8"
 
 

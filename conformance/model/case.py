@@ -21,6 +21,11 @@ Fault = Literal[ModelFault, ToolFault]
 WORDED_FAULTS: Final[tuple[ToolFault, ...]] = ("error", "is-error")
 """Those that carry the script's reply as their cause. The others leave a runtime nothing to quote."""
 
+Move = Literal["act", "answer", "accept"]
+"""What the model tells an agent: to call a tool, that this is the answer, or that a draft will do."""
+ToolStream = Literal["sse", "ndjson"]
+"""How a plain tool sends its reply in chunks: an event for each, or a line."""
+
 
 @dataclass(frozen=True)
 class Script:
@@ -31,7 +36,7 @@ class Script:
     """The slug that this is for; empty for any tool, and for the model."""
     reply: str | None = None
     tokens: tuple[str, ...] | None = None
-    """The reply in pieces: the tokens of the model's stream, or the text blocks of an MCP result."""
+    """The reply in pieces: the tokens of the model's stream, a tool's chunks, or the text blocks of an MCP result."""
     fail: int | None = None
     """An HTTP status, sent with `reply` as its body."""
     fault: Fault | None = None
@@ -46,6 +51,9 @@ class Script:
     """It answers only this many of a run's requests. The later ones go to the next script that matches."""
     at: int | None = None
     """After how many of the model's tokens the hold and the fault come."""
+    move: Move | None = None
+    """The runner says how to word it. `reply` is then the tool's name, or the answer."""
+    stream: ToolStream | None = None
 
     @property
     def fails(self) -> bool:

@@ -1,22 +1,22 @@
 """The model and the tools, over HTTP."""
 
+import copy
 import http.client
 import json
-import re
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from itertools import takewhile
+from itertools import chain, takewhile
 from urllib.parse import quote, urlsplit
 
 from conformance.language import tree
-from conformance.reference.ports import Failure, Json, ToolRequest, resource_address, variable
+from conformance.reference.durations import seconds
+from conformance.reference.ports import Failure, Json, Model, ToolRequest, resource_address, variable
 from conformance.reference.responses import Response, ResponseReader
 from conformance.reference.values import dump, load
 
 MODEL_TIMEOUT = 120.0
 TOOL_TIMEOUT = 30.0
-_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "": 1}
 
 
 @contextmanager
@@ -51,6 +51,12 @@ class HttpModel(ResponseReader):
     def __init__(self, backend: str, environ: Mapping[str, str]) -> None:
         self.backend = backend
         self.environ = environ
+        self.sampling: Json = {}
+
+    def tuned(self, sampling: Json) -> Model:
+        model = copy.copy(self)
+        model.sampling = sampling
+        return model
 
     def reply(self, messages: Sequence[Json], tools: Sequence[Json]) -> Iterator[str | ToolRequest]:
         if self.backend == "stub":
@@ -65,7 +71,7 @@ class HttpModel(ResponseReader):
             yield from self.read(response)
 
     def body(self, messages: Sequence[Json], tools: Sequence[Json]) -> Json:
-        body = {"model": "llama3.1:8b", "messages": messages, "max_tokens": 4096, "stream": True}
+        body = {"model": "llama3.1:8b", "messages": messages, "max_tokens": 4096, "stream": True, **self.sampling}
         return {**body, "tools": tools} if tools else body
 
     def read(self, response: http.client.HTTPResponse) -> Iterator[str | ToolRequest]:
@@ -121,6 +127,21 @@ class HttpTools(ResponseReader):
             return self.mcp_call(tool, arguments)
         return self.send(tool, arguments)
 
+    def chunks(self, tool: tree.Tool, arguments: Json) -> Iterator[str]:
+        """One for each event or each line of NDJSON. Any other answer is one chunk."""
+        if tool.provider == "mcp":
+            yield self.call(tool, arguments)
+            return
+        headers = {"X-Axon-Tool": quote(tool.name)}
+        with post(f"tool '{tool.name}'", self.url(tool), arguments, headers, self.timeout(tool)) as response:
+            if self.is_stream(response):
+                yield from self.events(response)
+            elif response.headers.get_content_type() == "application/x-ndjson":
+                # The last line need not be ended.
+                yield from filter(None, self.lines(chain(self.texts(response), "\n")))
+            else:
+                yield "".join(self.texts(response))
+
     def mcp_call(self, tool: tree.Tool, arguments: Json) -> str:
         return self.mcp_result(tool, self.send(tool, self.mcp_request(tool, arguments)))
 
@@ -145,8 +166,8 @@ class HttpTools(ResponseReader):
         return f"{base.rstrip('/')}/{quote((tool.runtime or tool.name).lstrip('/'))}"
 
     def timeout(self, tool: tree.Tool) -> float:
-        match = re.fullmatch(r"([0-9]{1,4}(?:\.[0-9]+)?|[0-9]+(?=ms))(ms|s|m|h|d|)", tool.timeout or "")
-        return min(float(match[1]) * _SECONDS[match[2]], 86400) if match else TOOL_TIMEOUT
+        declared = seconds(tool.timeout)
+        return TOOL_TIMEOUT if declared is None else min(declared, 86400)
 
     def mcp_request(self, tool: tree.Tool, arguments: Json) -> Json:
         parameters = {"name": tool.name, "arguments": arguments}

@@ -1,16 +1,19 @@
-"""A `step`: the only place that calls the model."""
+"""Putting a step to the model. The other cognitive constructs word steps of their own, so every call is made here."""
 
 import re
 from collections.abc import Callable, Sequence
+from datetime import datetime
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from conformance.language import tree
 from conformance.reference.context import Context, Event, Frame
 from conformance.reference.dispatcher import Dispatcher
 from conformance.reference.evaluator import Evaluator
-from conformance.reference.ports import Failure, Json, ToolRequest
+from conformance.reference.ports import Failure, Json, Model, ToolRequest, TunableModel
 from conformance.reference.values import structure
 
 RETRIES = 2
+CONTEXT_WINDOW = 131_072
 _CITATION = re.compile(r"\[[0-9]+\]|\([^()]+[, ][0-9]{4}\)|doi:|https?://", re.IGNORECASE)
 
 Sink = Callable[[str | ToolRequest], None]
@@ -23,6 +26,8 @@ class Cognition:
         self.dispatcher = dispatcher
 
     def answer(self, step: tree.Step, frame: Frame) -> str:
+        if (step.requires_context or 0) > CONTEXT_WINDOW:
+            raise Failure(f"no model has a context of {step.requires_context} tokens")
         prompt = self.prompt(step, frame)
         if self.checked_anchors():
             text = self.checked(step, prompt, frame)
@@ -62,13 +67,27 @@ class Cognition:
 
     def turn(self, messages: list[Json], offered: list[Json], sink: Sink) -> tuple[str, list[ToolRequest]]:
         tokens, requests = [], []
-        for piece in self.context.ports.model.reply(messages, offered):
+        for piece in self.model().reply(messages, offered):
             if isinstance(piece, ToolRequest):
                 requests.append(piece)
             elif piece:
                 tokens.append(piece)
                 sink(piece)
         return "".join(tokens), requests
+
+    def model(self) -> Model:
+        model, bound = self.context.ports.model, self.bound_context()
+        if bound and isinstance(model, TunableModel):
+            return model.tuned(self.sampling(bound))
+        return model
+
+    def sampling(self, bound: tree.Context) -> Json:
+        sampling: Json = {}
+        if bound.temperature is not None:
+            sampling["temperature"] = float(bound.temperature.text)
+        if bound.max_tokens is not None:
+            sampling["max_tokens"] = bound.max_tokens
+        return sampling
 
     def invoke(self, step: tree.Step, request: ToolRequest) -> str:
         if request.name != step.apply:
@@ -100,27 +119,67 @@ class Cognition:
 
     def system_prompt(self, step: tree.Step, frame: Frame) -> str:
         lines = [f"You are carrying out the AXON flow {self.context.flow.name}."]
-        for persona in dict.fromkeys((self.persona(), self.context.program.find(tree.Persona, step.persona))):
-            if persona:
-                lines += [f"Persona {persona.name}", *map(_describe, persona.settings)]
+        persona = self.own_persona(step.persona) if step.persona else self.persona()
+        if persona:
+            lines += [f"Persona {persona.name}", *map(_describe, persona.settings)]
         for anchor in self.anchors():
             lines += [f"Anchor {anchor.name}", *map(_describe, anchor.settings)]
+        if bound := self.bound_context():
+            lines += self.context_lines(bound)
+        if zone := self.zone(step):
+            lines.append(f"Now: {self.local_time(zone).isoformat(timespec='seconds')} in {zone}")
         if step.given is not None:
-            lines.append(f"Given: {self.evaluator.atom(step.given, frame.scope)}")
+            lines.append(self.given_line(step.given, frame))
         return "\n".join(lines)
+
+    def given_line(self, given: tree.Atom, frame: Frame) -> str:
+        return f"Given: {self.evaluator.atom(given, frame.scope)}"
+
+    def bindings(self) -> list[tree.Run | tree.RunFlow]:
+        """The `run` statements that bind this flow, the one that called it first."""
+        declared = [run for run in self.context.program.all(tree.Run) if run.flow == self.context.flow.name]
+        return [self.context.called_by, *declared] if self.context.called_by else [*declared]
+
+    def bound_context(self) -> tree.Context | None:
+        names = (run.context for run in self.bindings() if run.context)
+        return self.context.program.find(tree.Context, next(names, None))
+
+    def context_lines(self, bound: tree.Context) -> list[str]:
+        return [f"Context {bound.name}", *map(_describe, bound.settings)]
+
+    def zone(self, step: tree.Step) -> str | None:
+        bound = self.bound_context()
+        return step.now or (bound.now if bound else None)
+
+    def local_time(self, zone: str) -> datetime:
+        try:
+            return self.context.started.astimezone(ZoneInfo(zone))
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise Failure(f"the time zone '{zone}' is unknown") from None
+
+    def own_persona(self, name: str) -> tree.Persona | None:
+        return self.context.program.find(tree.Persona, name) or self.persona()
 
     def persona(self) -> tree.Persona | None:
         program = self.context.program
-        for run in program.all(tree.Run):
-            if run.flow == self.context.flow.name and run.persona:
+        for run in self.bindings():
+            if run.persona:
                 return program.find(tree.Persona, run.persona)
         return next(iter(program.all(tree.Persona)), None)
 
     def anchors(self) -> Sequence[tree.Anchor]:
-        return self.context.program.all(tree.Anchor)
+        return self.anchors_in_force()
+
+    def anchors_in_force(self) -> Sequence[tree.Anchor]:
+        return self.subflow_anchors() if self.context.called_by else self.context.program.all(tree.Anchor)
+
+    def subflow_anchors(self) -> Sequence[tree.Anchor]:
+        """Only those that a `run` of its own binds."""
+        bound = {name for run in self.bindings() for name in run.anchors}
+        return [anchor for anchor in self.context.program.all(tree.Anchor) if anchor.name in bound]
 
     def checked_anchors(self) -> list[str]:
-        return [anchor.name for anchor in self.context.program.all(tree.Anchor) if anchor.name == "RequiresCitation"]
+        return [anchor.name for anchor in self.anchors_in_force() if anchor.name == "RequiresCitation"]
 
     def breached(self, text: str) -> list[str]:
         return [] if _CITATION.search(text) else self.checked_anchors()

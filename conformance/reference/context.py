@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from conformance.language import tree
 from conformance.reference.ledger import Ledger
@@ -32,6 +33,10 @@ class Context:
     capabilities: frozenset[str] = frozenset()
     ledger: Ledger = field(default_factory=Ledger)
     emit: Callable[[Event], None] = lambda event: None
+    started: datetime = field(default_factory=lambda: datetime.now(UTC))
+    """The one instant that a run tells the model of."""
+    called_by: tree.RunFlow | None = None
+    """Set for a sub-flow. It has the persona, context and anchors that the call binds."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,18 @@ class Entry:
 
     name: str
     result: str
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """One run of a `handle`."""
+
+    node: tree.Handle
+    frame: "Frame"
+    """That of the `handle`, whose names its clauses see."""
+    outer: tuple["Region", ...]
+    block: Callable[[tree.Block, "Frame"], str]
+    """Runs a clause in the flow that holds it, whichever flow performs."""
 
 
 @dataclass
@@ -53,6 +70,10 @@ class Frame:
     breaches: list[str] = field(default_factory=list)
     pars: int = 0
     result: str | None = None
+    regions: tuple[Region, ...] = ()
+    """The `handle` blocks around, the nearest last."""
+    running: tuple[str, ...] = ()
+    """The sub-flows and agents that are under way."""
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,15 @@
-"""Calling a tool: typed arguments, the budget, the provider."""
+"""Calling a tool: typed arguments, the cache, the lease, the budget, the provider."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from conformance.language import tree
+from conformance.reference.caches import cache_of
 from conformance.reference.context import Context, Scope
 from conformance.reference.evaluator import Evaluator
-from conformance.reference.ports import Failure, Json
+from conformance.reference.ledger import Exhausted
+from conformance.reference.ports import Failure, Json, StreamingTools
 from conformance.reference.values import as_text, dump, elements, number, structure
 
 JSON_TYPES = {
@@ -87,13 +91,61 @@ class Dispatcher:
         return {"type": JSON_TYPES[declared.name]} if declared.name in JSON_TYPES else {}
 
     def call(self, tool: tree.Tool, arguments: Json) -> str:
-        if tool.provider not in ("http", "mcp", "stub"):
-            reason = f"provider '{tool.provider}' is not supported" if tool.provider else "it has no provider"
-            raise Failure(f"tool '{tool.name}' cannot be dispatched: {reason}")
-        self.spend(tool)
+        """A call that a budget sheds has an empty answer."""
+        try:
+            if cache := self.cache(tool):
+                return self.cached(cache, tool, arguments)
+            return self.send(tool, arguments)
+        except Exhausted as refusal:
+            self.shed(refusal)
+            return ""
+
+    def chunks(self, tool: tree.Tool, arguments: Json) -> Iterator[str]:
+        tools = self.context.ports.tools
+        if tool.provider == "stub" or not isinstance(tools, StreamingTools):
+            yield self.call(tool, arguments)
+            return
+        try:
+            self.admit(tool)
+        except Exhausted as refusal:
+            self.shed(refusal)
+            return
+        yield from tools.chunks(tool, arguments)
+
+    def shed(self, refusal: Exhausted) -> None:
+        """There is no later time to which `defer` could put a request off, so it aborts as `block` does."""
+        if refusal.policy != "shed":
+            raise refusal
+
+    def cache(self, tool: tree.Tool) -> tree.Cache | None:
+        return cache_of(self.context.program, tool)
+
+    def cached(self, cache: tree.Cache, tool: tree.Tool, arguments: Json) -> str:
+        key = self.cache_key(cache, tool, arguments)
+        return self.context.ledger.caches.answer(cache, key, partial(self.send, tool, arguments))
+
+    def cache_key(self, cache: tree.Cache, tool: tree.Tool, arguments: Json) -> str:
+        names = cache.key or sorted(arguments)
+        return dump([tool.name, {name: arguments.get(name) for name in names}])
+
+    def invalidate(self, channel: str) -> None:
+        for cache in self.context.program.all(tree.Cache):
+            if channel in cache.invalidate_on:
+                self.context.ledger.caches.flush(cache)
+
+    def send(self, tool: tree.Tool, arguments: Json) -> str:
+        self.admit(tool)
         if tool.provider == "stub":
             return f"[stub] {tool.name}({dump(arguments)})"
         return self.context.ports.tools.call(tool, arguments)
+
+    def admit(self, tool: tree.Tool) -> None:
+        """Every path to a tool's server leads through here."""
+        if tool.provider not in ("http", "mcp", "stub"):
+            reason = f"provider '{tool.provider}' is not supported" if tool.provider else "it has no provider"
+            raise Failure(f"tool '{tool.name}' cannot be dispatched: {reason}")
+        self.context.ledger.check_leases(self.context.program, tool.resource)
+        self.spend(tool)
 
     def spend(self, tool: tree.Tool) -> None:
         self.context.ledger.spend(self.context.program, tool.name)

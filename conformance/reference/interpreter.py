@@ -10,9 +10,15 @@ from conformance.reference.cognition import Cognition
 from conformance.reference.context import Context, Entry, Frame, Outcome
 from conformance.reference.dispatcher import Dispatcher
 from conformance.reference.evaluator import Evaluator
+from conformance.reference.jumps import Abort as Abort
+from conformance.reference.jumps import Broke as Broke
+from conformance.reference.jumps import Continued as Continued
+from conformance.reference.jumps import Exit as Exit
+from conformance.reference.jumps import Returned
 from conformance.reference.navigator import Navigator
 from conformance.reference.ports import Failure
 from conformance.reference.services import ServiceNodes
+from conformance.reference.steering import SteeringNodes
 from conformance.reference.stores import Stores
 
 
@@ -25,34 +31,16 @@ class InterpreterParts:
     stores: type[Stores] = Stores
 
 
-class Exit(Exception):
-    """Leaves the flow from any depth: a `return` or a `hibernate`."""
-
-    def __init__(self, value: str) -> None:
-        self.value = value
-
-
-class Abort(Exception):
-    """A node's failure, already named, on its way out of the flow."""
-
-
-class Broke(Exception):
-    pass
-
-
-class Continued(Exception):
-    pass
-
-
 Ending = str | Exit | Abort
 Branch = Callable[[], Ending]
 
 
-class Interpreter(ServiceNodes):
+class Interpreter(ServiceNodes, SteeringNodes):
     """Runs one checked flow once. A statement of class `Kind` is handled by `on_kind`."""
 
     def __init__(self, context: Context, parts: InterpreterParts) -> None:
         self.context = context
+        self.parts = parts
         self.mode = context.mode
         self.evaluator = parts.evaluator(context)
         self.dispatcher = parts.dispatcher(context, self.evaluator)
@@ -72,6 +60,9 @@ class Interpreter(ServiceNodes):
             result, error = "", str(abort)
         return Outcome(result, error, tuple(frame.entries), tuple(frame.breaches))
 
+    def within(self, context: Context) -> "Interpreter":
+        return type(self)(context, self.parts)
+
     def bind(self, arguments: Mapping[str, str]) -> dict[str, str]:
         return {p.name: arguments[p.name] for p in self.context.flow.parameters if p.name in arguments}
 
@@ -86,6 +77,8 @@ class Interpreter(ServiceNodes):
             output: str = getattr(self, f"on_{type(node).__name__.lower()}")(node, frame)
         except Failure as failure:
             output = self.fail(node, failure, frame)
+        if isinstance(node, tree.Emit):
+            self.dispatcher.invalidate(node.channel)
         self.record(node, output, frame)
         return output
 
@@ -110,7 +103,7 @@ class Interpreter(ServiceNodes):
                 return f"retrieve from '{node.store}'"
             case tree.Mutate() | tree.Purge():
                 return f"{type(node).__name__.lower()} '{node.store}'"
-        return type(node).__name__.lower()
+        return self.steering_label(node) or type(node).__name__.lower()
 
     def record(self, node: tree.Statement, output: str, frame: Frame) -> None:
         if (name := self.entry_name(node)) is not None:
@@ -142,13 +135,13 @@ class Interpreter(ServiceNodes):
             frame.scope[name] = value
         return value
 
-    def on_step(self, node: tree.Step, frame: Frame) -> str:
-        return self.assign(node.name, self.cognition.answer(node, frame), frame)
-
     def on_use(self, node: tree.Use, frame: Frame) -> str:
         tool = self.dispatcher.tool(node.tool)
         answer = self.dispatcher.call(tool, self.dispatcher.arguments(node, tool, frame.scope))
         return self.assign(f"{node.tool}_result", answer, frame)
+
+    def on_usetool(self, node: tree.UseTool, frame: Frame) -> str:
+        return self.on_use(node, frame)
 
     def on_navigate(self, node: tree.Navigate, frame: Frame) -> str:
         return self.assign(node.output, "\n".join(self.navigator.hits(node, frame.scope)), frame)
@@ -203,7 +196,7 @@ class Interpreter(ServiceNodes):
     def on_return(self, node: tree.Return, frame: Frame) -> str:
         value = self.evaluator.atom(node.value, frame.scope)
         self.record(node, value, frame)
-        raise Exit(value)
+        raise Returned(value)
 
     def on_hibernate(self, node: tree.Hibernate, frame: Frame) -> str:
         self.record(node, "", frame)
@@ -222,7 +215,8 @@ class Interpreter(ServiceNodes):
         return output
 
     def fork(self, frame: Frame, place: int) -> Frame:
-        return Frame(dict(frame.scope), list(frame.history), self.branch_key(frame, place))
+        key = self.branch_key(frame, place)
+        return Frame(dict(frame.scope), list(frame.history), key, regions=frame.regions, running=frame.running)
 
     def branch_key(self, frame: Frame, place: int) -> str:
         return f"{frame.branch}.par[{frame.pars}].branch[{place}]".removeprefix(".")

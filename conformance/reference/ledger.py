@@ -1,13 +1,23 @@
-"""What has been spent of a program's budgets."""
+"""What the runs of a deployed program share: what is spent of its budgets, its caches and its leases."""
 
 import threading
 import time
 from collections.abc import Callable
 
 from conformance.language import tree
+from conformance.reference.caches import Caches
+from conformance.reference.durations import seconds
 from conformance.reference.ports import Failure
 
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
+
+
+class Exhausted(Failure):
+    """`policy` is the budget's `on_exhausted`."""
+
+    def __init__(self, message: str, policy: str | None) -> None:
+        super().__init__(message)
+        self.policy = policy
 
 
 class Ledger:
@@ -17,17 +27,31 @@ class Ledger:
         self._clock = clock
         self._calls: dict[str, list[float]] = {}
         self._lock = threading.Lock()
+        self._deployed = clock()
+        self._acquired: dict[str, float] = {}
+        self.caches = Caches(clock)
 
     def spend(self, program: tree.Program, tool: str) -> None:
         """Count one call, unless it would exceed a quota."""
-        quotas = [(b.name, q) for b in program.all(tree.Budget) for q in b.quotas if q.tool == tool]
+        quotas = [(b, q) for b in program.all(tree.Budget) for q in b.quotas if q.tool == tool]
         if not quotas:
             return
         with self._lock:
             now, calls = self._clock(), self._calls.setdefault(tool, [])
-            for name, quota in quotas:
+            for budget, quota in quotas:
                 if sum(now - call < _SECONDS[quota.period] for call in calls) >= quota.limit:
-                    raise Failure(
-                        f"budget '{name}' is exhausted: its quota for '{tool}' is {quota.limit} per {quota.period}"
-                    )
+                    allowed = f"its quota for '{tool}' is {quota.limit} per {quota.period}"
+                    raise Exhausted(f"budget '{budget.name}' is exhausted: {allowed}", budget.on_exhausted)
             calls.append(now)
+
+    def check_leases(self, program: tree.Program, resource: str | None) -> None:
+        for lease in program.all(tree.Lease):
+            if lease.resource == resource and not self.holds(lease):
+                raise Failure(f"lease '{lease.name}' on resource '{resource}' has expired")
+
+    def holds(self, lease: tree.Lease) -> bool:
+        """Whether the lease's resource may be used now. To ask is to use it."""
+        now = self._clock()
+        acquired = self._acquired.setdefault(lease.name, now if lease.acquire == "on_demand" else self._deployed)
+        duration = seconds(lease.duration)
+        return lease.on_expire == "extend" or duration is None or now - acquired <= duration

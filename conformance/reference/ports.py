@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from conformance.language import tree
 
@@ -33,6 +33,18 @@ class Model(Protocol):
 class Tools(Protocol):
     def call(self, tool: tree.Tool, arguments: Json) -> str:
         """The tool's answer, or raise `Failure`."""
+
+
+@runtime_checkable
+class TunableModel(Protocol):
+    def tuned(self, sampling: Json) -> Model:
+        """The same model, asked with this `temperature` or `max_tokens`."""
+
+
+@runtime_checkable
+class StreamingTools(Protocol):
+    def chunks(self, tool: tree.Tool, arguments: Json) -> Iterator[str]:
+        """The tool's answer as it arrives, or raise `Failure`."""
 
 
 class Table(Protocol):

@@ -94,6 +94,7 @@ class Stores:
     def dsn(self, store: tree.Store) -> str:
         environ, connection = self.context.ports.environ, store.connection or ""
         if store.resource:
+            self.context.ledger.check_leases(self.context.program, store.resource)
             return resource_address(self.context.program, store.resource, environ)
         return variable(connection[4:], environ) if connection.startswith("env:") else connection
 

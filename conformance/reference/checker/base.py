@@ -30,11 +30,11 @@ class Rules:
 
     def check(self) -> list[Diagnostic]:
         found = []
-        for declaration in self.program.declarations:
+        for declaration in self.program.all(tree.Declaration):
             found += self.apply(declaration, "declaration")
-            if isinstance(declaration, tree.Flow):
-                self.flow = declaration
-                for statement in self.statements(declaration.body):
+            for block in tree.blocks(declaration):
+                self.flow = _as_flow(declaration, block)
+                for statement in self.statements(block):
                     found += self.apply(statement, "statement")
         return found
 
@@ -42,7 +42,9 @@ class Rules:
         return tree.walk(block)
 
     def apply(self, node: tree.Node, family: str) -> list[Diagnostic]:
-        prefixes = (f"rule_{family}_", f"rule_{type(node).__name__.lower()}_")
+        # `use_tool` is a `use`, and an arm is a step.
+        kinds = [kind.__name__.lower() for kind in type(node).__mro__ if "CONSTRUCT" in vars(kind)]
+        prefixes = tuple(f"rule_{kind}_" for kind in (family, *kinds))
         rules = (getattr(self, name) for name in self._rules if name.startswith(prefixes))
         return [Diagnostic(node.line, message) for rule in rules for message in rule(node)]
 
@@ -52,6 +54,11 @@ class Rules:
             if name == scope.name_bound(node) or name in scope.local_names(node):
                 return None
         return next((parameter.type for parameter in self.flow.parameters if parameter.name == name), None)
+
+
+def _as_flow(declaration: tree.Declaration, block: tree.Block) -> tree.Flow:
+    """The statements of an agent or a daemon are checked as those of a flow of its name."""
+    return declaration if isinstance(declaration, tree.Flow) else tree.Flow(tree.declared_name(declaration), body=block)
 
 
 def repeated(names: Iterable[str]) -> Iterator[str]:

@@ -107,9 +107,7 @@ class CallRules(Rules):
         return declared.name == got.name
 
     def rule_step_applied(self, node: tree.Step) -> Messages:
-        if self.program.find(tree.Flow, node.apply):
-            yield f"`apply:` of flow '{node.apply}' is not supported: only tools can be applied"
-        elif node.apply is not None:
+        if node.apply is not None and not self.program.find(tree.Flow, node.apply):
             yield from self.not_a_tool(node.apply)
 
     def rule_step_w004(self, node: tree.Step) -> Messages:

@@ -43,12 +43,13 @@ class DeclarationRules(Rules):
             yield from self.undefined(tree.Tool, quota.tool)
 
     def rule_budget_policy(self, node: tree.Budget) -> Messages:
-        if node.on_exhausted not in (None, "block"):
-            yield f"`on_exhausted: {node.on_exhausted}` is not supported; use block"
+        if node.on_exhausted not in (None, "block", "defer", "shed"):
+            yield f"`on_exhausted: {node.on_exhausted}` is not supported; use block, defer or shed"
 
-    def rule_run_names(self, node: tree.Run) -> Messages:
+    def rule_run_names(self, node: tree.Run | tree.RunFlow) -> Messages:
         yield from self.undefined(tree.Flow, node.flow)
         yield from self.undefined(tree.Persona, node.persona)
+        yield from self.undefined(tree.Context, node.context)
         for anchor in node.anchors:
             yield from self.undefined(tree.Anchor, anchor)
 

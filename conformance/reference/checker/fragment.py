@@ -5,7 +5,7 @@ from copy import copy
 from typing import Final
 
 from conformance.language import ParseError, Unsupported, parse, tree
-from conformance.reference import services
+from conformance.reference import services, steering
 
 _IMPLEMENTED: Final = frozenset(
     {
@@ -14,6 +14,7 @@ _IMPLEMENTED: Final = frozenset(
         *(tree.Step, tree.Use, tree.Navigate, tree.Persist, tree.Retrieve, tree.Mutate, tree.Purge, tree.Remember),
         *(tree.Recall, tree.Let, tree.If, tree.For, tree.Break, tree.Continue, tree.Return, tree.Par, tree.Hibernate),
         *services.IMPLEMENTED,
+        *steering.IMPLEMENTED,
     }
 )
 
@@ -23,11 +24,9 @@ _UNIMPLEMENTED_PARTS: Final[dict[type[tree.Node], dict[str, str]]] = {
         "identifier": "`identifier` on a type",
         "compliance": "`compliance` on a type",
     },
-    tree.Tool: {"cache": "the field 'cache' of `tool`", "shield": "the field 'shield' of `tool`"},
+    tree.Tool: {"shield": "the field 'shield' of `tool`"},
     tree.Store: {"secret_class": "the field 'class' of `axonstore`"},
     tree.Endpoint: {"shield": "the field 'shield' of `axonendpoint`"},
-    tree.Step: {key: f"the field '{key}' of `step`" for key in ("requires_context", "now", "navigate", "reason")},
-    tree.Run: {"context": "`run ... within`"},
     tree.Retrieve: {
         "aggregate": "the field 'aggregate' of `retrieve`",
         "group_by": "the field 'group_by' of `retrieve`",
@@ -47,7 +46,7 @@ def parse_fragment(source: str) -> tree.Program:
 
 def first_outside(program: tree.Program) -> ParseError | None:
     """Why the program is refused, if any of it lies outside the fragment or is not AXON at all."""
-    for declaration in program.declarations:
+    for declaration in program.all(tree.Declaration):
         for node in tree.contents(declaration):
             for error in _errors(node):
                 return error
@@ -67,6 +66,3 @@ def _errors(node: tree.Node) -> Iterator[ParseError]:
     for attribute, words in _UNIMPLEMENTED_PARTS.get(type(node), {}).items():
         if getattr(node, attribute) not in (None, ()):
             yield Unsupported(node.line, 1, words)
-    for form in node.forms if isinstance(node, tree.Step) else ():
-        if not isinstance(form, tree.Opaque):
-            yield Unsupported(form.line, 1, f"`{form.construct.keyword}` inside a step")

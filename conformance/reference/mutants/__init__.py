@@ -16,6 +16,7 @@ from conformance.reference.mutants import (
     retry,
     services,
     sizes,
+    steering,
     stores,
     streams,
     structural,
@@ -28,7 +29,7 @@ from conformance.reference.mutants.declaration import Mutant
 
 _FAMILIES = (
     *(mode, gated, navigate, structural, failure, par, provenance, use, apply, compiler, values, stores, wire),
-    *(delivery, streams, tool_calls, retry, sizes, requests, endpoints, services),
+    *(delivery, streams, tool_calls, retry, sizes, requests, endpoints, services, steering),
 )
 
 MUTANTS: dict[str, Mutant] = {

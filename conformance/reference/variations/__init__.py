@@ -11,12 +11,13 @@ from conformance.reference.variations import (
     requests,
     sdks,
     services,
+    steering,
 )
 from conformance.reference.variations.declaration import Variation
 
 VARIATIONS: dict[str, Variation] = {
     name: variation
-    for family in (framing, reporting, requests, prompting, sdks, execution, limits, endpoints, services)
+    for family in (framing, reporting, requests, prompting, sdks, execution, limits, endpoints, services, steering)
     for name, variation in declaration.DECLARED.items()
     if variation.handler.__module__ == family.__name__
 }

@@ -64,7 +64,7 @@ class BoundAnchorsOnly(Cognition):
     """An anchor is shown and checked only where `run ... constrained_by` binds it, as anchor.md says."""
 
     def anchors(self) -> Sequence[tree.Anchor]:
-        runs = [run for run in self.context.program.all(tree.Run) if run.flow == self.context.flow.name]
+        runs = self.bindings()
         return [anchor for anchor in super().anchors() if any(anchor.name in run.anchors for run in runs)]
 
     def checked_anchors(self) -> list[str]:
