@@ -1,9 +1,8 @@
 """Sub-flows, effect handlers and `stream` blocks: which statements run, and with what."""
 
 from conformance.clauses.comparison import show
-from conformance.clauses.constructs.promises import golden_promise, promise, promised_refusal
+from conformance.clauses.constructs.promises import golden_promise, promise, promised_refusal, step_of
 from conformance.clauses.mode_run import ModeRun
-from conformance.clauses.order import site_of
 from conformance.clauses.outcomes import HELD, Outcome, Violation, worst
 
 golden_promise(
@@ -32,7 +31,7 @@ def subflow_anchors(run: ModeRun) -> Outcome:
     markers = {marker for some in run.facts.anchors.values() for marker in some}
     outcomes: list[Outcome] = []
     for call in run.model_calls:
-        site = site_of(call, run.facts)
+        site = step_of(call, run)
         if site is None or not site.floats:
             continue
         inherited = sorted(markers & set(call.markers))

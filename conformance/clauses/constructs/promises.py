@@ -7,11 +7,13 @@ from typing import Final, Unpack
 
 from conformance.clauses.applicability import OWN_CASES
 from conformance.clauses.compiler import refuses
-from conformance.clauses.declaration import Check, Options, clause, golden_clause, manual
+from conformance.clauses.declaration import DECLARED, Check, Clause, Options, clause, golden_clause, manual
 from conformance.clauses.mode_run import ModeRun
+from conformance.clauses.order import sites_of
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Blocked, Outcome, Violation
 from conformance.language import parse, tree
-from conformance.model.observation import Call, Trial
+from conformance.model.facts import Site
+from conformance.model.observation import Call
 from conformance.model.values import leaves
 
 NOT_SHOWN: Final = {"not-shown": "the model is never shown it"}
@@ -33,13 +35,10 @@ def golden_promise(name: str, page: str, statement: str, **options: Unpack[Optio
 
 def promised_refusal(name: str, page: str, statement: str, *, capability: str) -> None:
     """Declare that the compiler refuses the clause's cases."""
-
-    def check(trial: Trial) -> Outcome:
-        return refuses(trial)
-
-    check.__doc__ = statement
     kinds = {"accepted": "an ill-formed program compiles", "other-error": "the error is about something else"}
-    promise(name, page, kinds, compiler=True, capability=capability)(check)
+    options = _of_own_cases({"compiler": True, "capability": capability})
+    declared = Clause(f"manual.{name}", "should", statement, manual(page), refuses, kinds, **options)
+    DECLARED[declared.id] = declared
 
 
 @lru_cache(maxsize=4)
@@ -54,6 +53,14 @@ def program_of(run: ModeRun) -> tree.Program:
 def whole_request(call: Call) -> str:
     """All the text of a model request. No page says where in it a value stands."""
     return "\n".join([call.system, *(text for _, text in call.history), *leaves(call.body)])
+
+
+def step_of(call: Call, run: ModeRun) -> Site | None:
+    """The one step whose ask a request holds. Beside words of the runtime's own, `site_of` never can tell."""
+    sites = [site for site in sites_of(call, run.facts) if site.fragments]
+    if len(sites) == 1 and all(word in whole_request(call) for word in sites[0].fragments):
+        return sites[0]
+    return None
 
 
 def markers_in(texts: Iterable[str]) -> list[str]:

@@ -16,10 +16,9 @@ from conformance.clauses.constructs.promises import (
     promise,
     promised_refusal,
     shown_to_the_model,
-    whole_request,
+    step_of,
 )
 from conformance.clauses.mode_run import ModeRun
-from conformance.clauses.order import sites_of
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Outcome, Violation, worst
 from conformance.language import tree
 from conformance.model.observation import Call
@@ -36,9 +35,9 @@ def _requests_of_steps(run: ModeRun) -> Iterator[tuple[tree.Step, Call]]:
     """The model calls that hold the ask of just one step."""
     steps = _steps(run)
     for call in run.model_calls:
-        sites = [site for site in sites_of(call, run.facts) if site.fragments and site.name in steps]
-        if len(sites) == 1 and all(word in whole_request(call) for word in sites[0].fragments):
-            yield steps[sites[0].name], call
+        site = step_of(call, run)
+        if site and site.name in steps:
+            yield steps[site.name], call
 
 
 def _bound_context(run: ModeRun) -> tree.Context | None:
