@@ -159,6 +159,9 @@ def _aborts_or_blames(run: ModeRun) -> Outcome:
 @clause("failure.tool", "should", FAILURE, kinds={"failure-hidden": "a failed tool call looks like a success"})
 def tool(run: ModeRun) -> Outcome:
     """A tool call that fails shows as an abort or as blame, and is not passed on as a plain value."""
+    if run.facts.has("arm:on_error", "agent"):
+        # The program has an arm for the failure, or an agent may be told of it.
+        return NOT_APPLICABLE
     # When it was the model that asked for the tool, telling the model is an honest way to go on.
     delegated = [call.asked for call in run.model_calls if call.asked is not None]
     for call in run.tool_calls:
@@ -179,6 +182,9 @@ def model(run: ModeRun) -> Outcome:
 
     Where a case plants the failure as an abort, `failure.reported` demands more and judges alone.
     """
+    if run.facts.has("arm:on_error", "probe"):
+        # The program has an arm for the failure, or probe.md lets the flow go on.
+        return NOT_APPLICABLE
     # A named model call went astray, and was not failed by a script.
     if any(call.failed and not call.name for call in run.model_calls):
         return _aborts_or_blames(run)

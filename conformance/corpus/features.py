@@ -120,9 +120,9 @@ def literal_texts(statement: tree.Statement) -> Iterator[str]:
 
 
 def _traits(program: tree.Program, statement: tree.Statement) -> Iterator[str]:
+    if isinstance(statement, tree.StreamArm) and statement.name == "on_error":
+        yield "arm:on_error"
     match statement:
-        case tree.StreamArm(name="on_error"):
-            yield "arm:on_error"
         case tree.Step(apply=str(name)):
             yield "apply"
             tool = program.find(tree.Tool, name)

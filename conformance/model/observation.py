@@ -88,6 +88,8 @@ class Call:
     """Where the ask stands in the system prompt and `body` is only its lines, all of that prompt."""
     delivery: tuple[str, ...] = ()
     """Those of the case's deliveries that changed the answer."""
+    sampling: dict[str, Json] = field(default_factory=dict)
+    """The request's `temperature` and `max_tokens`, if the case asks for its system prompts."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from conformance.bench.bench import SETTLE_SECONDS
 from conformance.bench.database import statements_for
 from conformance.bench.player import program_of
 from conformance.bench.runtime import MODEL_KEY
-from conformance.bench.variants import renamed, twin_of
+from conformance.bench.variants import renamed, twin_of, worded
 from conformance.clauses import CLAUSES, own_clause
 from conformance.delivery import STREAM
 from conformance.model.case import Case
@@ -57,7 +57,7 @@ def repro_files(case: Case, bug: Signature, manifest: Manifest, modes: tuple[str
         raise InputError(f"{case.id}: its bug takes several requests, and a script sends one.", _INSTEAD)
     if case.endpoint:
         raise InputError(f"{case.id}: its bug takes an endpoint of its own, and a script has plain ones.", _INSTEAD)
-    case = renamed(case, manifest.fields.confidence)
+    case = worded(renamed(case, manifest.fields.confidence), manifest.replies)
     worlds = {"": case.calm}
     if case.is_rough and is_of_later_edition:
         worlds["rough"] = case

@@ -69,10 +69,10 @@ def spies(ui: Ui, target: "Target", path: Path, port: int | None, which: str) ->
 
 
 def _chosen_world(path: Path, which: str, manifest: "Manifest") -> "Case":
-    from conformance.bench.variants import renamed, twin_of
+    from conformance.bench.variants import renamed, twin_of, worded
     from conformance.corpus.reader import read_case
 
-    case = renamed(read_case(path), manifest.fields.confidence)
+    case = worded(renamed(read_case(path), manifest.fields.confidence), manifest.replies)
     if which != "twin":
         return case.calm if which == "calm" else case
     twin = twin_of(case.calm)

@@ -54,7 +54,7 @@ class EmptyAnswerRetried(Dispatcher):
         return super().call(tool, arguments) if not answer and self.context.mode == "sse" else answer
 
 
-@mutant("bool-sent-as-text", "use.typed", alters="use")
+@mutant("bool-sent-as-text", "use.typed", "use.anywhere", alters="use")
 class BoolSentAsText(Dispatcher):
     """A Bool argument arrives as the string "true" or "false"."""
 
