@@ -11,6 +11,7 @@ from conformance.clauses import CERTIFIED_CLAUSES, judge
 from conformance.corpus.reader import read_cases
 from conformance.report.baseline import Differences, compare, read_baseline
 from conformance.report.summary import Summary
+from conformance.selftest.beyond import unwitnessed
 
 RECORD = Path(__file__).parent / "data" / "axon-lang-4.5.0" / "results.jsonl.gz"
 BASELINE = shipped.folder("runners") / "axon-lang" / "baseline-4.5.0.toml"
@@ -62,6 +63,15 @@ def test_the_true_violations_are_found_and_nothing_else_is(judged):
     assert set(summary.clauses) == set(CERTIFIED_CLAUSES)
     assert core(summary.clauses) == EXPECTED
     assert summary.status == "not-certified"
+
+
+def test_what_the_reference_cannot_run_is_judged_here(corpus, judged):
+    assert unwitnessed(corpus.values(), judged) == []
+
+
+def test_every_capability_is_covered(judged):
+    coverage = Summary(judged).capabilities
+    assert (coverage.unexercised, coverage.unclaimed) == ([], [])
 
 
 def test_the_shipped_baseline_fits_and_gives_a_reason_for_every_group(judged):

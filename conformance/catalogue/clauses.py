@@ -10,6 +10,8 @@ from conformance.clauses import CERTIFIED_CLAUSES, Clause
 from conformance.delivery import DELIVERIES
 from conformance.model.case import Case
 from conformance.model.run import Run
+from conformance.report.manual_pages import by_page, of_the_laws
+from conformance.selftest.beyond import clauses_beyond_the_reference
 
 
 @dataclass(frozen=True)
@@ -23,15 +25,18 @@ class Entry:
 def render_clauses(cases: Sequence[Case], mutants: Mapping[str, Sequence[str]], record: Run | None) -> str:
     """`mutants` gives, for each mutant's name, the clauses that it may fail."""
     standings = {case: found.standing for case, found in confirmations(cases, record).items()}
-    entries = []
+    entries = {}
     for clause in CERTIFIED_CLAUSES.values():
         own = [case for case in cases if case.clause == clause.id]
         caught = sorted(name for name, clauses in mutants.items() if clause.id in clauses)
         goldens: Counter[str] = Counter(standings[case.id] for case in own if case.id in standings)
-        entries.append(Entry(clause, own, caught, goldens))
+        entries[clause.id] = Entry(clause, own, caught, goldens)
     return render(
         "clauses.md",
         entries=entries,
+        laws=of_the_laws(entries),
+        pages=by_page(entries),
+        recorded=clauses_beyond_the_reference(),
         standings=standings,
         goldens=Counter(standings.values()),
         cases=cases,

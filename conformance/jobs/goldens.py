@@ -26,6 +26,12 @@ def golden_of(result: Result) -> dict[str, Json] | None:
     """
     trial, case = result.trial, result.trial.case
     golden = None
+    is_unsupported = any(gap.status == "unsupported" for gap in trial.gaps.values()) and not trial.observations
+    if is_unsupported and case.clause and CLAUSES[case.clause].golden_only:
+        raise InputError(
+            f"{case.id}: the reference lacks a capability that it needs, and {case.clause} can judge nothing without "
+            "a golden. Write that in its front matter, as `golden`."
+        )
     if trial.observations and case.clause:
         run = trial.observations[0]
         pinned = {aspect: project(aspect, case, run) for aspect in CLAUSES[case.clause].pins_of(case)}

@@ -7,12 +7,14 @@ merged shards all give the same bytes.
 import json
 import shlex
 from collections import Counter
+from dataclasses import asdict
 from typing import Final
 
 from conformance.clauses import CERTIFIED_CLAUSES, CLAUSES
 from conformance.model.modes import COMPILE, CORE_MODES
 from conformance.model.values import Json, canonical
 from conformance.report import markup
+from conformance.report.manual_pages import by_page
 from conformance.report.summary import Summary, worst
 from conformance.report.text import count
 
@@ -27,6 +29,11 @@ LAWS: Final = {
     "dispatch": "Dispatch law: `use` is a direct typed call, and `apply:` delegates to the model",
     "manual": "The manual: what the language documents beyond the two laws",
 }
+_COVERAGE: Final = {
+    "covered": "Declared and covered",
+    "unexercised": "Declared, but no case was judged",
+    "unclaimed": "Not claimed",
+}
 
 
 def certificate(summary: Summary) -> dict[str, Json] | None:
@@ -34,7 +41,7 @@ def certificate(summary: Summary) -> dict[str, Json] | None:
     if not (summary.certifiable and summary.complete):
         return None
     header = summary.run.header
-    return {
+    data: dict[str, Json] = {
         "format": FORMAT,
         "status": summary.status,
         "runtime": {"name": header.runtime.name, "version": header.runtime.version, "digest": header.runtime.digest},
@@ -57,6 +64,11 @@ def certificate(summary: Summary) -> dict[str, Json] | None:
         "violations": _violations(summary),
         "command": shlex.join(["axon-conformance", *header.command]),
     }
+    # A certificate of edition 1 has neither key.
+    if summary.capabilities:
+        data["capability_coverage"] = asdict(summary.capabilities)
+        data["pages"] = by_page(data["clauses"])
+    return data
 
 
 def _law(summary: Summary, law: str) -> dict[str, str]:
@@ -113,6 +125,30 @@ def _unexamined(clauses: list[str]) -> list[str]:
     return [f"These must clauses judged nothing, so this says nothing of them: {', '.join(map(markup.code, clauses))}."]
 
 
+def _clauses(data: dict[str, Json], modes: list[str]) -> list[str]:
+    """Those of the laws, and after them those of the manual, page by page."""
+    columns = [markup.text(mode) for mode in modes]
+    promises = []
+    others = dict(data["clauses"])
+    for page, names in data.get("pages", {}).items():
+        for name in names:
+            promises.append([markup.text(page), f"`{name}`", *_cells(others.pop(name)["verdicts"], modes)])
+    rows = [[f"`{name}`", c["law"], c["level"], *_cells(c["verdicts"], modes)] for name, c in others.items()]
+    parts = ["## Clauses", markup.table(("Clause", "Law", "Level", *columns), rows)]
+    if promises:
+        lead = "What the manual promises beyond the two laws. None of these decides the certificate."
+        parts += ["## The manual, page by page", lead, markup.table(("Page", "Clause", *columns), promises)]
+    return parts
+
+
+def _capabilities(coverage: dict[str, list[str]]) -> list[str]:
+    if not coverage:
+        return []
+    lead = "A runtime is held only to the optional constructs that its runner declares."
+    rows = [[words, ", ".join(map(markup.code, coverage[key])) or "none"] for key, words in _COVERAGE.items()]
+    return ["## Capabilities", lead, markup.table(("Standing", "Capabilities"), rows)]
+
+
 def _manifest(manifest: dict[str, Json]) -> list[str]:
     if not manifest:
         return []
@@ -136,9 +172,6 @@ def as_markdown(data: dict[str, Json]) -> str:
         [f"`{f['clause']}`", f["level"], ", ".join(f["modes"]), str(f["cases"]), markup.text(f["message"])]
         for f in data["violations"]
     ]
-    clauses = (
-        [f"`{name}`", c["law"], c["level"], *_cells(c["verdicts"], modes)] for name, c in data["clauses"].items()
-    )
     parts = [
         "# AXON conformance certificate",
         verdict,
@@ -150,8 +183,8 @@ def as_markdown(data: dict[str, Json]) -> str:
         markup.table(("Law", *columns), laws),
         "## Violations",
         markup.table(("Clause", "Level", "Modes", "Cases", "Fault"), violations) if violations else "None.",
-        "## Clauses",
-        markup.table(("Clause", "Law", "Level", *columns), clauses),
+        *_capabilities(data.get("capability_coverage", {})),
+        *_clauses(data, modes),
         *_manifest(data.get("manifest", {})),
         "## Checking this",
         "To run it again:",

@@ -7,11 +7,13 @@ from functools import cached_property
 from typing import Literal
 
 from conformance.clauses import CERTIFIED_CLAUSES, CLAUSES, DEPARTS_FROM_GOLDEN
+from conformance.model.editions import FIRST_EDITION
 from conformance.model.modes import COMPILE, CORE_MODES, in_order
 from conformance.model.run import Run, Stage
 from conformance.model.values import Json
 from conformance.model.verdict import WORST_FIRST, Finding, Result, Status, Verdict
 from conformance.report.baseline import Baseline, Differences, compare
+from conformance.report.capabilities import CapabilityCoverage, capability_coverage
 from conformance.report.fixlist.against_baseline import AgainstBaseline
 from conformance.report.fixlist.entries import Entry, fix_list
 from conformance.report.folder import FINDINGS
@@ -163,6 +165,14 @@ class Summary:
                 due.discard(verdict.clause)
         return [name for name, clause in CLAUSES.items() if name in due and clause.level == "must"]
 
+    @cached_property
+    def capabilities(self) -> CapabilityCoverage | None:
+        """Only for the whole corpus, and from edition 2 on, which has a case for every capability."""
+        header = self.run.header
+        if header.edition == FIRST_EDITION or not header.whole or header.shard:
+            return None
+        return capability_coverage(self.run)
+
     @property
     def caveats(self) -> list[str]:
         """What a reader has to know before trusting the status, beside the gaps."""
@@ -308,6 +318,8 @@ class Summary:
             "gaps": self.gaps,
             "stages": [{**asdict(stage), "blockers": list(stage.blockers)} for stage in self.stages],
         }
+        if self.capabilities:
+            data["capability_coverage"] = asdict(self.capabilities)
         if self.run.sampled:
             data["seed"] = header.seed
         if footer:

@@ -143,6 +143,8 @@ def report_lines(summary: Summary, out: Path) -> Iterator[Line]:
 def closing_lines(summary: Summary, out: Path) -> Iterator[Line]:
     header, footer = summary.run.header, summary.run.footer
     yield from (Line(note, "yellow") for note in summary.caveats)
+    if summary.capabilities:
+        yield Line(str(summary.capabilities))
     seconds = f" in {footer.seconds:.1f} s" if footer else ""
     yield Line(
         f"{header.runtime.name} {header.runtime.version}: {count(summary.ran, 'case')}{seconds}, "

@@ -13,7 +13,9 @@ from conformance.jobs.progress import Progress
 from conformance.jobs.scheduler import cores, run_rounds
 from conformance.model import codec
 from conformance.model.case import Case
+from conformance.model.errors import InputError
 from conformance.model.modes import CORE_MODES, in_order
+from conformance.selftest.beyond import clauses_beyond_the_reference, is_beyond_the_reference
 from conformance.selftest.matrix import Matrix, Row
 from conformance.selftest.subjects import Subject
 from conformance.selftest.trials import CaseList, ReferenceTraced, SubjectTried, TraceReference, TrySubject
@@ -38,8 +40,11 @@ def run_selftest(
     quick: bool = False,
 ) -> Matrix:
     began = time.monotonic()
+    left_out = tuple(case.id for case in cases if is_beyond_the_reference(case))
+    if len(left_out) == len(cases):
+        raise InputError("Every case needs a capability that the reference lacks.", "Try them with `certify`.")
     # Keyless cases go together, since the runtime restarts for them.
-    cases = sorted(cases, key=lambda case: case.keyless)
+    cases = sorted((case for case in cases if case.id not in left_out), key=lambda case: case.keyless)
     with closing(Scratch()) as scratch, Bench(Setup(), progress.note) as bench:
         corpus = scratch.path / "corpus.jsonl"
         write_text(corpus, "".join(f"{codec.line(codec.encode(case))}\n" for case in cases))
@@ -50,7 +55,7 @@ def run_selftest(
     if not control.good:
         return Matrix(control, (), whole=False, seconds=seconds)
     rows = tuple(job.rows.get(subject.runner, Row(subject, fault=UNANSWERED)) for subject in subjects)
-    return Matrix(control, rows, whole, seconds)
+    return Matrix(control, rows, whole, seconds, tuple(clauses_beyond_the_reference()), left_out)
 
 
 @dataclass

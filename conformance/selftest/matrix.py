@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
-from conformance.clauses import CERTIFIED_CLAUSES, CLAUSES
+from conformance.clauses import CERTIFIED_CLAUSES
 from conformance.model.values import Json
 from conformance.selftest.subjects import Subject
 
@@ -65,6 +65,16 @@ class Matrix:
     whole: bool
     """Whether every mutant was run, so that every clause has to kill one."""
     seconds: float = 0.0
+    recorded_clauses: tuple[str, ...] = ()
+    """Those whose capability the reference lacks. Only the recorded run of a real runtime shows them."""
+    recorded_cases: tuple[str, ...] = ()
+    """Those that need such a capability, and were left out."""
+
+    @property
+    def due(self) -> list[str]:
+        """The clauses that have to kill a mutant."""
+        binding = [name for name, clause in CERTIFIED_CLAUSES.items() if clause.level != "compat"]
+        return [name for name in binding if name not in self.recorded_clauses]
 
     @property
     def kills(self) -> dict[str, list[str]]:
@@ -75,8 +85,8 @@ class Matrix:
     @property
     def idle(self) -> list[str]:
         """The must and should clauses that kill no mutant."""
-        unproven = (clause for clause, mutants in self.kills.items() if not mutants)
-        return [clause for clause in unproven if self.whole and CLAUSES[clause].level != "compat"]
+        kills = self.kills
+        return [clause for clause in self.due if self.whole and not kills[clause]]
 
     @property
     def status(self) -> Literal["passed", "failed", "incomplete"]:
@@ -104,6 +114,8 @@ class Matrix:
             "variations": {row.subject.name: _data(row) for row in self.of("variation")},
             "kills": self.kills,
             "idle_clauses": self.idle,
+            "recorded_clauses": list(self.recorded_clauses),
+            "recorded_cases": list(self.recorded_cases),
         }
 
 

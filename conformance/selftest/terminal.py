@@ -2,41 +2,49 @@
 
 from collections.abc import Iterator, Sequence
 
-from conformance.clauses import CERTIFIED_CLAUSES
 from conformance.report.text import count
 from conformance.selftest.matrix import Matrix, Row, Stray
 from conformance.selftest.subjects import Subject, subjects
 
 Lines = Iterator[tuple[str, str]]
 NAME = max(len(subject.name) for subject in subjects()) + 2
+CLAUSE = max(len(clause) for subject in subjects() for clause in subject.clauses[:1]) + 2
 SHOWN = 2
 
 
 def listing(listed: Sequence[Subject]) -> Lines:
     for subject in listed:
-        yield f"{subject.runner:<{NAME + 8}}{''.join(subject.clauses[:1]):<24}{subject.description}", ""
+        yield f"{subject.runner:<{NAME + 8}}{''.join(subject.clauses[:1]):<{CLAUSE}}{subject.description}", ""
 
 
 def report(matrix: Matrix) -> Lines:
     if mutants := matrix.of("mutant"):
-        yield f"{'':<12}{'mutant':<{NAME}}{'first clause':<24}{'kills':>5}{'ran':>5}  also tripped", "bold"
+        yield f"{'':<12}{'mutant':<{NAME}}{'first clause':<{CLAUSE}}{'kills':>5}{'ran':>5}  also tripped", "bold"
         for row in mutants:
             first = row.subject.clauses[0]
             figures = f"{len(row.killers):>5}{row.cases:>5}  {_others(row)}"
-            yield f"{row.state:<12}{row.subject.name:<{NAME}}{first:<24}{figures}".rstrip(), _style(row)
+            yield f"{row.state:<12}{row.subject.name:<{NAME}}{first:<{CLAUSE}}{figures}".rstrip(), _style(row)
         yield "", ""
     if variations := matrix.of("variation"):
-        yield f"{'':<12}{'variation':<{NAME}}{'modes':<29}{'ran':>5}", "bold"
+        yield f"{'':<12}{'variation':<{NAME}}{'modes':<{CLAUSE + 5}}{'ran':>5}", "bold"
         for row in variations:
             modes = " ".join(row.subject.modes)
-            yield f"{row.state:<12}{row.subject.name:<{NAME}}{modes:<29}{row.cases:>5}", _style(row)
+            yield f"{row.state:<12}{row.subject.name:<{NAME}}{modes:<{CLAUSE + 5}}{row.cases:>5}", _style(row)
         yield "", ""
     for row in (matrix.control, *matrix.rows):
         yield from _problems(row)
     for clause in matrix.idle:
         yield f"{clause} kills no mutant. Write one that names it first.", "red"
+    yield from _left_to_the_record(matrix)
     yield _totals(matrix), ""
     yield matrix.status, "bold green" if matrix.status == "passed" else "bold red"
+
+
+def _left_to_the_record(matrix: Matrix) -> Lines:
+    if matrix.recorded_cases:
+        yield f"Left out, for a capability that the reference lacks: {count(len(matrix.recorded_cases), 'case')}.", ""
+    if matrix.recorded_clauses:
+        yield f"With no mutant, and judged on the recorded run alone: {', '.join(matrix.recorded_clauses)}.", ""
 
 
 def _style(row: Row) -> str:
@@ -87,6 +95,6 @@ def _totals(matrix: Matrix) -> str:
         f"{sum(row.good for row in variations)} of {count(len(variations), 'variation')} certified",
     ]
     if matrix.whole:
-        binding = sum(clause.level != "compat" for clause in CERTIFIED_CLAUSES.values())
+        binding = len(matrix.due)
         parts.append(f"{binding - len(matrix.idle)} of {binding} must and should clauses kill one")
     return f"{', '.join(parts)}; {count(matrix.control.cases, 'case')}, {matrix.seconds:.0f} s."

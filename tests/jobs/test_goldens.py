@@ -46,3 +46,10 @@ def test_a_failed_update_writes_nothing(cli, folder):
     done = cli("goldens", "--cases", folder, "--update")
     assert (done.code, contents(folder)) == (2, before)
     assert "broken.axon:7: The runtime does not deploy F" in done.err
+
+
+def test_a_case_that_only_a_golden_can_judge_and_the_reference_cannot_run_has_to_hold_its_own(cli, tmp_path):
+    front = FRONT.format("beyond") + '\nneeds = ["warden"]'
+    write_case(tmp_path / "cases", "beyond", FLOW, front)
+    done = cli("goldens", "--cases", "cases")
+    assert (done.code, "Write that in its front matter" in done.err) == (2, True)

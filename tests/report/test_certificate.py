@@ -67,6 +67,22 @@ def test_what_a_certificate_says(folder):
     assert certificate(Summary(run_of(result("a"))))["status"] == "certified"
 
 
+def test_from_edition_2_on_it_lists_the_capabilities_and_shows_the_manual_by_page():
+    budgeted = result("a").of_case(replace(result("a").trial.case, needs=("budget",)))
+    unjudged = replace(result("b").of_case(replace(result("b").trial.case, needs=("grad",))), verdicts=())
+    summary = Summary(run_of(budgeted, unjudged, edition=2, capabilities=("budget", "grad")))
+    data, page = certificate(summary), certificate_files(summary)["certificate.md"]
+    coverage = data["capability_coverage"]
+    assert (coverage["covered"], coverage["unexercised"]) == (["budget"], ["grad"])
+    assert ("dataspace" in coverage["unclaimed"], "grad" in coverage["unclaimed"]) == (True, False)
+    assert summary.data()["capability_coverage"] == coverage
+    assert "| Declared and covered | `budget` |" in page
+    laws, promises = page.split("## The manual, page by page")
+    assert data["pages"]["memory.md"] == ["values.memory"]
+    assert ("`values.memory`" in laws, "`values.memory`" in promises) == (False, True)
+    assert {"capability_coverage", "pages"}.isdisjoint(certificate(Summary(RUN)))
+
+
 def test_a_baseline_has_no_bearing():
     assert certificate_files(Summary(RUN, Baseline())) == certificate_files(Summary(RUN)) != {}
 

@@ -8,10 +8,12 @@ from conformance.clauses import CLAUSES
 from conformance.corpus.reader import parse_case, read_cases
 from conformance.model.observation import Trial
 from conformance.model.verdict import Result, Verdict
+from conformance.selftest import beyond
 from conformance.selftest.job import run_selftest
 from conformance.selftest.matrix import Matrix, Row, Stray
 from conformance.selftest.subjects import Subject, subjects
 from conformance.selftest.terminal import report
+from tests.report.runs import run_of
 from tests.support import PROBE, case_text, write_case
 
 FLAG = "tool Flag { provider: http runtime: flag parameters: { on: Bool } }\nflow F() -> String { use Flag(on = true) }"
@@ -110,11 +112,34 @@ def test_a_variation_that_no_case_reaches_is_not_certified():
 
 def test_each_must_and_should_clause_has_to_kill():
     rows = tuple(Row(subject, 1, ("case",)) for subject in subjects("mutant"))
-    assert Matrix(CLEAN, rows, whole=True).exit_code == 0
+    whole = Matrix(CLEAN, rows, whole=True, recorded_clauses=tuple(beyond.clauses_beyond_the_reference()))
+    assert whole.idle == []
     for clause, code in (("mode.settled", 1), ("values.memory", 1), ("par.results", 0)):
-        matrix = Matrix(CLEAN, tuple(row for row in rows if row.subject.clauses[0] != clause), whole=True)
+        matrix = replace(whole, rows=tuple(row for row in rows if row.subject.clauses[0] != clause))
         assert matrix.exit_code == code, CLAUSES[clause].level
         assert (f"{clause} kills no mutant" in text(matrix)) == bool(code)
+
+
+@pytest.fixture
+def without_budgets(monkeypatch):
+    implemented = beyond._implemented() - {"budget"}
+    monkeypatch.setattr(beyond, "_implemented", lambda: implemented)
+    return replace(CASES[0], id="budgeted", clause="mode.budget", needs=("budget",))
+
+
+def test_what_the_reference_lacks_is_left_to_the_record_and_named(without_budgets):
+    matrix, row = run(BOOL, [CASES[0], without_budgets])
+    assert (matrix.exit_code, row.cases, matrix.recorded_cases) == (0, 1, ("budgeted",))
+    assert "judged on the recorded run alone: mode.budget" in text(matrix)
+    idle = replace(matrix, whole=True).idle
+    assert ("mode.budget" in idle, "mode.halt" in idle) == (False, True)
+
+
+@pytest.mark.parametrize(("status", "missed"), [("fail", set()), ("blocked", {"mode.budget", "budgeted"})])
+def test_the_record_has_to_judge_what_is_left_to_it(without_budgets, status, missed):
+    verdicts = (Verdict("mode.budget", "sse", status), Verdict("wire.survives", "sse", "pass"))
+    found = beyond.unwitnessed([CASES[0], without_budgets], run_of(Result(Trial(without_budgets), verdicts)))
+    assert {"mode.budget", "budgeted", "typed"}.intersection(found) == missed
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from conformance.model.verdict import Status
 from conformance.report import markup
 from conformance.report.fixlist.entries import Entry
 from conformance.report.formats.run_report import RunReport, judged_clauses, status_mark
+from conformance.report.manual_pages import by_page, of_the_laws
 from conformance.report.terminal import WORST
 from conformance.report.text import count, shortened, some
 
@@ -132,18 +133,28 @@ def _earlier_bugs(run: RunReport, heading: str, room: _Room) -> Iterator[str]:
             yield from _table(("Bug", "Reason"), [[markup.code(bug.name), _prose(bug.reason)] for bug in bugs], room)
 
 
+def _cells(runs: Sequence[RunReport], clause: str) -> list[str]:
+    cells = [run.cells.get((clause, mode)) for run in runs for mode in run.columns]
+    return [str(cell.mark) if cell else "" for cell in cells]
+
+
 def _matrix(runs: Sequence[RunReport]) -> Iterator[str]:
-    heading = ["Clause", "Level"]
+    columns = []
     for run in runs:
-        heading += [markup.text(f"{run.name} {mode}" if len(runs) > 1 else mode) for mode in run.columns]
-    rows = []
-    for clause in judged_clauses(runs):
-        cells = [run.cells.get((clause, mode)) for run in runs for mode in run.columns]
-        rows.append([markup.code(clause), CLAUSES[clause].level, *(str(cell.mark) if cell else "" for cell in cells)])
-    if rows:
+        columns += [markup.text(f"{run.name} {mode}" if len(runs) > 1 else mode) for mode in run.columns]
+    judged = judged_clauses(runs)
+    if judged:
         yield "## Clauses by mode"
         yield "A figure counts cases. An empty cell means that the clause had nothing to look at."
-        yield markup.table(heading, rows)
+    rows = [[markup.code(clause), CLAUSES[clause].level, *_cells(runs, clause)] for clause in of_the_laws(judged)]
+    if rows:
+        yield markup.table(["Clause", "Level", *columns], rows)
+    promises = []
+    for page, clauses in by_page(judged).items():
+        promises += [[markup.text(page), markup.code(clause), *_cells(runs, clause)] for clause in clauses]
+    if promises:
+        yield "### The manual, page by page"
+        yield markup.table(["Page", "Clause", *columns], promises)
 
 
 def _document(runs: Sequence[RunReport], room: _Room) -> Iterator[str]:

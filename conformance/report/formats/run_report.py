@@ -160,7 +160,10 @@ class RunReport:
     @property
     def remarks(self) -> list[str]:
         """What a reader has to know before trusting the status."""
-        return [*self.summary.gaps[:10], *self.summary.caveats]
+        remarks = [*self.summary.gaps[:10], *self.summary.caveats]
+        if self.summary.capabilities and self.summary.complete:
+            remarks.append(str(self.summary.capabilities))
+        return remarks
 
     def again(self, entry: Entry) -> str:
         return again(self.summary.run.header, self.witnesses.get(entry.rank, Path(entry.witness)))

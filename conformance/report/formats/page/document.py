@@ -23,6 +23,7 @@ from conformance.report.formats.page import cases, graph, timeline
 from conformance.report.formats.page.comparison import Comparison
 from conformance.report.formats.page.selections import Selection, selections
 from conformance.report.formats.run_report import Mark, RunReport, judged_clauses, status_mark
+from conformance.report.manual_pages import by_page, of_the_laws
 from conformance.report.text import count, inert_lines, shortened
 
 
@@ -91,10 +92,12 @@ def _views(environment: Environment, tabs: Sequence[Tab]) -> str:
 
 
 def _families(runs: Sequence[RunReport]) -> dict[str, list[str]]:
+    """The clauses of the laws by family, and then those of the manual by page."""
+    judged = judged_clauses(runs)
     families = defaultdict(list)
-    for clause in judged_clauses(runs):
+    for clause in of_the_laws(judged):
         families[clause.partition(".")[0]].append(clause)
-    return families
+    return families | by_page(judged)
 
 
 def _static(*names: str) -> Markup:
