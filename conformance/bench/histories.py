@@ -3,6 +3,9 @@
 Requests that are to overlap make a round. The spies' gate is shut, and each request is sent once the one before it
 is held there. The clients that are to leave hang up, and the gate opens. So who overlaps with whom is arranged and
 not timed. A runtime may have a bounded pool, so a request that does not reach the gate is no fault.
+
+A request may set off work that outlasts its reply, such as a daemon's or a woken flow's. Its round then lasts until
+the spies have seen the text that it `awaits`, and have been quiet for a moment.
 """
 
 import threading
@@ -20,7 +23,8 @@ from conformance.bench.variants import renamed
 from conformance.model.case import Case, ClientRequest
 from conformance.model.errors import InputError
 from conformance.model.modes import MODES
-from conformance.model.observation import History, Observation, Reply, Round, Served
+from conformance.model.observation import Call, History, Observation, Reply, Round, Served
+from conformance.model.scripts import request_text
 from conformance.model.values import Json, canonical
 from conformance.system.clock import Deadline
 
@@ -29,6 +33,8 @@ QUEUE_SECONDS: Final = 1.0
 TOKEN_SECONDS: Final = 0.05
 """The longest wait for a first token, so that a streaming client leaves in mid-stream."""
 RETRY_SECONDS: Final = 0.05
+QUIET_SECONDS: Final = 0.25
+"""Work that a request set off is taken to have ended when the spies have heard nothing for this long."""
 
 Rows = dict[str, list[Json]]
 
@@ -97,6 +103,8 @@ class HistoryPlayer:
         self._settle_seconds = settle_seconds
         self._patience = player.manifest.limits.barrier_seconds
         self._someone_left = False
+        self._unawaited: list[Call] = []
+        """The calls of the rounds that awaited nothing."""
         self._deployed = ""
         self._first_rows: Rows = {}
         self._alone = [plain_run]
@@ -105,10 +113,13 @@ class HistoryPlayer:
 
     def play(self) -> History:
         """Raises `InputError` if a redeployed program does not compile."""
-        self._deploy(self._case, fresh=self._case.fresh)
+        self._deploy(self._case, fresh=self._case.stateful)
         self._first_rows = self._player.rows(self._case)
         self._places[_key(self._case, self._mode, self._first_rows)] = 0
         played = list(self._play_rounds())
+        if self._case.awaits:
+            # Its requests build on each other, so none is run alone.
+            return History(self._mode, tuple(played_round for _, played_round in played), tuple(self._alone))
         if self._someone_left:
             # Their flows may go on, and the runs alone need a server that nobody has left.
             self._player.runtime.stop()
@@ -174,8 +185,23 @@ class HistoryPlayer:
         self._someone_left |= has_leavers
         if has_leavers and self._settle_seconds:
             recording.wait_for(lambda: len(recording.calls()) >= len(self._alone[0].calls), self._settle_seconds)
+        if awaited := planned[0].request.awaits:
+            self._await(awaited, recording)
+        else:
+            self._unawaited += recording.calls()
         recording.replied()
         return Round(served, recording.calls(), before, self._player.rows(self._case))
+
+    def _await(self, text: str, recording: Recording) -> None:
+        # A flow that ran on where it should have slept has sent the text already.
+        if _mentions(self._unawaited, text):
+            return
+        if not recording.wait_for(lambda: _mentions(recording.calls(), text), self._patience):
+            return
+        # What should not follow, such as a second delivery, has to be given the time to.
+        deadline = Deadline(self._patience)
+        while _hears_more(recording) and not deadline.passed:
+            pass
 
     def _send(
         self, planned: PlannedRequest, recording: Recording, threads: ThreadPoolExecutor, after: Sequence[_Client]
@@ -225,6 +251,15 @@ class HistoryPlayer:
             self._places[key] = len(self._alone)
             self._alone.append(self._player.run(case, planned.mode))
         return self._places[key]
+
+
+def _mentions(calls: Sequence[Call], text: str) -> bool:
+    return any(text in request_text(call) for call in calls)
+
+
+def _hears_more(recording: Recording) -> bool:
+    heard = len(recording.calls())
+    return recording.wait_for(lambda: len(recording.calls()) > heard, QUIET_SECONDS)
 
 
 def _key(case: Case, mode: str, rows: Rows) -> str:

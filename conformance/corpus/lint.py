@@ -60,7 +60,10 @@ def _faults(case: Case) -> Iterator[str]:
         yield "may be refused, so it needs a twin that compiles: [twin] replace = [..]."
     if not case.compile and not case.twin and quotes_a_number_or_bool(case.source):
         yield "gives text for a number or a Bool, which may be refused. Add a twin without it: [twin] replace = [..]."
-    if own.bench.twin_runs and not (case.twin and case.walks):
+    if own.capability == "waking":
+        if not (case.awaits and case.twin and case.twin.replace):
+            yield "needs a request that `awaits` the woken flow, and a twin without the `hibernate`."
+    elif own.id == "navigate.empty" and not (case.twin and case.walks):
         yield "needs [[walks]] and a twin with rows."
     if own.id in ("navigate.grounded", "navigate.scoped", "navigate.walk", "navigate.deterministic") and not case.walks:
         yield "needs [[walks]]."

@@ -176,11 +176,14 @@ class RequestEntry(Strict):
     leaves: bool = False
     redeploy: Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
     times: Annotated[int, Field(ge=1, le=MOST_REPEATS)] = 1
+    awaits: str = ""
 
     @model_validator(mode="after")
     def _deploys_between_rounds(self) -> Self:
         if self.redeploy and self.together:
             raise ValueError("has both redeploy and together, and which program the first would run is free. Keep one")
+        if self.awaits and (self.together or self.leaves):
+            raise ValueError("has awaits, which is for a request that is sent alone and waits for its reply. Keep one")
         return self
 
 

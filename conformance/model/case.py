@@ -136,6 +136,8 @@ class ClientRequest:
     """An edit to the case's program. The edited one is deployed first, and stays."""
     times: int = 1
     """How often it is sent. `{n}` in an argument stands for the number of each."""
+    awaits: str = ""
+    """A text that what it sets off, such as a woken flow, sends to a spy. That may be after the reply has ended."""
 
     @property
     def holds_a_run(self) -> bool:
@@ -214,6 +216,10 @@ class Case:
     @property
     def holds_runs(self) -> bool:
         return any(request.holds_a_run for request in self.requests)
+
+    @property
+    def awaits(self) -> bool:
+        return any(request.awaits for request in self.requests)
 
     @property
     def uses_database(self) -> bool:

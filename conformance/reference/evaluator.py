@@ -40,8 +40,12 @@ class Evaluator:
         if fields[:1] == ("output",) and (value is None or name in self.steps):
             value, fields = scope.get(name, scope.get(f"{name}_result")), fields[1:]
         for field in fields:
-            value = None if value is None else self.member(value, field)
+            value = self.beyond_a_miss(field) if value is None else self.member(value, field)
         return value
+
+    def beyond_a_miss(self, field: str) -> str | None:
+        """A miss is null, and so is whatever is read from it."""
+        return "true" if field == "is_null" else None
 
     def resolve(self, reference: tree.Reference, scope: Scope) -> str:
         return self.lookup(reference, scope) or ""

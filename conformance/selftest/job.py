@@ -116,7 +116,7 @@ class _SelfTest:
         entered = set(self._reached[case.id]) & set(subject.overrides)
         if case.compile:
             # It is deployed and never run, which costs a process and shows only the checker.
-            return any(handler.startswith("checker.") for handler in entered)
+            return any(handler.startswith(("checker.", "service.compile")) for handler in entered)
         return bool(entered)
 
     def control(self) -> Row:

@@ -62,7 +62,13 @@ class Subject:
             # Only where no golden arbitrates between `json` and `sse` may the sound mode share the blame.
             return False
         facts = result.trial.case.facts
-        return verdict.clause in self.clauses or (departs and any(map(facts.has, self.alters)))
+        is_expectation = departs or _is_own_promise(verdict, result)
+        return verdict.clause in self.clauses or (is_expectation and any(map(facts.has, self.alters)))
+
+
+def _is_own_promise(verdict: Verdict, result: Result) -> bool:
+    """What a case of the manual plants in its program stands in for a golden."""
+    return verdict.clause == result.trial.case.clause and verdict.clause.startswith("manual.")
 
 
 def _departs_from_golden(verdict: Verdict, result: Result) -> bool:

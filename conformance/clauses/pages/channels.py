@@ -1,0 +1,133 @@
+"""A channel delivers as it declares, or the compiler says that it cannot."""
+
+from typing import Final
+
+from conformance.clauses.applicability import OWN_CASES
+from conformance.clauses.declaration import clause, manual
+from conformance.clauses.mode_run import ModeRun
+from conformance.clauses.outcomes import HELD, Blocked, Outcome, Violation
+from conformance.clauses.pages.promise import (
+    WARNING_KINDS,
+    as_planted,
+    calls_seen,
+    compiler_promise,
+    compiles_as_expected,
+    of_a_finished_run,
+    planted,
+    planted_kinds,
+    promise,
+    refusal_kinds,
+    warns_as_expected,
+)
+from conformance.language import parse, tree
+from conformance.model.observation import Trial
+from conformance.model.scripts import request_text
+
+DELIVERY: Final = "delivery_is_a_kept_promise.md"
+
+
+def _qos(run: ModeRun) -> str:
+    """That of the case's one channel."""
+    channels = parse(run.case.source).all(tree.Channel)
+    return next((channel.qos for channel in channels if channel.qos), "at_least_once")
+
+
+@promise(
+    "fan_out",
+    DELIVERY,
+    "daemon",
+    {
+        "undelivered": "an event does not reach its listeners",
+        "too-many": "an event for one listener reaches several",
+        "aborts": "aborts a flow that should run",
+    },
+)
+def fan_out(run: ModeRun) -> Outcome:
+    """An emitted event reaches a daemon's listener: each of them under `broadcast`, and else just one.
+
+    Each listener of its cases hands the event to a tool, beside a word of its own that starts with `listener_`.
+    """
+    listeners = planted(run.case, "listener")
+    payloads = planted(run.case, "shown")
+    deliveries = [text for text in map(request_text, calls_seen(run)) if all(word in text for word in payloads)]
+    reached = [listener for listener in listeners if any(listener in text for text in deliveries)]
+    due = len(listeners) if _qos(run) == "broadcast" else 1
+    if len(reached) == due:
+        return HELD
+    kind = "undelivered" if len(reached) < due else "too-many"
+    return of_a_finished_run(run, Violation(kind, expected=f"{due} listener(s)", actual=str(len(reached))))
+
+
+@promise(
+    "redelivery",
+    DELIVERY,
+    "daemon",
+    {
+        "not-retried": "a listener that failed is not tried again",
+        "retried": "an event that may come only once comes again",
+    },
+)
+def redelivery(run: ModeRun) -> Outcome:
+    """A listener that fails is run again under `at_least_once`, and is not under `at_most_once`.
+
+    The listener of its cases calls a tool, and then asks a model that fails. So each run of it is one tool call.
+    """
+    attempts = sum(call.kind == "tool" for call in calls_seen(run))
+    if not attempts:
+        return Blocked("the event never reached its listener")
+    if _qos(run) == "at_most_once":
+        return HELD if attempts == 1 else Violation("retried", expected="one attempt", actual="several")
+    return HELD if attempts > 1 else Violation("not-retried", expected="several attempts", actual="one")
+
+
+@compiler_promise("no_producer", DELIVERY, "daemon", WARNING_KINDS)
+def no_producer(trial: Trial) -> Outcome:
+    """A daemon that listens on a channel warns with axon-W009 just when nothing emits on it."""
+    return warns_as_expected(trial, "axon-W009")
+
+
+@promise(
+    "listen",
+    "listen.md",
+    "listen",
+    planted_kinds("the body does not run with the event", "the body runs for a second event"),
+)
+def listen(run: ModeRun) -> Outcome:
+    """A flow's `listen` runs its body with one event, and the flow goes on."""
+    return as_planted(run)
+
+
+@promise(
+    "discover",
+    "discover.md",
+    "publish",
+    planted_kinds("`discover` does not bind what was published", "`discover` finds what was never published"),
+)
+def discover(run: ModeRun) -> Outcome:
+    """`discover` binds the shield of a publication, and nothing where there is none."""
+    return as_planted(run)
+
+
+@compiler_promise(
+    "signed_egress", "publish.md", "publish", refusal_kinds("signed egress from a channel that is not durable compiles")
+)
+def signed_egress(trial: Trial) -> Outcome:
+    """A channel that is published within a signing shield has to be durable."""
+    return compiles_as_expected(trial)
+
+
+@clause(
+    "manual.message_type",
+    "should",
+    manual("channel.md"),
+    kinds={"emitted": "a value of another type is emitted"},
+    applies=OWN_CASES,
+    capability="channel",
+    may_refuse=True,
+    edition=2,
+)
+def message_type(run: ModeRun) -> Outcome:
+    """A value that is not of a channel's `message` type is not emitted: the compiler refuses it, or the flow aborts."""
+    if run.completed:
+        return Violation("emitted", expected="a refusal or an abort", actual="completed", aspect="outcome")
+    return HELD

@@ -1,0 +1,85 @@
+"""Expressions are total, typed and exact, also over open data, and `grad` derives them."""
+
+from typing import Final
+
+from conformance.clauses.mode_run import ModeRun
+from conformance.clauses.outcomes import Outcome
+from conformance.clauses.pages.promise import (
+    WARNING_KINDS,
+    abort_kinds,
+    aborts_as_planted,
+    as_planted,
+    compiler_promise,
+    compiles_as_expected,
+    figure_kinds,
+    has_figures,
+    planted_kinds,
+    promise,
+    refusal_kinds,
+    warns_as_expected,
+)
+from conformance.model.observation import Trial
+
+EXPRESSIONS: Final = "total_expressions.md"
+OPEN_DATA: Final = "open_data_is_total.md"
+DERIVATIVES: Final = "a_derivative_is_derived_not_sampled.md"
+
+
+@promise(
+    "exact_integers",
+    EXPRESSIONS,
+    "",
+    planted_kinds(
+        "a condition that holds is taken for false", "a condition that is false or overflows is taken for true"
+    ),
+)
+def exact_integers(run: ModeRun) -> Outcome:
+    """A condition on whole numbers is exact, and one that overflows leaves its branch untaken."""
+    return as_planted(run)
+
+
+@compiler_promise("typed_conditions", EXPRESSIONS, "", refusal_kinds("an ill-typed condition compiles"))
+def typed_conditions(trial: Trial) -> Outcome:
+    """A condition whose operands do not fit their operator or builtin does not compile."""
+    return compiles_as_expected(trial)
+
+
+@compiler_promise("constant_condition", EXPRESSIONS, "", WARNING_KINDS)
+def constant_condition(trial: Trial) -> Outcome:
+    """A condition of literals alone, and no other, warns with axon-W008."""
+    return warns_as_expected(trial, "axon-W008")
+
+
+@promise(
+    "open_data",
+    OPEN_DATA,
+    "",
+    planted_kinds("a path does not give what is there, or null for a miss", "a miss is taken for a value"),
+)
+def open_data(run: ModeRun) -> Outcome:
+    """A path into a `Json` value gives what is there. A miss is null: it tests so, is false, and can be read on."""
+    return as_planted(run)
+
+
+@compiler_promise("lens", OPEN_DATA, "", refusal_kinds("a field that the lens lacks compiles"))
+def lens(trial: Trial) -> Outcome:
+    """With `Json<T>`, to read a field that `T` lacks does not compile."""
+    return compiles_as_expected(trial)
+
+
+@promise("derivative", DERIVATIVES, "grad", figure_kinds("a derivative is wrong"))
+def derivative(run: ModeRun) -> Outcome:
+    """`grad` gives the derivative of the `let` before it, at the present bindings."""
+    return has_figures(run)
+
+
+@promise("no_derivative", DERIVATIVES, "grad", abort_kinds("a derivative is made up"))
+def no_derivative(run: ModeRun) -> Outcome:
+    """A `grad` that meets a zero divisor or an unbound variable aborts."""
+    return aborts_as_planted(run)
+
+
+@compiler_promise("differentiable", DERIVATIVES, "grad", refusal_kinds("a `grad` with no derivative compiles"))
+def differentiable(trial: Trial) -> Outcome:
+    """`grad` compiles just where its target is an earlier `let` of the flow, with arithmetic that has a derivative."""
+    return compiles_as_expected(trial)
