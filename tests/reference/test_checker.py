@@ -85,7 +85,7 @@ def test_unreadable_input_and_version(command, tmp_path, capsys):
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        ("flow F() { ingest a into B }", "`ingest` as a statement is not supported"),
+        ("flow F() { mint A as b }", "`mint` as a statement is not supported"),
         ("flow F() { par { if a { teleport b } } }", "Expected a statement or '}', found name 'teleport'"),
         ('flow F() { purge s { wher: "a = 1" } }', "the field 'wher' of `purge` is not supported"),
         ('flow F() { retrieve s { aggregate: "count" } }', "the field 'aggregate' of `retrieve` is not supported"),
@@ -96,7 +96,7 @@ def test_unreadable_input_and_version(command, tmp_path, capsys):
         ('flow F() { step S { retrieve s { group_by: "a" } } }', "the field 'group_by' of `retrieve` is not supported"),
         ("flow F() { use T(a = 1 }", "Expected ',' or ')', found symbol '}'"),
         ("flow F() {", "found the end of the file"),
-        ("shield S { }", "`shield` as a declaration is not supported: it is outside the AXON fragment"),
+        ("scope S { }", "`scope` as a declaration is not supported: it is outside the AXON fragment"),
         ("know { type T compliance [GDPR] { } }", "`compliance` on a type is not supported"),
         ("type T compliance [GDPR] { }", "`compliance` on a type is not supported"),
         ("run F() on_failure: retry(times: 2)", "`on_failure` with arguments is not supported"),

@@ -14,6 +14,7 @@ from conformance.reference.parts import Parts
 from conformance.reference.variant import Variant, main
 from conformance.reference.variations import VARIATIONS
 from conformance.reference.wire import AxonDialect
+from conformance.selftest.beyond import clauses_beyond_the_reference
 
 
 def test_each_variant_is_described_and_overrides_handlers_that_exist():
@@ -33,7 +34,8 @@ def test_no_declared_mutant_is_left_out_of_the_registry():
 
 def test_mutants_name_real_clauses_and_each_clause_has_one():
     assert {clause for mutant in MUTANTS.values() for clause in mutant.clauses} <= set(CLAUSES)
-    assert {mutant.clauses[0] for mutant in MUTANTS.values()} == set(CERTIFIED_CLAUSES)
+    due = set(CERTIFIED_CLAUSES) - set(clauses_beyond_the_reference())
+    assert {mutant.clauses[0] for mutant in MUTANTS.values()} == due
 
 
 def test_the_fragment_has_no_gated_construct_and_no_optional_mode():

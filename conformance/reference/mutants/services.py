@@ -130,7 +130,7 @@ class MissIsItsOwnName(Evaluator):
         return "false" if field == "is_null" else None
 
 
-@mutant("conditions-untyped", "manual.typed_conditions", fragment=False)
+@mutant("conditions-untyped", "manual.typed_conditions", "manual.lens", fragment=False)
 class ConditionsUntyped(Checker):
     """The operands of a condition are never checked."""
 
@@ -258,7 +258,7 @@ class MessageTypeUnchecked(Checker):
 # Waking.
 
 
-@mutant("woken-without-tools", "use.woken", fragment=False)
+@mutant("woken-without-tools", "use.woken", "requests.woken", fragment=False)
 class WokenWithoutTools(Interpreter):
     """A woken flow skips each `use`."""
 
@@ -279,7 +279,7 @@ class WokenNavigateAsksModel(Interpreter):
         super().wake(node, replace(rest, body=tuple(body)), scope, event)
 
 
-@mutant("woken-without-bindings", "requests.woken", "use.woken", fragment=False)
+@mutant("woken-without-bindings", "requests.woken", fragment=False)
 class WokenWithoutBindings(Interpreter):
     """A woken flow has lost its arguments and all that it had bound."""
 
@@ -303,12 +303,16 @@ class WriteUnseenAfterStep(Interpreter):
 # Statements that have been withdrawn.
 
 
+def _without_block(keyword: str, source: str) -> str:
+    return re.sub(rf"\b{keyword}\s*\{{[^{{}}]*\}}", "", source)
+
+
 @mutant("deliberate-discarded", "manual.deliberate", fragment=False)
 class DeliberateDiscarded(Service):
     """A `deliberate` block compiles to nothing."""
 
     def compile(self, source: str) -> tree.Program:
-        return super().compile(re.sub(r"\bdeliberate\s*\{[^{}]*\}", "", source))
+        return super().compile(_without_block("deliberate", source))
 
 
 @mutant("consensus-discarded", "manual.consensus", fragment=False)
@@ -316,4 +320,12 @@ class ConsensusDiscarded(Service):
     """A `consensus` block compiles to nothing."""
 
     def compile(self, source: str) -> tree.Program:
-        return super().compile(re.sub(r"\bconsensus\s*\{[^{}]*\}", "", source))
+        return super().compile(_without_block("consensus", source))
+
+
+@mutant("transact-discarded", "compile.retracted", fragment=False)
+class TransactDiscarded(Service):
+    """A `transact` block compiles to nothing."""
+
+    def compile(self, source: str) -> tree.Program:
+        return super().compile(_without_block("transact", source))
