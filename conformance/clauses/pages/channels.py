@@ -26,6 +26,13 @@ from conformance.model.scripts import request_text
 DELIVERY: Final = "delivery_is_a_kept_promise.md"
 
 
+def _deliveries(run: ModeRun) -> list[str]:
+    """The tool requests that hold the event."""
+    payloads = planted(run.case, "shown")
+    requests = [request_text(call) for call in calls_seen(run) if call.kind == "tool"]
+    return [text for text in requests if all(word in text for word in payloads)]
+
+
 def _qos(run: ModeRun) -> str:
     """That of the case's one channel."""
     channels = parse(run.case.source).all(tree.Channel)
@@ -48,8 +55,7 @@ def fan_out(run: ModeRun) -> Outcome:
     Each listener of its cases hands the event to a tool, beside a word of its own that starts with `listener_`.
     """
     listeners = planted(run.case, "listener")
-    payloads = planted(run.case, "shown")
-    deliveries = [text for text in map(request_text, calls_seen(run)) if all(word in text for word in payloads)]
+    deliveries = _deliveries(run)
     reached = [listener for listener in listeners if any(listener in text for text in deliveries)]
     due = len(listeners) if _qos(run) == "broadcast" else 1
     if len(reached) == due:
@@ -70,11 +76,11 @@ def fan_out(run: ModeRun) -> Outcome:
 def redelivery(run: ModeRun) -> Outcome:
     """A listener that fails is run again under `at_least_once`, and is not under `at_most_once`.
 
-    The listener of its cases calls a tool, and then asks a model that fails. So each run of it is one tool call.
+    The listener of its cases hands the event to a tool, and then asks a model that fails.
     """
-    attempts = sum(call.kind == "tool" for call in calls_seen(run))
-    if not attempts:
+    if not any(call.failed for call in calls_seen(run)):
         return Blocked("the event never reached its listener")
+    attempts = len(_deliveries(run))
     if _qos(run) == "at_most_once":
         return HELD if attempts == 1 else Violation("retried", expected="one attempt", actual="several")
     return HELD if attempts > 1 else Violation("not-retried", expected="several attempts", actual="one")

@@ -16,6 +16,7 @@ from conformance.reference.interpreter import Interpreter
 from conformance.reference.mutants.declaration import mutant
 from conformance.reference.ports import Failure
 from conformance.reference.service import Service
+from conformance.reference.services.channels import Consumer
 from conformance.reference.services.derivatives import Dual
 from conformance.reference.services.host import Row
 from conformance.reference.values import dump
@@ -203,7 +204,7 @@ class UnscannedValuePasses(Interpreter):
 class EveryListenerHears(Interpreter):
     """Every channel broadcasts."""
 
-    def audience(self, channel: tree.Channel, listeners: Sequence[tree.Listen]) -> Sequence[tree.Listen]:
+    def audience(self, channel: tree.Channel, listeners: Sequence[Consumer]) -> Sequence[Consumer]:
         return listeners
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Final
+from typing import Any, Final, TypeVar
 
 from conformance.language import tree
 from conformance.reference.context import Frame, Outcome, Scope
@@ -16,6 +16,8 @@ LISTEN_SECONDS: Final = 1.0
 """How long a `listen` under `par` waits for another branch to emit."""
 MOST_HOPS: Final = 8
 """How long a chain of events may be, each set off by the one before. A listener may emit on its own channel."""
+
+Consumer = TypeVar("Consumer")
 
 
 def channel_of(listen: tree.Listen) -> str:
@@ -51,7 +53,8 @@ class ChannelNodes(ShieldNodes):
             return [partial(self.deliver, channel, each, event) for each in self.audience(channel, listeners)]
         lasting = self.lasting()
         with lasting.changed:
-            sleepers = lasting.sleepers.pop(name, [])
+            sleepers = list(self.audience(channel, lasting.sleepers[name]))
+            lasting.sleepers[name] = [each for each in lasting.sleepers[name] if each not in sleepers]
             if not sleepers:
                 lasting.backlog[name].append(event)
                 lasting.changed.notify_all()
@@ -61,7 +64,7 @@ class ChannelNodes(ShieldNodes):
         """At once, so that nothing is left running when the flow that emits has ended."""
         delivery()
 
-    def audience(self, channel: tree.Channel, listeners: Sequence[tree.Listen]) -> Sequence[tree.Listen]:
+    def audience(self, channel: tree.Channel, listeners: Sequence[Consumer]) -> Sequence[Consumer]:
         return listeners if channel.qos == "broadcast" else listeners[:1]
 
     def attempts(self, channel: tree.Channel) -> int:

@@ -8,6 +8,7 @@ from typing import Any
 from conformance.language import tree
 from conformance.reference.context import Scope
 from conformance.reference.interpreter import Interpreter
+from conformance.reference.services.channels import Consumer
 from conformance.reference.services.host import Row
 from conformance.reference.variations.declaration import variation
 
@@ -34,7 +35,7 @@ class EventsInTheBackground(Interpreter):
     def set_off(self, delivery: Callable[[], None]) -> None:
         threading.Thread(target=delivery, daemon=True).start()
 
-    def audience(self, channel: tree.Channel, listeners: Sequence[tree.Listen]) -> Sequence[tree.Listen]:
+    def audience(self, channel: tree.Channel, listeners: Sequence[Consumer]) -> Sequence[Consumer]:
         return super().audience(channel, listeners[::-1])
 
     def attempts(self, channel: tree.Channel) -> int:
