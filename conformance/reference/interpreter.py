@@ -200,6 +200,7 @@ class Interpreter(ServiceNodes, SteeringNodes):
 
     def on_hibernate(self, node: tree.Hibernate, frame: Frame) -> str:
         self.record(node, "", frame)
+        self.park(node, frame)
         raise Exit("")
 
     def on_par(self, node: tree.Par, frame: Frame) -> str:

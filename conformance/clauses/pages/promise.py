@@ -100,6 +100,9 @@ def aborts_as_planted(run: ModeRun) -> Outcome:
     if run.twin and not run.twin.completed:
         # It aborts without the fault too, as where the construct does not run at all.
         return NOT_APPLICABLE
+    if not run.reply.diagnostic.strip():
+        # That is for `failure.reported` to say.
+        return NOT_APPLICABLE
     return worst(_none_hidden(run), _all_shown(run, f"{text_seen(run)}\n{run.reply.diagnostic}"))
 
 
