@@ -6,6 +6,8 @@ from typing import Final
 from conformance.clauses.hits import hits, probed, titles_by_id
 from conformance.clauses.order import listed
 from conformance.model.case import Case
+from conformance.model.editions import FIRST_EDITION
+from conformance.model.facts import Facts
 from conformance.model.observation import Call, Observation
 from conformance.model.values import NOT_REPORTED, Json, canonical, plain, reread, same
 
@@ -35,7 +37,17 @@ def first_attempts(run: Observation) -> list[Call]:
     return calls
 
 
+def _may_quote_a_sibling(facts: Facts) -> bool:
+    """Where a runtime words a prompt itself, no ask can be cut out of it, and it may tell what a sibling has said."""
+    sites = [site for site in facts.sites if site.kind == "model"]
+    if not facts.has("par") or not any(site.own_words for site in sites):
+        return False
+    return any(one.concurrent(other) for one in sites for other in sites)
+
+
 def _prompts(case: Case, run: Observation) -> Json:
+    if case.edition > FIRST_EDITION and _may_quote_a_sibling(case.facts):
+        return ["a prompt"] * len(first_attempts(run))
     return listed(first_attempts(run), case.facts, lambda call: call.body)
 
 

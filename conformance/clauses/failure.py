@@ -8,14 +8,17 @@ from conformance.clauses.comparison import agree, clip, names, show
 from conformance.clauses.declaration import MODE_LAW, clause, golden_clause
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Blocked, Outcome, Violation
-from conformance.clauses.program import stores_of_corpus
+from conformance.clauses.program import stores_of_corpus, words_for_nodes
 from conformance.model.case import WORDED_FAULTS, Abort
 from conformance.model.scripts import scripts_of
 from conformance.model.values import NOT_REPORTED, same
 
 FAILURE: Final = MODE_LAW.corollary(4)
 
-PLANTED_ABORTS: Final = Applicability("cases that plant an abort", lambda run: run.case.abort is not None)
+ABORTS: Final = Applicability(
+    "cases that plant an abort, and from edition 2 the aborts that no case foresaw",
+    lambda run: run.case.abort is not None or _aborts_unforeseen(run),
+)
 TYPED_ENDPOINTS: Final = Applicability("cases whose endpoint has an output type", lambda run: bool(run.case.output))
 
 _CAUSE_FAULTS: Final = {
@@ -23,6 +26,10 @@ _CAUSE_FAULTS: Final = {
     "no-diagnostic": "an abort has no diagnostic",
     "cause-missing": "the diagnostic lacks the cause",
 }
+
+
+def _aborts_unforeseen(run: ModeRun) -> bool:
+    return run.is_unforeseen and run.case.clause in ("", "failure.named") and run.facts.parsed and not run.completed
 
 
 def _as_said(run: ModeRun) -> str:
@@ -98,18 +105,27 @@ def _names_node(run: ModeRun, node: str) -> bool:
     return any(names(diagnostic, store) for store in stores_of_corpus(run.case, node))
 
 
+def _names_some_node(run: ModeRun) -> Outcome:
+    """Which node failed is not known, so any will do, by any of the words that it goes by."""
+    diagnostic = _as_said(run).casefold()
+    if any(names(diagnostic, word.casefold()) for word in words_for_nodes(run.case)):
+        return HELD
+    return Violation("node-unnamed", expected="a node", actual=clip(run.aspect("diagnostic")), aspect="diagnostic")
+
+
 @clause(
     "failure.named",
     "must",
     FAILURE,
     kinds={"node-unnamed": "the diagnostic does not name the node"},
-    applies=PLANTED_ABORTS,
+    applies=ABORTS,
 )
 def named(run: ModeRun) -> Outcome:
     """The diagnostic names the node that failed; a write is named as `persist into '<store>'`."""
-    assert run.case.abort is not None
     if not _has_diagnostic(run):
         return _nothing_to_read(run)
+    if run.case.abort is None:
+        return _names_some_node(run)
     node = run.case.abort.node
     if not _names_node(run, node):
         return Violation("node-unnamed", expected=node, actual=clip(run.aspect("diagnostic")), aspect="diagnostic")
@@ -121,6 +137,9 @@ def identical(run: ModeRun) -> Outcome:
     """The diagnostic is the same text in every mode."""
     if not _has_diagnostic(run):
         return _nothing_to_read(run)
+    if run.is_unforeseen and run.facts.has("par"):
+        # Two branches may both abort, and which of them is reported is free.
+        return NOT_APPLICABLE
     return agree(run, "diagnostic")
 
 

@@ -17,6 +17,8 @@ from conformance.model.values import NOT_REPORTED, Json, reread, same
 NARROWER: Final = (*GATED_CLAUSES, "mode.arguments", "mode.endpoint")
 """The clauses that answer for all the effects of the cases that they apply to."""
 
+ABORTS_ALONE: Final = "aborts-alone"
+
 RETURNING_FLOWS: Final = Applicability(
     "flows that end in a `return`", lambda run: run.facts.returns or "result" in (run.case.golden or {})
 )
@@ -56,7 +58,7 @@ def prompts(run: ModeRun) -> Outcome:
 
 
 def _peers_that_asked_model(run: ModeRun) -> list[ModeRun]:
-    if not run.model_calls:
+    if not run.model_calls or (run.is_unforeseen and cut_short(run)):
         return []
     return [peer for peer in run.peers if peer.model_calls]
 
@@ -186,7 +188,7 @@ def arguments(run: ModeRun) -> Outcome:
     "mode.verbs",
     "must",
     MODE_LAW,
-    kinds={"aborts-alone": "aborts a flow that another mode completes"},
+    kinds={ABORTS_ALONE: "aborts a flow that another mode completes"},
     yields_to=NARROWER,
     compares_modes=True,
     plain=True,
@@ -194,10 +196,13 @@ def arguments(run: ModeRun) -> Outcome:
 def verbs(run: ModeRun) -> Outcome:
     """A verb that runs in one mode runs in all."""
     failure_planted = run.case.abort or any(call.failed for call in run.calls)
+    if run.is_unforeseen and run.case.clause in ("", "mode.verbs"):
+        # A runtime may go on after a call has failed, but then it does so in every mode.
+        failure_planted = False
     if failure_planted or not run.peers or run.noisy("outcome"):
         return NOT_APPLICABLE
     if not run.completed and any(peer.completed for peer in run.peers):
-        return Violation("aborts-alone", expected="completed", actual=clip(run.reply.diagnostic), aspect="outcome")
+        return Violation(ABORTS_ALONE, expected="completed", actual=clip(run.reply.diagnostic), aspect="outcome")
     return HELD
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from conformance.clauses.aspects import NOISE_PRONE, project
 from conformance.clauses.noise import Noise
 from conformance.model.case import Case
+from conformance.model.editions import FIRST_EDITION
 from conformance.model.facts import Facts
 from conformance.model.modes import MODES, Mode
 from conformance.model.observation import Call, History, Observation, Reply, Trial
@@ -36,6 +37,12 @@ class ModeRun:
     @property
     def facts(self) -> Facts:
         return self.trial.case.facts
+
+    @property
+    def is_unforeseen(self) -> bool:
+        """Whether the case is of a later edition, and says nothing of how a run ends."""
+        case = self.case
+        return case.edition > FIRST_EDITION and not (case.abort or case.golden or case.plain)
 
     @property
     def mode(self) -> Mode:

@@ -15,6 +15,7 @@ from conformance.clauses.declaration import CHANGED_BY_EDIT, DECLARED, DEPARTS_F
 from conformance.clauses.gated import has_gated_clause
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import Violation
+from conformance.clauses.par import cut_short
 from conformance.model.case import Case
 from conformance.model.values import NOT_REPORTED, same
 from conformance.model.verdict import Verdict
@@ -75,21 +76,44 @@ def _from_the_golden(runs: Sequence[ModeRun], standard: list[ModeRun], pinned: S
             return
 
 
+def has_plainer_twin(case: Case) -> bool:
+    """Of the fuzzer's twins, only one that says the same in plainer constructs has to end alike. It is the measure."""
+    return case.twin is not None and bool(case.twin.relation) and "outcome" in case.twin.alike
+
+
 def _from_the_first_run(runs: list[ModeRun], aspects: Sequence[str]) -> Iterator[Departure]:
     """The runtime has to repeat itself after the twin's edit, where its modes show that it can."""
-    if not all(run.completed for run in runs):
+    relation = runs[0].case.twin.relation if runs[0].case.twin else ""
+    is_plainer = has_plainer_twin(runs[0].case)
+    if not all(run.completed for run in runs) and (not is_plainer or runs[0].facts.has("par")):
+        return
+    if any(map(cut_short, runs)):
         return
     for aspect in aspects:
         if not all(same(run.aspect(aspect), runs[0].aspect(aspect)) for run in runs):
             continue
+        twins = [run.twin.aspect(aspect) for run in runs if run.twin]
+        if is_plainer and not all(same(twin, twins[0]) for twin in twins):
+            # The twin has a bug of its own, and is no measure.
+            return
         changed = [run for run in runs if run.twin and not same(run.twin.aspect(aspect), run.aspect(aspect))]
-        # The laws fix no walk, so one that changes is held against the runtime's own habit.
-        clause = DECLARED["navigate.walk" if aspect == "hits" else "values.bindings"]
+        clause = DECLARED[_clause_of_a_change(relation, aspect)]
         for run in changed:
-            violation = difference(CHANGED_BY_EDIT, aspect, run.aspect(aspect), run.aspect(aspect, run.twin))
+            own, twins_own = run.aspect(aspect), run.aspect(aspect, run.twin)
+            expected, actual = (twins_own, own) if is_plainer else (own, twins_own)
+            violation = difference(CHANGED_BY_EDIT, aspect, expected, actual)
             yield Departure(clause, run.mode.name, violation)
         if changed:
             return
+
+
+def _clause_of_a_change(relation: str, aspect: str) -> str:
+    if aspect == "hits":
+        # The laws fix no walk, so one that changes is held against the runtime's own habit.
+        return "navigate.walk"
+    if relation == "respell" and aspect == "tools":
+        return "use.typed"
+    return "values.control" if relation in ("unwrap", "unroll") else "values.bindings"
 
 
 def clause_broken(case: Case, aspect: str) -> str:

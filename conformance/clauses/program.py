@@ -6,7 +6,7 @@ Of a program that cannot be read, each answers as of an empty one.
 
 from functools import lru_cache
 
-from conformance.language import ParseError, parse, tree
+from conformance.language import ParseError, parse, scope, tree
 from conformance.model.case import Case
 
 _NOT_TEXT = ("Int", "Float", "Bool")
@@ -58,6 +58,28 @@ def _quotes_a_number_or_bool(use: tree.Use, program: tree.Program) -> bool:
         return False
     quoted = {argument.name for argument in use.arguments if isinstance(argument.value, tree.Text)}
     return any(parameter.name in quoted and parameter.type.name in _NOT_TEXT for parameter in tool.parameters)
+
+
+def words_for_nodes(case: Case) -> set[str]:
+    """All that a diagnostic could call a node of the flow by: its keyword, what it binds and what it mentions."""
+    program = _program(case.source)
+    flow = program.find(tree.Flow, case.flow)
+    if flow is None:
+        return set()
+    # A request that is turned away for an argument has reached no node.
+    words = {parameter.name for parameter in flow.parameters}
+    for declaration in scope.reached(program, [flow]):
+        if declaration is not flow:
+            words.add(tree.declared_name(declaration))
+        for block in tree.blocks(declaration):
+            for node in tree.walk(block):
+                words.update((*scope.mentions(node), scope.name_bound(node) or ""))
+                # A handler goes by its operation, and a stream's arm by its event.
+                words.update((getattr(node, "operation", ""), getattr(node, "event", "")))
+                if node.construct.capability or isinstance(node, tree.Return | tree.If | tree.For):
+                    words.add(node.construct.keyword)
+    # These two stand in most sentences.
+    return words - {"", "if", "for"} | ({"loop", "condition"} if words & {"if", "for"} else set())
 
 
 def stores_of_corpus(case: Case, name: str) -> list[str]:

@@ -16,6 +16,7 @@ from conformance.corpus.features import CHECKED_ANCHORS, flow_features
 from conformance.corpus.markers import field_values, long_words, markers
 from conformance.corpus.sites import sites_of_flow, slug
 from conformance.language import ParseError, parse, scope, tree
+from conformance.language.capabilities import OF_THE_FIRST_EDITION
 from conformance.language.parser import parse_source
 from conformance.model.editions import FIRST_EDITION
 from conformance.model.facts import Facts, Site, ToolFacts
@@ -31,8 +32,6 @@ _MAY_ASK_THE_MODEL: Final = frozenset(
     }
 )
 """These may go to the model without being cognitive."""
-_KNOWN_TO_THE_FIRST_EDITION: Final = ("", "hibernate", "budget", "resource")
-"""The capabilities of its constructs."""
 _IN_SYSTEM_PROMPT: Final = ("persona", "anchor", "context")
 
 
@@ -103,7 +102,7 @@ def _unknown_nodes(program: tree.Program, flow: tree.Flow, edition: int | None) 
 
 
 def _is_new(node: tree.Node) -> bool:
-    return node.construct.capability not in _KNOWN_TO_THE_FIRST_EDITION
+    return node.construct.capability not in ("", *OF_THE_FIRST_EDITION)
 
 
 def _named(node: tree.Node) -> str:

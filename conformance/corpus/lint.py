@@ -6,6 +6,7 @@ from typing import Final
 from conformance.clauses import CLAUSES
 from conformance.clauses.program import quotes_a_number_or_bool
 from conformance.model.case import Case, Table
+from conformance.model.editions import FIRST_EDITION
 
 UNSAFE: Final = {
     "text:non-ascii": ("values.unicode",),
@@ -69,7 +70,9 @@ def _faults(case: Case) -> Iterator[str]:
         yield "needs [[walks]]."
     if case.walks and "tools" in own.pins_of(case):
         yield "pins the encoding of a walk's result, which is free. Set `pins` without tools."
-    if own.id in ("failure.reported", "failure.named", "failure.identical", "failure.typed_output") and not case.abort:
+    about_any_abort = case.edition > FIRST_EDITION and own.id in ("failure.named", "failure.identical")
+    about_an_abort = own.id in ("failure.reported", "failure.named", "failure.identical", "failure.typed_output")
+    if about_an_abort and not (case.abort or about_any_abort):
         yield "needs [abort]."
     if not case.facts.parsed and not case.needs and not refused:
         yield "is outside our fragment, so it must name a capability in `needs`."

@@ -27,9 +27,9 @@ def attempt(bench: Bench, case: Case, *, fresh: bool = False, control: bool = Fa
         return judge(Trial(case, gaps=dict.fromkeys(modes, gap), edition=bench.edition), bench.modes)
 
 
-def insist(bench: Bench, case: Case, *, fresh: bool = False) -> Result:
+def insist(bench: Bench, case: Case, *, fresh: bool = False, control: bool = False) -> Result:
     """Run a case for a job that cannot go on without its verdicts. Raises `ConformanceError` if there are none."""
-    result = attempt(bench, case, fresh=fresh, control=case.plain)
+    result = attempt(bench, case, fresh=fresh, control=control or case.plain)
     for gap in result.trial.gaps.values():
         if gap.blocker:
             raise Unavailable(gap.reason, blocker=gap.blocker)

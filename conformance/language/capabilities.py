@@ -20,6 +20,9 @@ ENDPOINT: Final = "endpoint"
 REPLAY: Final = "replay"
 """An endpoint keeps a record of a request, which the adapter can ask for."""
 
+OF_THE_FIRST_EDITION: Final = ("hibernate", "budget", "resource", "capability")
+"""Those that its parser and its reference knew."""
+
 
 def _declared() -> Iterator[str]:
     for by_keyword in tree.CONSTRUCTS.values():

@@ -10,6 +10,9 @@ from conformance.model.facts import Facts
 from conformance.model.signature import Signature
 from conformance.model.values import Json
 
+STATEFUL: Final = ("budget", "cache", "dataspace", "channel", "lease", "daemon")
+"""The features that leave something on a server."""
+
 BrokenAnswer = Literal["cut", "garble", "error"]
 """How an answer that began with HTTP 200 goes wrong: the connection drops, a frame is no JSON, or it holds an error."""
 ModelFault = Literal[BrokenAnswer, "stop", "torn"]
@@ -228,4 +231,4 @@ class Case:
     @property
     def stateful(self) -> bool:
         """Whether one run leaves something on the server that the next would meet."""
-        return self.fresh or self.facts.has("budget", "cache", "dataspace", "channel", "lease", "daemon")
+        return self.fresh or self.facts.has(*STATEFUL)

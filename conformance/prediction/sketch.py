@@ -1,5 +1,6 @@
 """A case together with its syntax tree, in the form in which it is edited."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -29,12 +30,15 @@ class Sketch:
     def body(self) -> tree.Block:
         return self.flow.body
 
+    def statements(self) -> Iterator[tree.Statement]:
+        """Those of every flow, agent and daemon."""
+        for declared in self.program.all(tree.Declaration):
+            for block in tree.blocks(declared):
+                yield from tree.walk(block)
+
     def with_declaration(self, old: tree.Declaration, *new: tree.Declaration) -> "Sketch":
         """With nothing for `new`, the declaration is deleted."""
-        declarations: list[tree.Declaration] = []
-        for declared in self.program.declarations:
-            declarations += new if declared is old else [declared]
-        return replace(self, program=tree.Program(tuple(declarations)))
+        return replace(self, program=tree.Program(_swapped(self.program.declarations, old, new)))
 
     def with_body(self, body: tree.Block) -> "Sketch":
         return self.with_declaration(self.flow, replace(self.flow, body=body))
@@ -47,7 +51,7 @@ class Sketch:
 
         What had no use before the edit stays, since it may be the very thing that sets a bug off.
         """
-        if faults := unsoundness(self.flow) - unsoundness(since.flow):
+        if faults := self._unsoundness() - since._unsoundness():
             raise Invalid(min(faults))
         sketch = self._without_parameters(since._names_read() - self._names_read())
         program = sketch._without_declarations(since.names_mentioned())
@@ -57,12 +61,16 @@ class Sketch:
         case = replace(case, source=source, facts=facts)
         return Sketch(_without_unused_world(case, program, since.case), program)
 
+    def _unsoundness(self) -> set[str]:
+        others = [flow for flow in self.program.all(tree.Flow) if flow is not self.flow and flow.body]
+        return unsoundness(self.flow).union(*map(unsoundness, others))
+
     def _names_read(self) -> set[str]:
         return {name for node in tree.walk(self.body) for name in names_read(node)}
 
     def names_mentioned(self) -> set[str]:
         """The declarations that some declaration refers to."""
-        nodes = (node for declared in self.program.declarations for node in tree.contents(declared))
+        nodes = (node for declared in self.program.all(tree.Declaration) for node in tree.contents(declared))
         return {name for node in nodes for name in mentions(node)}
 
     def without_unread_parameters(self) -> "Sketch":
@@ -78,10 +86,25 @@ class Sketch:
         sketch = self
         while True:
             orphaned = mentioned_before - sketch.names_mentioned() - {self.case.flow}
-            kept = tuple(each for each in sketch.program.declarations if tree.declared_name(each) not in orphaned)
-            if len(kept) == len(sketch.program.declarations):
+            unused = [declared for name in orphaned for declared in sketch.program.named(name)]
+            if not unused:
                 return sketch.program
-            sketch = replace(sketch, program=tree.Program(kept))
+            for declared in unused:
+                sketch = sketch.with_declaration(declared)
+
+
+def _swapped(
+    declarations: tuple[tree.Declaration, ...], old: tree.Declaration, new: tuple[tree.Declaration, ...]
+) -> tuple[tree.Declaration, ...]:
+    swapped: list[tree.Declaration] = []
+    for declared in declarations:
+        if declared is old:
+            swapped += new
+        elif isinstance(declared, tree.Know):
+            swapped.append(replace(declared, declarations=_swapped(declared.declarations, old, new)))
+        else:
+            swapped.append(declared)
+    return tuple(swapped)
 
 
 def _without_unused_world(case: Case, program: tree.Program, before: Case) -> Case:

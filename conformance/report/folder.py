@@ -16,6 +16,7 @@ FINDINGS: Final = "findings"
 FIXED: Final = "fixed"
 
 LEDGER: Final = "ledger.json"
+EXPLORED: Final = "explored.jsonl"
 
 _CAMPAIGN_FINDING: Final = re.compile(rf"{FIXED}/.*|{FINDINGS}/.*-[0-9a-f]{{8}}(?:{UNREDUCED})?\.axon")
 

@@ -21,7 +21,7 @@ from conformance.model.modes import COMPILE, MODES
 from conformance.model.run import Footer, Header, Run, Stage
 from conformance.model.values import Json, encodable, loads
 from conformance.model.verdict import Result
-from conformance.report.folder import LEDGER, OutFolder
+from conformance.report.folder import EXPLORED, LEDGER, OutFolder
 from conformance.report.seals import sealed_line
 from conformance.report.upgrades import upgraded
 
@@ -142,7 +142,7 @@ class RunLog:
                 blocker="out_has_findings",
             )
         if run.sampled:
-            kept.append(LEDGER)
+            kept += (LEDGER, EXPLORED)
         out.require_free(NAME, "summary.json", "certificate.json", "certificate.md")
         out.remove(*(name for name in out.ours() if name not in kept))
         log = cls(out.claim(NAME), run)

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from conformance.clauses import CLAUSES
+from conformance.clauses.mode import ABORTS_ALONE
 from conformance.model.signature import FeatureSet, Signature
 from conformance.triage.likeness import covers, is_wrong_value
+from conformance.triage.wording import SAYS
 
 
 class KnownBugs:
@@ -49,7 +51,12 @@ class KnownBugs:
 
     def would_blind(self, features: FeatureSet) -> bool:
         """Whether a known bug would hide all else in such a case, or make it wait for a time-out."""
-        return any(_sets_off(known, features) for known in self.signatures if _is_blinding(known))
+        for known in filter(_is_blinding, self.signatures):
+            # What a run will say is not known before it.
+            trigger = [feature for feature in known.trigger or () if not feature.startswith(SAYS)]
+            if known.trigger is not None and features.issuperset(trigger):
+                return True
+        return False
 
 
 def triggered_by(fault: Signature, features: FeatureSet, *, reduced: bool) -> Signature:
@@ -57,8 +64,18 @@ def triggered_by(fault: Signature, features: FeatureSet, *, reduced: bool) -> Si
 
 
 def _sets_off(known: Signature, features: FeatureSet) -> bool:
-    return known.trigger is not None and features.issuperset(known.trigger)
+    if known.trigger is None or not features.issuperset(known.trigger):
+        return False
+    # Diagnostics that differ only in a number are another bug than those that differ in their words.
+    return known.clause != "failure.identical" or _has_words(known.trigger) == _has_words(features)
+
+
+def _has_words(features: Iterable[str]) -> bool:
+    return any(feature.startswith(SAYS) for feature in features)
 
 
 def _is_blinding(signature: Signature) -> bool:
+    # Once one mode has aborted alone, nothing after that place is compared.
+    if signature.kind == ABORTS_ALONE and _has_words(signature.trigger or ()):
+        return True
     return is_wrong_value(signature) or CLAUSES[signature.clause].slow or signature.clause == "compile.accepts"

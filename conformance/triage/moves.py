@@ -6,16 +6,24 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Final, TypeVar
 
-from conformance.language import tree
+from conformance.language import RESERVED, scope, tree
+from conformance.language.capabilities import OF_THE_FIRST_EDITION
 from conformance.model.case import Script
+from conformance.model.editions import FIRST_EDITION
 from conformance.model.values import Json, loads
+from conformance.prediction.laws_alone import expects_nothing
+from conformance.prediction.plainer import PLAINER
 from conformance.prediction.sketch import Sketch
 from conformance.triage import worlds
+from conformance.triage.fields import with_simpler_fields
 from conformance.triage.reducer import Move
-from conformance.triage.statements import TRUE, simpler_statements
+from conformance.triage.statements import TRUE, A, simpler_statements
 from conformance.triage.texts import is_awkward, simpler_texts
 
 T = TypeVar("T")
+
+PLANTED: Final = "planted_cause"
+"""The plainest cause of a failure. A single letter would stand in any diagnostic."""
 
 Edit = Callable[[tree.Statement, Sketch], Iterator[tree.Block]]
 """Lists what could stand in the place of one statement."""
@@ -27,10 +35,16 @@ def with_item(items: Sequence[T], index: int, *new: T) -> tuple[T, ...]:
 
 
 def everywhere(edit: Edit) -> Move:
-    """The move that makes an edit at any one place in the flow."""
+    """The move that makes an edit at any one place: in the flow, and then in the other flows, agents and daemons."""
 
     def move(sketch: Sketch) -> Iterator[Sketch]:
-        return map(sketch.with_body, _edited(sketch.body, edit, sketch))
+        others = [each for each in sketch.program.all(tree.Declaration) if each is not sketch.flow]
+        for declared in (sketch.flow, *others):
+            for block in tree.blocks(declared)[:1]:
+                for edited in _edited(block, edit, sketch):
+                    yield sketch.with_declaration(
+                        declared, tree.with_blocks(declared, [edited, *tree.blocks(declared)[1:]])
+                    )
 
     return move
 
@@ -64,6 +78,20 @@ def _hoisted(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
     yield from filter(None, tree.blocks(node))
     if isinstance(node, tree.If) and node.otherwise:
         yield (tree.If(TRUE, node.otherwise),)
+    if isinstance(node, tree.Step) and node.forms:
+        yield (*node.forms, replace(node, forms=()))
+    if isinstance(node, tree.Handle):
+        yield from (block for handler in node.handlers for block in tree.blocks(handler))
+    if isinstance(node, tree.Step) and (applied := sketch.program.find(tree.Flow, node.apply)):
+        yield applied.body
+    for rewrite in PLAINER.values():
+        yield from rewrite(node, sketch)
+
+
+def _unbound(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
+    """A node that is there only for the name that it binds."""
+    if (name := scope.name_bound(node)) and node.construct.capability and name not in RESERVED:
+        yield (tree.Let(name, A),)
 
 
 def _simplified(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
@@ -91,9 +119,12 @@ def _unheld(script: Script) -> Script:
 
 def _fewer_declarations(sketch: Sketch) -> Iterator[Sketch]:
     """Without what no other declaration names, such as a persona, a `run` or another flow: first all, then each."""
+    for level in sketch.program.all(tree.Know):
+        yield sketch.with_declaration(level, *level.declarations)
     declarations = sketch.program.declarations
     named = sketch.names_mentioned()
     spare = [each for each in declarations if each is not sketch.flow and tree.declared_name(each) not in named]
+    spare = [each for each in spare if not isinstance(each, tree.Know)]
     if len(spare) > 1:
         yield replace(sketch, program=tree.Program(tuple(each for each in declarations if each not in spare)))
     for declared in spare:
@@ -101,8 +132,47 @@ def _fewer_declarations(sketch: Sketch) -> Iterator[Sketch]:
     for run in sketch.program.all(tree.Run):
         if run.persona and run.anchors:
             yield sketch.with_declaration(run, replace(run, persona=None))
+        if run.context:
+            yield sketch.with_declaration(run, replace(run, context=None))
         for index in range(len(run.anchors)):
             yield sketch.with_declaration(run, replace(run, anchors=with_item(run.anchors, index)))
+
+
+def _simpler_declarations(sketch: Sketch) -> Iterator[Sketch]:
+    for declared in sketch.program.all(tree.Declaration):
+        is_new = declared.construct.capability not in ("", *OF_THE_FIRST_EDITION)
+        if is_new or (isinstance(declared, tree.Budget) and declared.on_exhausted):
+            yield from (sketch.with_declaration(declared, simpler) for simpler in with_simpler_fields(declared))
+        if isinstance(declared, tree.Tool) and declared.effects and sketch.case.edition > FIRST_EDITION:
+            yield sketch.with_declaration(declared, replace(declared, effects=()))
+
+
+def _fewer_parameters(sketch: Sketch) -> Iterator[Sketch]:
+    """A flow that this one runs, without a parameter that it does not read."""
+
+    def without_it(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
+        if isinstance(node, tree.RunFlow) and node.flow == flow.name:
+            yield (replace(node, arguments=with_item(node.arguments, index)),)
+
+    for flow in sketch.program.all(tree.Flow):
+        read = {name for node in tree.walk(flow.body) for name in scope.names_read(node)}
+        for index, parameter in enumerate(flow.parameters):
+            if flow is not sketch.flow and parameter.name not in read:
+                fewer = sketch.with_declaration(flow, replace(flow, parameters=with_item(flow.parameters, index)))
+                yield from everywhere(without_it)(fewer)
+
+
+def _fewer_scripts(sketch: Sketch) -> Iterator[Sketch]:
+    """Where nothing is predicted, a script is there by chance. The last one, which answers the rest, stays."""
+    case = sketch.case
+    if not expects_nothing(case):
+        return
+    for spy, scripts in (("model", case.model), ("tools", case.tools)):
+        last = scripts[-1:] if spy == "model" and case.facts.cognitive is not False else ()
+        if len(scripts) > len(last):
+            yield sketch.with_world(**{spy: last})
+        for index in range(len(scripts) - len(last)):
+            yield sketch.with_world(**{spy: with_item(scripts, index)})
 
 
 def _simpler_data(value: Json) -> Iterator[Json]:
@@ -134,6 +204,8 @@ def _simpler_scripts(script: Script) -> Iterator[Script]:
             yield replace(script, fail=500, fault=None, at=None)
         if script.at:
             yield replace(script, at=0)
+        if script.reply and is_awkward(script.reply) and not script.is_passing_fault:
+            yield from (replace(script, reply=text) for text in (PLANTED, *simpler_texts(script.reply)[1:]))
     elif script.times is not None or (script.at is not None and not script.holds):
         yield replace(script, times=None, at=None)
     elif script.reply is not None:
@@ -190,8 +262,12 @@ SHRINKING: Final[tuple[Move, ...]] = (
     _halves,
     everywhere(_deleted),
     everywhere(_hoisted),
+    everywhere(_unbound),
+    _fewer_parameters,
+    _fewer_scripts,
     everywhere(_simplified),
     _less_that_is_idle,
+    _simpler_declarations,
     _simpler_world,
     worlds.shorter_texts,
 )

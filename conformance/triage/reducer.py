@@ -9,21 +9,28 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
+from typing import Final
 
+from conformance.clauses.mode import ABORTS_ALONE
 from conformance.language import ParseError, parse, tree
+from conformance.language.capabilities import CAPABILITIES
 from conformance.model import codec
 from conformance.model.case import Case
 from conformance.model.facts import Facts
 from conformance.model.signature import FeatureSet, Signature
 from conformance.model.verdict import Result
 from conformance.prediction import Invalid
+from conformance.prediction.laws_alone import expects_nothing, is_beyond_prediction
 from conformance.prediction.sketch import Sketch
 from conformance.triage.likeness import alike
 from conformance.triage.recheck import RunCase
 from conformance.triage.restating import restated
 from conformance.triage.triggers import features_of
+from conformance.triage.wording import SAYS, opening, words_apart
 
 Move = Callable[[Sketch], Iterator[Sketch]]
+
+_PLUMBING: Final = frozenset({"parameter", "let", "read:let", "template"})
 
 
 class OutOfTime(BaseException):
@@ -54,7 +61,33 @@ class Failing:
 
     @cached_property
     def features(self) -> FeatureSet:
-        return features_of(self.case, self.program)
+        features = features_of(self.case, self.program)
+        if self.says and (expects_nothing(self.case) or self._is_beyond_prediction):
+            return features | {SAYS + self.says}
+        return features
+
+    @property
+    def _is_beyond_prediction(self) -> bool:
+        return self.program is not None and is_beyond_prediction(self.program) and not self.case.plain
+
+    @property
+    def trigger(self) -> FeatureSet:
+        """Its features, less those that only bring a value to a construct that nothing predicts."""
+        if not self._is_beyond_prediction:
+            return self.features
+        if self.says:
+            # The words tell the bug, whichever of a capability's nodes met it.
+            return frozenset({SAYS + self.says, *self.features.intersection(CAPABILITIES)})
+        return self.features - _PLUMBING
+
+    @cached_property
+    def says(self) -> str:
+        """The runtime's words that tell this fault from others of its kind, which one construct may also have."""
+        trial = self.result.trial
+        if self.fault.kind == ABORTS_ALONE:
+            (run,) = (run for run in trial.observations if run.mode == self.fault.modes[0])
+            return opening(run.reply.diagnostic)
+        return words_apart(trial) if self.fault.clause == "failure.identical" else ""
 
 
 def failing_alike(result: Result, fault: Signature) -> Failing | None:
@@ -69,10 +102,21 @@ def failing_alike(result: Result, fault: Signature) -> Failing | None:
 
 
 class Reducer:
-    def __init__(self, run: RunCase, start: Failing, *, tries: int = 1) -> None:
-        """`tries` is how often a candidate runs before it counts as passing."""
-        self._run, self._tries = run, tries
+    def __init__(
+        self,
+        run: RunCase,
+        start: Failing,
+        *,
+        tries: int = 1,
+        underlying: Callable[[Failing, Result], Failing | None] = lambda failing, smaller: None,
+    ) -> None:
+        """`tries` is how often a candidate runs before it counts as passing.
+
+        `underlying` gives a smaller case's fault that accounts for the one in hand. That one is then reduced instead.
+        """
+        self._run, self._tries, self._underlying = run, tries, underlying
         self._fault = start.fault
+        self._says = start.says if expects_nothing(start.case) else None
         self._tried = {_identity(start.case)}
         self.smallest = start
         self.cut_short = False
@@ -115,7 +159,11 @@ class Reducer:
             return False
         self._tried.add(identity)
         for _ in range(self._tries):
-            if failing := failing_alike(self._run(candidate), self._fault):
+            result = self._run(candidate)
+            if cause := self._underlying(self.smallest, result):
+                self._fault, self._says = cause.fault, cause.says
+            failing = failing_alike(result, self._fault)
+            if failing and self._says in (None, failing.says):
                 self.smallest = failing
                 return True
         return False

@@ -5,7 +5,15 @@ from dataclasses import replace
 from conformance.language import render, tree
 from conformance.model.case import Case
 from conformance.prediction import Invalid
+from conformance.prediction.calls import calls_alone
 from conformance.prediction.expectations import predict, with_related_twin
+from conformance.prediction.laws_alone import (
+    expects_nothing,
+    is_beyond_prediction,
+    remembers,
+    require_steady,
+    with_plainer_twin,
+)
 from conformance.prediction.sketch import Sketch
 from conformance.reference.checker import Checker
 
@@ -23,8 +31,14 @@ def restated(edited: Sketch, before: Sketch) -> Sketch:
         if _twin_fits(replace(case, source=render(before.program))) and not _twin_fits(case):
             raise Invalid("the call that the twin mends is gone")
         return replace(sketch, case=_with_fitting_twin(case))
-    if case.plain or _errors(before.program):
-        # The reference cannot run it. Its modes can still be compared, which takes no expectation.
+    if expects_nothing(before.case):
+        require_steady(sketch, since=before)
+        if remembers(before) and not remembers(sketch):
+            sketch = sketch.with_world(fresh=False)
+        return replace(sketch, case=with_plainer_twin(sketch, case.twin.relation)) if case.twin else sketch
+    if case.plain or is_beyond_prediction(before.program) or _errors(before.program):
+        # Nothing predicts it. Its modes can still be compared, which takes no expectation.
+        require_steady(sketch, since=before)
         return sketch.with_world(clause="", golden=None, abort=None, walks=(), twin=None)
     if _errors(sketch.program):
         raise Invalid("the program is not well typed")
@@ -38,7 +52,7 @@ def restated(edited: Sketch, before: Sketch) -> Sketch:
 def complaints(sketch: Sketch) -> set[str]:
     """What the reference's compiler says of a compile case. Warnings count only where they are the point."""
     about_warnings = sketch.case.clause == "compile.w004"
-    return {each.message for each in Checker(sketch.program).check() if about_warnings or not each.warning}
+    return {each.message for each in Checker(calls_alone(sketch.program)).check() if about_warnings or not each.warning}
 
 
 def _errors(program: tree.Program) -> bool:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Final
+from typing import Any, Final
 
 from conformance.language import tree
 from conformance.language.filters import read_order, read_where
-from conformance.language.scope import PLACEHOLDER
 from conformance.model.columns import column
 from conformance.prediction.sketch import Sketch
-from conformance.triage.texts import PLAINEST, simpler_texts
+from conformance.triage.fields import with_simpler_fields
+from conformance.triage.texts import PLAINEST, simpler_templates
 
 TRUE: Final = tree.Bool(True)
 A: Final = tree.Text(PLAINEST)
@@ -45,6 +45,8 @@ def simpler_statements(node: tree.Statement, sketch: Sketch) -> Iterator[tree.St
             yield from _walks(node)
         case tree.Retrieve():
             yield from _reads(node)
+        case _ if node.construct.capability:
+            yield from with_simpler_fields(node)
     if isinstance(node, tree.Retrieve | tree.Mutate | tree.Purge) and node.where:
         yield from (replace(node, where=where) for where in _filters(node.where))
 
@@ -53,18 +55,22 @@ def _steps(node: tree.Step) -> Iterator[tree.Step]:
     # A script knows its step by the first word of the ask, as a rule.
     first_word, _, rest = (node.ask or "").partition(" ")
     if rest:
-        yield from (replace(node, ask=f"{first_word} {text}") for text in _templates(rest))
+        yield from (replace(node, ask=f"{first_word} {text}") for text in simpler_templates(rest))
     if node.apply or node.output:
         yield replace(node, apply=None, output=None)
     if node.given:
         yield replace(node, given=None)
     if node.persona:
         yield replace(node, persona=None)
+    for attribute in ("confidence_floor", "requires_context", "now", "navigate", "reason"):
+        if getattr(node, attribute) is not None:
+            changes: dict[str, Any] = {attribute: None}
+            yield replace(node, **changes)
 
 
 def _calls(node: tree.Use, sketch: Sketch) -> Iterator[tree.Use]:
     if isinstance(node.on, tree.Text):
-        yield from (replace(node, on=tree.Text(text)) for text in _templates(node.on.value))
+        yield from (replace(node, on=tree.Text(text)) for text in simpler_templates(node.on.value))
     tool = sketch.program.find(tree.Tool, node.tool)
     types = {parameter.name: parameter.type for parameter in tool.parameters} if tool else {}
     for index, argument in enumerate(node.arguments):
@@ -121,20 +127,6 @@ def _filters(where: str) -> Iterator[str | None]:
         yield from (condition.text for condition in conditions)
 
 
-def _templates(text: str) -> list[str]:
-    """Simpler texts for one that may hold placeholders: none of them, only one of them, or little else."""
-    placeholders = [found[0] for found in PLACEHOLDER.finditer(text)]
-    if not placeholders:
-        return simpler_texts(text)
-    if placeholders == [text]:
-        return [PLAINEST]
-    literal = PLACEHOLDER.sub("", text)
-    simpler = [PLAINEST, literal, *placeholders]
-    if len(literal) > 1:
-        simpler.append(PLAINEST + placeholders[0])
-    return simpler
-
-
 def _atoms(value: tree.Expression, declared: tree.Type) -> Iterator[tree.Atom]:
     """Simpler values of the same type."""
     plainest = _PLAINEST_OF_TYPE.get(declared.name)
@@ -142,7 +134,7 @@ def _atoms(value: tree.Expression, declared: tree.Type) -> Iterator[tree.Atom]:
         yield plainest
     match value:
         case tree.Text(text) if declared.name == "String":
-            yield from (tree.Text(simpler) for simpler in _templates(text) if simpler != PLAINEST)
+            yield from (tree.Text(simpler) for simpler in simpler_templates(text) if simpler != PLAINEST)
         case tree.ListOf(items):
             for index, item in enumerate(items):
                 before, after = items[:index], items[index + 1 :]

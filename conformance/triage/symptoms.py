@@ -15,6 +15,7 @@ from conformance.clauses.comparison import as_golden
 from conformance.clauses.declaration import CHANGED_BY_EDIT, DEPARTS_FROM_GOLDEN, MODES_DISAGREE
 from conformance.clauses.likeness import RUN_DIFFERS
 from conformance.clauses.mode_run import ModeRun
+from conformance.clauses.predictions import has_plainer_twin
 from conformance.model.facts import Facts
 from conformance.model.modes import COMPILE
 from conformance.model.observation import Call
@@ -91,6 +92,8 @@ def sides_of(run: ModeRun, verdict: Verdict) -> Sides | None:
         candidates = [Sides((run.case.golden or {}).get(aspect, NOT_REPORTED), actual)]
     elif verdict.kind == MODES_DISAGREE:
         candidates = [Sides(peer.aspect(aspect), actual) for peer in run.peers]
+    elif has_plainer_twin(run.case):
+        candidates = [Sides(run.aspect(aspect, run.twin), actual)]
     else:
         candidates = [Sides(actual, run.aspect(aspect, run.twin))]
     for sides in candidates:

@@ -3,8 +3,10 @@
 from typing import Final
 
 from conformance.corpus.value_classes import text_classes
+from conformance.language.scope import PLACEHOLDER
 
 PLAINEST: Final = "a"
+_SHORTEST_HALVED: Final = 400
 
 _PLAINEST_OF_CLASS: Final = {
     "empty": "",
@@ -37,4 +39,21 @@ def simpler_texts(text: str) -> list[str]:
     if text == PLAINEST:
         return []
     samples = [_PLAINEST_OF_CLASS[name] for name in text_classes(text)]
+    if len(text) > _SHORTEST_HALVED:
+        # Where length and something else matter together, no sample will do.
+        samples.append(text[: len(text) // 2])
     return [PLAINEST, *(sample for sample in samples if _awkwardness(sample) < _awkwardness(text))]
+
+
+def simpler_templates(text: str) -> list[str]:
+    """Simpler texts for one that may hold placeholders: none of them, only one of them, or little else."""
+    placeholders = [found[0] for found in PLACEHOLDER.finditer(text)]
+    if not placeholders:
+        return simpler_texts(text)
+    if placeholders == [text]:
+        return [PLAINEST]
+    literal = PLACEHOLDER.sub("", text)
+    simpler = [PLAINEST, literal, *placeholders]
+    if len(literal) > 1:
+        simpler.append(PLAINEST + placeholders[0])
+    return simpler

@@ -21,8 +21,10 @@ def test_a_bug_is_found_fixed_back_and_muted(cli, tmp_path):
         (witness,) = (tmp_path / "out/fuzz").glob("*/*.axon")
         return done, bug, (done.code, bug["state"], witness.parent.name)
 
-    _, first, morning = night("bool-sent-as-text", "20")
+    done, first, morning = night("bool-sent-as-text", "20")
     assert (morning, first["first_seen"]) == ((1, "open", "findings"), first["last_seen"])
+    assert re.search(rf"found {first['name']} after \d+:\d\d: ", done.err)
+    assert list(json.loads((tmp_path / "out/fuzz/summary.json").read_text())["found_after"]) == [first["name"]]
 
     done, fixed, morning = night("")
     assert (morning, done.out.split("\n")[0]) == ((0, "fixed", "fixed"), f"FIXED  {first['name']}")

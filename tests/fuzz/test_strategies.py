@@ -15,6 +15,7 @@ from conformance.fuzz.generation.assembly import after_its_relation, assemble
 from conformance.fuzz.generation.examples import Generator
 from conformance.fuzz.generation.values import DATA
 from conformance.language import parse, render, tree
+from conformance.language.capabilities import OF_THE_FIRST_EDITION
 from conformance.language.scope import name_bound, names_read
 from conformance.model.case import Script
 from conformance.model.errors import InputError
@@ -22,12 +23,14 @@ from conformance.prediction.relations import RELATIONS
 from conformance.reference.checker import Checker
 from tests.fuzz.examples import example
 
+PREDICTED = [name for name, campaign in strategies.CAMPAIGNS.items() if campaign.predicted]
+
 quick = settings(max_examples=40, suppress_health_check=list(HealthCheck))
 
 
 @pytest.fixture(scope="module")
 def drawn():
-    return batch(Generator((), (), ("hibernate", "budget", "resource", "capability"), edition=2), "tests", 300)
+    return batch(Generator(PREDICTED, (), OF_THE_FIRST_EDITION, edition=2), "tests", 300)
 
 
 def test_a_printed_tree_parses_to_itself(drawn):
@@ -43,7 +46,7 @@ def test_a_batch_is_varied_and_mostly_valid(drawn):
         except Invalid:
             continue
     assert len(sources) > 0.85 * len(drawn)
-    assert {each.campaign for each in drawn} == set(strategies.CAMPAIGNS)
+    assert {each.campaign for each in drawn} == set(PREDICTED)
 
 
 def test_every_computed_value_is_read(drawn):

@@ -1,12 +1,18 @@
-"""`fuzz --seeds`: users' own programs in drawn worlds."""
+"""`fuzz --seeds`: users' own programs in drawn worlds, and spliced."""
+
+from contextlib import suppress
 
 import pytest
 
 from conformance import parse_case, read_case
 from conformance.corpus.writer import render_case
 from conformance.fuzz.campaign.drawing import batch
-from conformance.fuzz.generation.seeds import WORLDS, SeedGenerator
+from conformance.fuzz.campaign.sources import pool_of
+from conformance.fuzz.generation.assembly import assemble
+from conformance.fuzz.generation.examples import Generator
+from conformance.fuzz.generation.seeds import WORLDS
 from conformance.model.errors import InputError
+from conformance.prediction import Invalid
 from tests.programs.projects import desk, take, write
 
 NOTE = """tool Log { provider: http runtime: "https://audit.example.com/log" parameters: { v: String } }
@@ -19,7 +25,7 @@ flow Note(text: String) {
 
 
 def drawn(folder, files, edition=2):
-    return batch(SeedGenerator(take(folder, files).seeds(), (), edition), "1", 60)
+    return batch(Generator((), (), (), edition, seeds=take(folder, files).seeds()), "1", 60)
 
 
 def test_each_world_leaves_the_guarded_program_alone_and_can_be_saved(tmp_path):
@@ -52,14 +58,33 @@ def test_a_scenario_steers_its_seed_and_expects_nothing_of_it(tmp_path):
     (seed,) = take(tmp_path, desk()).seeds()
     assert (seed.args, seed.model[0].reply, seed.expect) == ({"text": "fire"}, "urgent", None)
     with pytest.raises(InputError, match="None of these campaigns fits"):
-        SeedGenerator([seed], ["histories"], 2)
+        Generator(["histories"], (), (), 2, seeds=[seed])
+
+
+def test_a_spliced_seed_is_still_guarded_and_only_compared_with_itself(tmp_path):
+    (seed,) = take(tmp_path, {"note.axon": NOTE}).seeds()
+    cases = []
+    for example in batch(Generator(["splices"], ["database"], (), 2, seeds=[seed], pool=pool_of(())), "1", 30):
+        with suppress(Invalid):
+            cases.append(assemble(example).case)
+    assert len({case.source for case in cases}) > 10
+    for case in cases:
+        assert (case.flow, case.plain, case.twin, case.tables) == (seed.flow, True, None, {})
+        assert "example.com" not in case.source
+        assert parse_case(render_case(case), case.id).facts == case.facts
+
+
+def test_a_campaign_that_generates_takes_no_seed(tmp_path):
+    with pytest.raises(InputError, match='"pairs" takes no --seeds'):
+        Generator(["pairs"], (), (), 2, seeds=take(tmp_path, {"note.axon": NOTE}).seeds())
 
 
 def test_a_correct_runtime_is_not_accused(cli, tmp_path):
     write(tmp_path, desk() | {"note.axon": NOTE})
-    done = cli("fuzz", "--seeds", ".", "--seed", "1", "--examples", "16", "--json")
+    done = cli("fuzz", "--seeds", ".", "--seed", "1", "--examples", "24", "--json")
     assert (done.code, done.json["findings"]) == (0, [])
     assert set(done.json["coverage"]["seeds"]) == {"desk:urgent is logged", "note"}
+    assert "splices" in done.json["coverage"]["campaigns"]
     assert {"delivery.same", "retry.intact", "failure.identical"} <= set(done.json["coverage"]["clauses"])
 
 
@@ -78,7 +103,6 @@ def test_a_bug_that_check_cannot_show_is_found_reduced_and_known_the_next_night(
     ("arguments", "said"),
     [
         (["--seeds", "."], "desk.scenarios.toml:3: the flow has no parameter"),
-        (["--seeds", ".", "--without", "par"], "--seeds generates none"),
         (["--arg", "text=a"], "Name them with --seeds"),
     ],
 )

@@ -7,7 +7,7 @@ import click
 from conformance.cli import editions, options, programs
 from conformance.cli.declaration import Ending, command
 from conformance.cli.ui import Ui
-from conformance.fuzz.generation.campaigns import CAMPAIGNS, DATABASE, FEATURES
+from conformance.fuzz.generation.campaigns import CAMPAIGNS
 from conformance.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -44,16 +44,15 @@ class Duration(click.ParamType[float]):
 @click.option(
     "--without",
     multiple=True,
-    type=click.Choice([DATABASE, *FEATURES]),
     metavar="FEATURE",
-    help="A feature to leave out, or `database` for all that needs one; repeat it for more.",
+    help="A feature or a capability to leave out, or `database` for all that needs one; repeat it for more.",
 )
 @click.option(
     "--seeds",
     multiple=True,
     type=options.PATH,
     metavar="PATH",
-    help="Run your own programs, taken as `check` takes them, in drawn worlds; repeat it for more.",
+    help="Run your own programs, taken as `check` takes them, in drawn worlds and spliced; repeat it for more.",
 )
 @programs.args
 @programs.sql
@@ -89,8 +88,6 @@ def fuzz(
     """
     import secrets
 
-    if seeds and without:
-        raise InputError("--without chooses among generated programs, and --seeds generates none.", "Leave it out.")
     if not seeds and (args or sql or flow):
         raise InputError("--arg, --sql and --flow are for your own programs.", "Name them with --seeds.")
     seed = secrets.randbelow(2**32) if seed is None else seed

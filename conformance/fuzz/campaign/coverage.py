@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from conformance.corpus.features import kind
+from conformance.fuzz.campaign.reach import Reach
 from conformance.fuzz.generation.assembly import Generated
 from conformance.language import tree
 from conformance.model.case import Case
@@ -27,7 +28,7 @@ class Coverage:
         """A program counts once for each name, however often it has it."""
         self._groups[group].update(set(filter(None, names)))
 
-    def add(self, generated: Generated, result: Result) -> None:
+    def add(self, generated: Generated, result: Result, reach: Reach) -> None:
         example, trace, trial = generated.example, generated.trace, result.trial
         self.note("run")
         self._count("campaigns", [example.campaign])
@@ -38,8 +39,13 @@ class Coverage:
             self.note("well-typed")
             if trial.deployed.outcome == "accepted":
                 self.note("compiled")
-        if example.case and trial.observations:
-            self._count("seeds", [example.case.id])
+        if trial.observations:
+            self._count("seeds", [example.seed])
+        self._count("constructs", reach.kinds)
+        self._count(
+            "nestings", (f"{pair.first}>{pair.second}" for pair in reach.pairs if pair.link == "holds" and pair.first)
+        )
+        self._count("conditions", (pair.second for pair in reach.pairs if pair.link == "meets"))
         if trace and trial.observations:
             if trial.case.golden:
                 self.note("predicted")

@@ -1,16 +1,16 @@
 """Examples for a campaign, in batches. Hypothesis only draws them: it neither runs nor shrinks."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from itertools import islice
 from typing import Final
 
 import hypothesis
 from hypothesis import strategies as st
 from hypothesis.configuration import set_hypothesis_home_dir
 
-from conformance.fuzz.example import Example
+from conformance.fuzz.example import Example, Invalid
 from conformance.fuzz.generation.examples import Generator
-from conformance.fuzz.generation.seeds import SeedGenerator
 from conformance.system.scratch import Scratch
 
 BATCH: Final = 100
@@ -31,7 +31,7 @@ def away_from_home() -> Iterator[None]:
             set_hypothesis_home_dir(None)
 
 
-def batch(generator: Generator | SeedGenerator, seed: str, size: int = BATCH) -> list[Example]:
+def batch(generator: Generator, seed: str, size: int = BATCH) -> list[Example]:
     """The prediction will refuse a few of them."""
     drawn: list[bytes] = []
 
@@ -51,9 +51,18 @@ def batch(generator: Generator | SeedGenerator, seed: str, size: int = BATCH) ->
         drawn.append(choices)
 
     draw()
-    return [_example(generator, choices) for choices in drawn]
+    examples = []
+    for choices in drawn:
+        with suppress(Invalid):
+            examples.append(_example(generator, choices))
+    return examples
 
 
-def _example(generator: Generator | SeedGenerator, choices: bytes) -> Example:
+def _example(generator: Generator, choices: bytes) -> Example:
     remaining = iter(choices)
-    return generator.draw(lambda size: next(remaining, 0) % size)
+
+    def choose(size: int) -> int:
+        width = 1 if size <= 256 else 3
+        return int.from_bytes(bytes(islice(remaining, width))) % size
+
+    return generator.draw(choose)

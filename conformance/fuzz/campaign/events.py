@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from conformance.fuzz.campaign.novelty import Kept
 from conformance.jobs.messages import Event
 from conformance.model.signature import Signature
 from conformance.model.verdict import Result
@@ -30,6 +31,13 @@ class Explored(Event):
     """What a worker has exercised since it last said."""
 
     coverage: dict[str, dict[str, int]]
+
+
+@dataclass(frozen=True)
+class NoveltyShown(Event):
+    """A program showed pairs of constructs, replies or diagnostics that none before it has."""
+
+    kept: Kept
 
 
 @dataclass(frozen=True)

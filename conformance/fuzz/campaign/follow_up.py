@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Final
 
+from conformance.clauses.declaration import CHANGED_BY_EDIT, MODES_DISAGREE
 from conformance.fuzz.campaign.events import AliasLearnt, ConstructRefused, FindingConfirmed
 from conformance.fuzz.generation import catalogue
 from conformance.fuzz.generation.stand_ins import STAND_INS
@@ -16,8 +17,11 @@ from conformance.jobs.messages import Event
 from conformance.model.case import Case, CompileExpectation, Twin
 from conformance.model.signature import Signature
 from conformance.model.verdict import Result
+from conformance.prediction.laws_alone import expects_nothing, is_beyond_prediction
 from conformance.report.ledger import Alias
+from conformance.triage.consequences import underlying
 from conformance.triage.known import KnownBugs, triggered_by
+from conformance.triage.likeness import alike
 from conformance.triage.moves import SHRINKING
 from conformance.triage.recheck import RunCase, recheck
 from conformance.triage.reducer import Failing, OutOfTime, Reducer, failing_alike
@@ -35,7 +39,15 @@ def as_compile_case(result: Result) -> Case | None:
     # Of a user's own program we do not know that it is well typed.
     if case.compile or case.plain or case.clause == "use.undispatched":
         return None
-    return Case(case.id, case.source, ACCEPTS, flow=case.flow, compile=CompileExpectation("accepted"), facts=case.facts)
+    asked = Case(
+        case.id, case.source, ACCEPTS, flow=case.flow, compile=CompileExpectation("accepted"), facts=case.facts
+    )
+    return replace(asked, needs=case.needs, edition=case.edition)
+
+
+def may_be_chance(failing: Failing) -> bool:
+    """Whether two runs differ where nothing says what either has to do. That accuses only if it comes every time."""
+    return expects_nothing(failing.case) and failing.fault.kind in (MODES_DISAGREE, CHANGED_BY_EDIT)
 
 
 @dataclass(frozen=True)
@@ -50,6 +62,8 @@ class Reduction:
         """Whether it is a refusal that breaks no law: only the dispatch law says what has to compile."""
         if self.signature.clause != ACCEPTS:
             return False
+        if self.smallest.program and is_beyond_prediction(self.smallest.program):
+            return True
         features = self.smallest.case.facts.features
         constructs = {feature for feature in features if feature.isalpha()}
         is_a_call = "use" in constructs and constructs <= {"use", "step", "parameter", "list"}
@@ -94,11 +108,15 @@ class FollowUp:
             again = recheck(self.run, witness.trial.case, [reduction.signature], RERUNS)
         except OutOfTime:
             again = None
+        if again and not again.shows(reduction.signature) and may_be_chance(reduction.smallest):
+            return
         yield FindingConfirmed(witness, again)
 
     def _reduce(self, failing: Failing) -> Reduction | None:
-        """None if shrinking alone shows the failure to be a known bug."""
+        """None if the failure was chance, or shrinking alone shows it to be a known bug."""
         misses = self._misses(failing)
+        if misses and may_be_chance(failing):
+            return None
         if misses == RERUNS:
             # It does not recur, so its signature has no trigger.
             return Reduction(failing, replace(failing.fault, reduced=True))
@@ -106,8 +124,12 @@ class FollowUp:
         def is_expected(smaller: Failing) -> bool:
             return self.known.expects(smaller.fault, smaller.features)
 
-        reducer = Reducer(self._for_a_while(), failing, tries=RERUNS if misses else 1)
-        shrunk = reducer.reduce(SHRINKING)
+        reducer = Reducer(self._for_a_while(), failing, tries=RERUNS if misses else 1, underlying=underlying)
+
+        def is_another_that_is_expected(smaller: Failing) -> bool:
+            return not alike(smaller.fault, failing.fault) and is_expected(smaller)
+
+        shrunk = reducer.reduce(SHRINKING, enough=is_another_that_is_expected)
         if is_expected(shrunk):
             return None
         stand_ins = () if failing.case.plain else STAND_INS
@@ -115,8 +137,8 @@ class FollowUp:
         reduced = not reducer.cut_short
         return Reduction(
             plainest,
-            triggered_by(plainest.fault, plainest.features, reduced=reduced),
-            met_as=triggered_by(shrunk.fault, shrunk.features, reduced=reduced),
+            triggered_by(plainest.fault, plainest.trigger, reduced=reduced),
+            met_as=triggered_by(shrunk.fault, shrunk.trigger, reduced=reduced),
         )
 
     def _misses(self, failing: Failing) -> int:

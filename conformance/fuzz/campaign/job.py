@@ -12,16 +12,20 @@ from conformance.fuzz.campaign.bookkeeping import Bookkeeper
 from conformance.fuzz.campaign.coverage import Coverage
 from conformance.fuzz.campaign.earlier import Earlier, add_baseline, gather
 from conformance.fuzz.campaign.explorer import Explore
+from conformance.fuzz.campaign.novelty import KeptFile
 from conformance.fuzz.campaign.replay import ReplayKnown
+from conformance.fuzz.campaign.sources import usable
 from conformance.fuzz.generation.campaigns import DATABASE
 from conformance.fuzz.generation.examples import Generator
-from conformance.fuzz.generation.seeds import SeedGenerator
+from conformance.fuzz.generation.grammar.pairs import every_pair
+from conformance.fuzz.generation.grammar.splices import Pool
 from conformance.jobs.loop import Job, Plan, Session, run_job
 from conformance.jobs.messages import Event, Note, Task
 from conformance.jobs.progress import Progress
 from conformance.model.case import Case
 from conformance.model.errors import SetupError, Unavailable
 from conformance.model.run import Footer, Run, Stage
+from conformance.model.values import Json
 from conformance.model.verdict import Result
 from conformance.report.baseline import read_baseline
 from conformance.report.folder import LEDGER, OutFolder
@@ -39,7 +43,7 @@ class Scope:
     campaigns: tuple[str, ...] = ()
     without: tuple[str, ...] = ()
     seeds: tuple[Case, ...] = ()
-    """The user's own cases. With any, no program is generated."""
+    """The user's own cases. With any, every example is made from one of them."""
 
 
 def run_campaign(plan: Plan, scope: Scope, baseline: Path | None, out: OutFolder, progress: Progress) -> Run:
@@ -47,10 +51,7 @@ def run_campaign(plan: Plan, scope: Scope, baseline: Path | None, out: OutFolder
     # Wrong usage has to show before the last campaign's log is replaced.
     manifest = load_manifest(plan.target.runner)
     edition = plan.edition or manifest.newest_edition
-    if scope.seeds:
-        SeedGenerator(scope.seeds, scope.campaigns, edition)
-    else:
-        Generator(scope.campaigns, scope.without, manifest.capabilities, edition)
+    Generator(scope.campaigns, scope.without, manifest.capabilities, edition, seeds=scope.seeds, pool=Pool())
     earlier = gather(out.path)
     if baseline:
         add_baseline(earlier, read_baseline(baseline), baseline.parent)
@@ -75,6 +76,8 @@ class Campaign(Job):
         self._refused: dict[tuple[str, ...], str] = {}
         self._being_reduced: dict[int, Result] = {}
         self._finished: set[int] = set()
+        self._kept = KeptFile(session.out, session.log.run.header.runner)
+        self._found_after: dict[str, int] = {}
 
     @property
     def needs_database(self) -> bool:
@@ -123,6 +126,12 @@ class Campaign(Job):
         found = count(len(session.log.run.results.keys() - set(self._back)), "new finding")
         session.stages.append(Stage("explore", "completed", detail=f"{programs}, {found}"))
 
+    @property
+    def _without(self) -> tuple[str, ...]:
+        if self.session.bench.stores.fault or not self.needs_database:
+            return (*self._scope.without, DATABASE)
+        return self._scope.without
+
     def _seconds_until(self, share: float) -> float | None:
         """How long it is until this share of the campaign's time is gone. Start-up counts."""
         if self._scope.seconds is None:
@@ -138,8 +147,10 @@ class Campaign(Job):
             session.plan.seed or 0,
             seconds=seconds,
             campaigns=scope.campaigns,
-            without=(*scope.without, DATABASE) if session.bench.stores.fault else scope.without,
+            without=self._without,
+            workers=workers,
             seeds=scope.seeds,
+            kept=tuple(self._kept.novelties.kept),
             known=tuple(self._known.signatures),
             ends_by=None if seconds is None else time.time() + seconds,
         )
@@ -161,6 +172,8 @@ class Campaign(Job):
             case events.Explored(coverage):
                 self._coverage.merge(coverage)
                 self._show_progress()
+            case events.NoveltyShown(kept):
+                self._kept.add(kept)
             case events.ReductionBegun(worker, witness):
                 self._being_reduced[worker] = witness
             case events.ReductionEnded(worker):
@@ -207,18 +220,31 @@ class Campaign(Job):
         session.log.add(witness)
         if recheck:
             session.log.add_recheck(recheck)
-        session.progress.note(f"found {witness.id}: {what_happened(witness, signature)}")
+        self._found_after[witness.id] = seconds = int(session.seconds)
+        clock = f"{seconds // 60}:{seconds % 60:02}"
+        session.progress.note(f"found {witness.id} after {clock}: {what_happened(witness, signature)}")
 
     def conclude(self, footer: Footer) -> Footer:
         for witness in self._being_reduced.values():
             self._keep(witness, None)
         self._books.save()
-        campaign = {
+        campaign: dict[str, Json] = {
             "known": self._failing,
             "fixed": self._fixed,
             "back": self._back,
             "unjudged": [name for name in self._were_open if name not in self._failing and name not in self._fixed],
             "refused": [{"features": list(features), "error": error} for features, error in self._refused.items()],
+            "found_after": self._found_after,
             "coverage": self._coverage.data(),
         }
+        if "pairs" in self._coverage.data().get("campaigns", ()):
+            campaign["pairs"] = self._pairs()
         return replace(footer, programs=self._coverage["run"], campaign=campaign)
+
+    def _pairs(self) -> Json:
+        """Over all the nights that this folder has seen of this runner."""
+        bench = self.session.bench
+        capabilities = usable(bench.manifest.capabilities, restartable=bench.identity.restartable)
+        pairs = every_pair(Generator((), self._without, capabilities, bench.edition).grammar)
+        never_ran = [str(pair) for pair in sorted(pairs) if str(pair) not in self._kept.novelties.shown]
+        return {"all": len(pairs), "never_ran": never_ran}

@@ -37,7 +37,7 @@ def campaign_lines(summary: Summary, out: Path, seeds: Iterable[str] = ()) -> It
         features = ", ".join(refused["features"])
         yield Line(f"BLOCKED  programs with {features} do not compile: {refused['error']}", "yellow")
     if waiting := programs["not followed up"]:
-        yield Line(f"Time ran out before {count(waiting, 'failure')} of a known kind could be reduced.", "yellow")
+        yield Line(f"There was no time to reduce {count(waiting, 'failure')} of a known kind.", "yellow")
     if idle := [name for name in seeds if name not in coverage.get("seeds", ())]:
         names = shortened(", ".join(idle), 200, "...")
         yield Line(f"NEVER RAN  {names}. Give more time, or see whether `check` can run them.", "yellow")
@@ -46,7 +46,7 @@ def campaign_lines(summary: Summary, out: Path, seeds: Iterable[str] = ()) -> It
 
     if "seeds" in coverage:
         worlds = ", ".join(f"{name} {runs}" for name, runs in coverage["campaigns"].items())
-        exercised = f"Ran {count(len(coverage['seeds']), 'seed')} in other worlds: {worlds}"
+        exercised = f"Ran {count(len(coverage['seeds']), 'seed')} in these campaigns: {worlds}"
     else:
         nodes = ", ".join(count(len(coverage.get(group, ())), noun) for group, noun in _NOUNS.items())
         clauses = sum(clause.edition <= header.edition for clause in CERTIFIED_CLAUSES.values())
@@ -55,6 +55,8 @@ def campaign_lines(summary: Summary, out: Path, seeds: Iterable[str] = ()) -> It
             f"{programs['compiled']} of {programs['well-typed']} well-typed programs compiled"
         )
     yield Line(f"{exercised}; {programs['steered round']} more were steered round.")
+    if "pairs" in campaign:
+        yield _pairs_line(campaign["pairs"]["all"], campaign["pairs"]["never_ran"])
     new = sum(finding.witness.id not in campaign["back"] for finding in summary.findings)
     back = f", {len(campaign['back'])} back again" if campaign["back"] else ""
     yield Line(
@@ -63,3 +65,12 @@ def campaign_lines(summary: Summary, out: Path, seeds: Iterable[str] = ()) -> It
         f"{len(campaign['known'])} known, {len(campaign['fixed'])} fixed. Written to {out}"
     )
     yield Line(summary.status, "bold green" if summary.status == "passed" else "bold red")
+
+
+def _pairs_line(total: int, never_ran: list[str]) -> Line:
+    text = f"{total - len(never_ran)} of {count(total, 'pair')} of constructs have run in every mode."
+    if not never_ran:
+        return Line(text)
+    openings = Counter(" ".join(pair.split(" ")[:2]) for pair in never_ran)
+    commonest = ", ".join(f"`{opening} ...` ({number})" for opening, number in openings.most_common(3))
+    return Line(f"{text} Of those that never ran, most are {commonest}; summary.json lists them all.")

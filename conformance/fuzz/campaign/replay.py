@@ -15,6 +15,7 @@ from conformance.model.modes import COMPILE
 from conformance.model.signature import FeatureSet, Signature
 from conformance.report.text import count
 from conformance.triage.known import triggered_by
+from conformance.triage.reducer import Failing
 from conformance.triage.replay import Replay, replay
 from conformance.triage.triggers import features_of
 
@@ -42,7 +43,7 @@ class ReplayKnown(Task):
                 for fault in replayed.faults:
                     if fault.clause != known.case.clause:
                         triggers[fault.clause].append(features)
-                yield _recurred(known, replayed, features)
+                yield _recurred(known, replayed)
             # That another runtime passes fixes nothing.
             elif replayed.state == "gone" and known.runner in ("", bench.manifest.name):
                 yield KnownGone(known.case.id)
@@ -58,11 +59,11 @@ def _is_stood_for(bug: Signature, features: FeatureSet, triggers: dict[str, list
     return is_of_a_corpus_case and any(features >= trigger for trigger in triggers[bug.clause])
 
 
-def _recurred(known: KnownCase, replayed: Replay, features: FeatureSet) -> KnownRecurred:
+def _recurred(known: KnownCase, replayed: Replay) -> KnownRecurred:
     assert replayed.result is not None
     # A witness that came and went was never reduced, whatever its name says.
     reduced = all(bug.reduced and bug.trigger is not None for bug in known.bugs)
-    bugs = [triggered_by(fault, features, reduced=reduced) for fault in replayed.faults]
+    bugs = [triggered_by(fault, Failing(replayed.result, fault).trigger, reduced=reduced) for fault in replayed.faults]
     witness = replayed.result.about(bugs[:1])
     if replayed.misses:
         bugs += [replace(fault, reduced=True) for fault in replayed.faults]

@@ -81,6 +81,9 @@ class Builder:
     def maybe(self, feature: str, one_in: int = 2) -> bool:
         return feature in self.features and self.one_in(one_in)
 
+    def start_numbers_at(self, first: int) -> None:
+        self._numbers = count(first)
+
     def fresh(self, stem: str) -> str:
         return f"{stem}{next(self._numbers)}"
 

@@ -39,6 +39,8 @@ class Campaign:
     """The most nodes that an example has beside the one that the campaign is about."""
     relations: bool = True
     edition: int = 1
+    predicted: bool = True
+    """If not, its examples are drawn from the whole grammar, and the laws alone judge them."""
 
 
 _UNFORESEEN: Final = ("flat-corpora", "undispatched", "checked-anchors")
@@ -80,4 +82,8 @@ CAMPAIGNS: Final = {
     ),
     "sizes": Campaign(2, often=("stores",), never=(*RARE, "expressions"), size=2, relations=False, edition=2),
     "histories": Campaign(2, never=(*RARE, *_SHARED_BY_RUNS), size=2, relations=False, edition=2),
+    "pairs": Campaign(16, edition=2, predicted=False),
+    "grammar": Campaign(10, edition=2, predicted=False),
+    "splices": Campaign(10, edition=2, predicted=False),
+    "checks": Campaign(2, edition=2, predicted=False),
 }

@@ -73,6 +73,8 @@ SETTINGS: Final = {
         "anchor": "anchor StayPolite { require: evidence_backed on_violation: log }",
         "second anchor": "anchor StayBrief { require: cross_referenced on_violation: log }",
         "checked anchor": "anchor RequiresCitation { require: source_citation on_violation: log }",
+        "context": 'context Brief { language: "es" depth: shallow temperature: 0.2 max_tokens: 50 }',
+        "second context": 'context Thorough { language: "fr" depth: deep temperature: 0.9 max_tokens: 900 }',
         "budget": "budget Tight { rate: 1 per hour on Tool(Metered) }",
     }.items()
 }

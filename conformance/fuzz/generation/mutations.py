@@ -1,6 +1,6 @@
 """The labelled edits that make a well-typed call ill-typed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Final
 
@@ -24,7 +24,11 @@ def target(builder: Builder, position: Position) -> tree.Block:
 
 
 def _setting(name: str, value: tree.Atom) -> Callable[[tree.Use], tree.Use]:
-    return lambda use: call(use.tool, **{argument.name: argument.value for argument in use.arguments} | {name: value})
+    def edit(use: tree.Use) -> tree.Use:
+        values = {argument.name: argument.value for argument in use.arguments} | {name: value}
+        return replace(use, arguments=call(use.tool, **values).arguments)
+
+    return edit
 
 
 def _misfit(name: str, value: tree.Atom, clause: str = "compile.arguments") -> Mutation:
@@ -60,3 +64,11 @@ def swapped(block: tree.Block, old: tree.Statement, new: tree.Statement) -> tree
         inner = [swapped(nested, old, new) for nested in tree.blocks(node)]
         statements.append(new if node is old else tree.with_blocks(node, inner))
     return tuple(statements)
+
+
+def swapped_in(
+    declarations: Sequence[tree.Declaration], old: tree.Statement, new: tree.Statement
+) -> tuple[tree.Declaration, ...]:
+    return tuple(
+        tree.with_blocks(each, [swapped(block, old, new) for block in tree.blocks(each)]) for each in declarations
+    )

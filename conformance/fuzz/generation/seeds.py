@@ -4,7 +4,7 @@ The program stays as it is, and nothing is predicted of it: the runtime is only 
 passes over a seed for which a correct runtime might rightly do otherwise in that world.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Final
 
@@ -14,7 +14,6 @@ from conformance.fuzz.generation.builder import Builder, Choose
 from conformance.fuzz.generation.campaigns import CAMPAIGNS
 from conformance.language import capabilities, parse
 from conformance.model.case import Case, ClientRequest, Script
-from conformance.model.errors import InputError
 from conformance.model.stretch import stands_in
 from conformance.model.values import Json
 
@@ -141,24 +140,9 @@ WORLDS: Final = {
 """By campaign."""
 
 
-class SeedGenerator:
-    def __init__(self, seeds: Sequence[Case], campaigns: Iterable[str], edition: int) -> None:
-        """Raises `InputError` for a campaign that takes no seed, or if none fits any."""
-        chosen = list(campaigns) or list(WORLDS)
-        for name in chosen:
-            if name not in WORLDS:
-                raise InputError(f'The campaign "{name}" takes no --seeds.', f"These do: {', '.join(WORLDS)}.")
-        chosen = [name for name in chosen if CAMPAIGNS[name].edition <= edition]
-        self._fitting = {name: fitting for name in chosen if (fitting := list(filter(WORLDS[name].fits, seeds)))}
-        self._lottery = [name for name in self._fitting for _ in range(CAMPAIGNS[name].weight)]
-        if not self._lottery:
-            raise InputError("None of these campaigns fits any of the seeds.", "Choose another campaign or edition.")
-
-    def draw(self, choose: Choose) -> Example:
-        builder = Builder(choose, _AWKWARD)
-        name = builder.pick(self._lottery)
-        fitting = self._fitting[name]
-        # One choice tells only 256 seeds apart.
-        seed = fitting[(choose(256) * 256 + choose(256)) % len(fitting)]
-        case = WORLDS[name].draw(builder, seed.calm)
-        return Example((), campaign=name, case=replace(case, edition=CAMPAIGNS[name].edition))
+def in_another_world(campaign: str, seeds: Sequence[Case], choose: Choose) -> Example:
+    """`seeds` are those that the campaign's world fits."""
+    builder = Builder(choose, _AWKWARD)
+    seed = builder.pick(seeds)
+    case = WORLDS[campaign].draw(builder, seed.calm)
+    return Example((), campaign=campaign, case=replace(case, edition=CAMPAIGNS[campaign].edition), seed=seed.id)

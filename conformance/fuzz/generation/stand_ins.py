@@ -13,11 +13,13 @@ from conformance.fuzz.generation import catalogue, mutations
 from conformance.fuzz.generation.assembly import assemble
 from conformance.fuzz.generation.catalogue import probe
 from conformance.fuzz.generation.faults import UNREACHABLE
+from conformance.fuzz.generation.grammar.stand_ins import GRAMMAR_STAND_INS
 from conformance.language import parse, tree
 from conformance.language.printer import render_statement
 from conformance.language.scope import PLACEHOLDER, expressions
 from conformance.model.case import Script
 from conformance.prediction import Invalid
+from conformance.prediction.laws_alone import expects_nothing, is_beyond_prediction
 from conformance.prediction.sketch import Sketch
 from conformance.triage.moves import everywhere
 from conformance.triage.reducer import Move
@@ -25,6 +27,7 @@ from conformance.triage.restating import complaints
 from conformance.triage.statements import TRUE, A
 
 _KIND_OF_PARAMETER: Final = {parameter: kind for kind, (_, parameter) in catalogue.PROBES.items()}
+_MIXED: Final = tree.Program(catalogue.SHARED).find(tree.Tool, "Mixed")
 
 
 def _statements(text: str) -> tree.Block:
@@ -43,10 +46,10 @@ def _plainer(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
         yield (tree.If(TRUE, tree.blocks(node)[0]),)
     if tree.blocks(node) or node == probe(A):
         return
-    if isinstance(node, tree.Use) and node.tool == "Probe":
+    if isinstance(node, tree.Use) and node.tool == "Probe" and node.arguments:
         yield from _without_template(node.arguments[0].value)
         return
-    if isinstance(node, tree.Use) and node.tool == "Mixed":
+    if isinstance(node, tree.Use) and sketch.program.find(tree.Tool, node.tool) == _MIXED:
         for argument in node.arguments:
             yield (probe(argument.value, _KIND_OF_PARAMETER[argument.name]),)
     yield (probe(A),)
@@ -76,22 +79,46 @@ def _declaring(move: Move) -> Move:
     def declared(sketch: Sketch) -> Iterator[Sketch]:
         for edited in move(sketch):
             present = edited.program.declarations
-            missing = [each for each in declarations_for([edited.flow]) if each not in present]
+            needed = declarations_for(list(edited.program.all(tree.Flow)))
+            missing = [each for each in needed if not edited.program.named(tree.declared_name(each))]
             yield replace(edited, program=tree.Program((*missing, *present)))
 
     return declared
 
 
+def _checked_node(sketch: Sketch) -> tree.Statement | None:
+    """The one that a compile case is about."""
+    case = sketch.case
+    for node in sketch.statements() if case.compile else ():
+        if case.twin and case.twin.replace and render_statement(node) == case.twin.replace[0]:
+            return node
+        if case.clause == "compile.w004" and type(node) is tree.Step and node.apply == "Offer":
+            return node
+    return None
+
+
+def _mended(sketch: Sketch, node: tree.Statement) -> Example:
+    """The program with a sound call in the node's place, for a mutation to spoil."""
+    call = catalogue.call(mutations.TOOL, label=A, amount=tree.Number("1"))
+    mended = tree.UseTool(call.tool, call.arguments) if isinstance(node, tree.UseTool) else call
+    body = tuple(each for each in mutations.swapped(sketch.body, node, mended) if each != mutations.STEP)
+    if not is_beyond_prediction(sketch.program):
+        return Example(body, campaign="compile")
+    others = [each for each in sketch.program.declarations if each is not sketch.flow]
+    parameters = tuple(each for each in sketch.flow.parameters if each != mutations.PARAMETER)
+    return Example(body, parameters, declarations=mutations.swapped_in(others, node, mended), campaign="checks")
+
+
 def _plainer_mutations(sketch: Sketch) -> Iterator[Sketch]:
     """In the spoilt call's place, each ill-typed call of the same clause, up to the plainest with the same fault."""
-    case = sketch.case
-    if not (case.compile and case.twin and case.twin.replace):
+    node = _checked_node(sketch)
+    if node is None:
         return
-    spoilt = next(node for node in tree.walk(sketch.body) if render_statement(node) == case.twin.replace[0])
-    body = mutations.swapped(sketch.body, spoilt, catalogue.call(mutations.TOOL, label=A, amount=tree.Number("1")))
-    example = Example(tuple(node for node in body if node != mutations.STEP), campaign="compile")
-    for name, mutation in mutations.MUTATIONS.items():
-        if mutation.clause != case.clause:
+    example = _mended(sketch, node)
+    for place, (name, mutation) in enumerate(mutations.MUTATIONS.items()):
+        # The very plainest tells whether the compiler looks into this block at all.
+        tests_the_block = place == 0 and sketch.case.facts.has("nested")
+        if mutation.clause != sketch.case.clause and not tests_the_block:
             continue
         try:
             plainer = _sketch_of(replace(example, mutation=name))
@@ -125,9 +152,17 @@ def _plainest_of_a_feature(sketch: Sketch) -> Iterator[Sketch]:
             yield _sketch_of(example)
 
 
+def _plainest_abort(sketch: Sketch) -> Iterator[Sketch]:
+    """What a runtime says wrongly of one abort, it may say of any that is not at the top of its flow."""
+    if expects_nothing(sketch.case):
+        yield _sketch_of(Example((tree.If(TRUE, (UNREACHABLE,)),)))
+
+
 STAND_INS: Final[tuple[Move, ...]] = (
+    _plainest_abort,
     _plainer_mutations,
     _plainest_of_a_feature,
+    *GRAMMAR_STAND_INS,
     _declaring(_inlined),
     _declaring(everywhere(_plainer)),
 )

@@ -1,0 +1,85 @@
+"""Cases that nothing predicts: which may be compared at all, and which plainer program says the same."""
+
+from dataclasses import replace
+
+import pytest
+
+from conformance.language import parse
+from conformance.prediction.laws_alone import remembers, with_plainer_twin
+from conformance.prediction.sketch import Sketch
+from conformance.prediction.steadiness import unsteadiness
+from tests.clauses.staged import staged
+
+TOOL = "tool P { provider: http parameters: { v: String } }"
+SAY = "effect E { Say(t: String) -> String }"
+BELL = "channel Bell { message: String }"
+
+
+def sketch(body, declarations=""):
+    source = f"{TOOL} {declarations} flow F(q: String, xs: List<String>) {{ {body} }}"
+    case = staged(source, 'flow = "F"\nedition = 2\nargs = { q = "a", xs = ["ash", "elm"] }')
+    return Sketch(case, parse(source))
+
+
+@pytest.mark.parametrize(
+    ("body", "declarations", "reason"),
+    [
+        ("par { use P(v = q) use P(v = q) }", "", None),
+        ("par { use P(v = q) use P(v = q) }", "budget B { rate: 1 per hour on Tool(P) }", "race"),
+        ("use P(v = q)", "budget B { rate: 1 per second on Tool(P) }", "refill"),
+        ("par { remember q in M recall m from M }", "memory M { store: session }", "race"),
+        ("par { run G() use P(v = q) }", 'flow G() { return "a" }', "ends the flow"),
+        ("run G()", "flow G() { run G() }", "for ever"),
+        ("emit Bell(q) listen Bell as e { use P(v = e) }", BELL, None),
+        ("listen Bell as e { use P(v = e) }", BELL, "wait for ever"),
+        ("emit Bell(q)", BELL + " daemon D { listen Bell as e { use P(v = e) } }", "own pace"),
+        ("mint Pass as t use P(v = t)", "credential Pass { ttl: 5m grants: [a.b] }", "token"),
+    ],
+)
+def test_a_program_that_a_correct_runtime_may_run_in_two_ways_is_unsteady(body, declarations, reason):
+    made = sketch(body, declarations)
+    reasons = unsteadiness(made.case, made.program)
+    assert any(reason in each for each in reasons) if reason else not reasons, reasons
+
+
+@pytest.mark.parametrize(("store", "lasts"), [("session", False), ("persistent", True)])
+def test_a_memory_that_outlasts_its_run_takes_a_new_server(store, lasts):
+    assert remembers(sketch("recall m from M", f"memory M {{ store: {store} }}")) is lasts
+
+
+def twin_body(relation, body, declarations):
+    case = with_plainer_twin(sketch(body, declarations), relation)
+    return case.twin and replace(sketch(body), program=parse(case.twin.replace[1])).body
+
+
+@pytest.mark.parametrize(
+    ("relation", "body", "declarations", "plainer"),
+    [
+        ("unwrap", "stream { if true { use P(v = q) } }", "", "use P(v = q)"),
+        ("unwrap", 'let a = "x" stream { let a = "y" } use P(v = a)', "", None),
+        ("serialise", 'par { use P(v = q) use P(v = "b") }', "", 'use P(v = q) use P(v = "b")'),
+        ("serialise", "par { return q use P(v = q) }", "", None),
+        (
+            "unroll",
+            "for x in xs { use P(v = x) }",
+            "",
+            'if true { let x = "ash" use P(v = x) } if true { let x = "elm" use P(v = x) }',
+        ),
+        ("unroll", "for x in xs { use P(v = x) break }", "", None),
+        ("respell", 'step S { use_tool P with v: q ask: "b" }', "", 'use P(v = q) step S { ask: "b" }'),
+        ("lift", 'step S { ask: "b" perform Say(q) }', SAY, 'step S { ask: "b" } perform Say(q)'),
+        ("lift", 'step S { shield G on q -> safe ask: "b" }', "shield G { sandbox: true }", None),
+        (
+            "inline-handler",
+            'handle E { Say(t) -> { use P(v = t) abort(t) } } in { perform Say(q) use P(v = "never") }',
+            SAY,
+            "if true { let t = q use P(v = t) }",
+        ),
+        ("inline-handler", "handle E { Say(t) -> { resume() } } in { par { perform Say(q) } }", SAY, None),
+        ("inline-flow", "run G(q)", "flow G(r: String) { use P(v = r) }", "if true { let r = q use P(v = r) }"),
+        ("inline-flow", "run G(q)", "flow G(r: String) { return r }", None),
+        ("unprobe", "probe q use P(v = q)", "", "use P(v = q)"),
+    ],
+)
+def test_a_twin_says_the_same_in_plainer_constructs_or_there_is_none(relation, body, declarations, plainer):
+    assert twin_body(relation, body, declarations) == (plainer and sketch(plainer).body)
