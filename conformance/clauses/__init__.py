@@ -3,7 +3,6 @@
 from conformance.clauses import (
     apply,
     compiler,
-    constructs,
     declaration,
     endpoints,
     failure,
@@ -27,7 +26,7 @@ from conformance.clauses.mode_run import mode_to_repeat
 
 _MODULES = (
     *(mode, gated, navigate, structural, failure, par, provenance),
-    *(use, apply, compiler, values, wire, rough, requests, endpoints, constructs, pages, scenario),
+    *(use, apply, compiler, values, wire, rough, requests, endpoints, pages, scenario),
 )
 _FAMILIES = (
     *("mode", "navigate", "structural", "failure", "par", "provenance"),

@@ -21,7 +21,7 @@ def _compilations(trial: Trial) -> list[Compilation]:
     return [compilation for compilation in (trial.checked, trial.deployed) if compilation is not None]
 
 
-def _refusal(trial: Trial) -> Compilation | None:
+def refusal_in(trial: Trial) -> Compilation | None:
     for compilation in _compilations(trial):
         if compilation.outcome == "refused":
             return compilation
@@ -77,7 +77,7 @@ def references(trial: Trial) -> Outcome:
 @clause("compile.accepts", "must", DISPATCH_LAW, kinds={"refused": "a well-typed program is refused"}, compiler=True)
 def accepts(trial: Trial) -> Outcome:
     """A well-typed call compiles."""
-    if refusal := _refusal(trial):
+    if refusal := refusal_in(trial):
         if quotes_a_number_or_bool(trial.case.source):
             return NOT_APPLICABLE
         return Violation("refused", expected="accepted", actual=clip(refusal.errors), aspect="compile")
@@ -98,7 +98,7 @@ def accepts(trial: Trial) -> Outcome:
 )
 def w004(trial: Trial) -> Outcome:
     """`apply:` of a tool with parameters, and nothing else, warns with axon-W004 and lists them."""
-    if refusal := _refusal(trial):
+    if refusal := refusal_in(trial):
         if W004 in refusal.errors:
             return Violation("fatal-warning", expected="accepted", actual=clip(refusal.errors))
         return Blocked("the program did not compile", clip(refusal.errors))

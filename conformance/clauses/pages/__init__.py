@@ -1,5 +1,33 @@
-"""What the manual promises beyond the two laws, page by page. Importing this package declares the clauses."""
+"""What the manual promises beyond the two laws. Importing this package declares the clauses.
 
-from conformance.clauses.pages import channels, dataspaces, expressions, guards, instruments, stores
+They are shoulds, and each judges its own cases alone. The two laws hold for these constructs through the clauses that
+judge every case.
+"""
 
-__all__ = ["channels", "dataspaces", "expressions", "guards", "instruments", "stores"]
+from conformance.clauses.pages import (
+    agents,
+    channels,
+    dataspaces,
+    expressions,
+    flows,
+    guards,
+    instruments,
+    steps,
+    stores,
+    thinking,
+    tools,
+)
+
+__all__ = [
+    "agents",
+    "channels",
+    "dataspaces",
+    "expressions",
+    "flows",
+    "guards",
+    "instruments",
+    "steps",
+    "stores",
+    "thinking",
+    "tools",
+]

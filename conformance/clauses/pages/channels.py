@@ -2,24 +2,17 @@
 
 from typing import Final
 
-from conformance.clauses.applicability import OWN_CASES
-from conformance.clauses.declaration import clause, manual
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, Blocked, Outcome, Violation
+from conformance.clauses.pages.planted import as_planted, calls_seen, of_a_finished_run, planted, planted_kinds
 from conformance.clauses.pages.promise import (
     WARNING_KINDS,
-    as_planted,
-    calls_seen,
-    compiler_promise,
-    compiles_as_expected,
-    of_a_finished_run,
-    planted,
-    planted_kinds,
+    program_of,
     promise,
-    refusal_kinds,
+    promised_refusal,
     warns_as_expected,
 )
-from conformance.language import parse, tree
+from conformance.language import tree
 from conformance.model.observation import Trial
 from conformance.model.scripts import request_text
 
@@ -35,19 +28,19 @@ def _deliveries(run: ModeRun) -> list[str]:
 
 def _qos(run: ModeRun) -> str:
     """That of the case's one channel."""
-    channels = parse(run.case.source).all(tree.Channel)
+    channels = program_of(run).all(tree.Channel)
     return next((channel.qos for channel in channels if channel.qos), "at_least_once")
 
 
 @promise(
     "fan_out",
     DELIVERY,
-    "daemon",
     {
         "undelivered": "an event does not reach its listeners",
         "too-many": "an event for one listener reaches several",
         "aborts": "aborts a flow that should run",
     },
+    capability="daemon",
 )
 def fan_out(run: ModeRun) -> Outcome:
     """An emitted event reaches a daemon's listener: each of them under `broadcast`, and else just one.
@@ -67,11 +60,11 @@ def fan_out(run: ModeRun) -> Outcome:
 @promise(
     "redelivery",
     DELIVERY,
-    "daemon",
     {
         "not-retried": "a listener that failed is not tried again",
         "retried": "an event that may come only once comes again",
     },
+    capability="daemon",
 )
 def redelivery(run: ModeRun) -> Outcome:
     """A listener that fails is run again under `at_least_once`, and is not under `at_most_once`.
@@ -86,7 +79,7 @@ def redelivery(run: ModeRun) -> Outcome:
     return HELD if attempts > 1 else Violation("not-retried", expected="several attempts", actual="one")
 
 
-@compiler_promise("no_producer", DELIVERY, "daemon", WARNING_KINDS)
+@promise("no_producer", DELIVERY, WARNING_KINDS, capability="daemon", compiler=True)
 def no_producer(trial: Trial) -> Outcome:
     """A daemon that listens on a channel warns with axon-W009 just when nothing emits on it."""
     return warns_as_expected(trial, "axon-W009")
@@ -95,8 +88,8 @@ def no_producer(trial: Trial) -> Outcome:
 @promise(
     "listen",
     "listen.md",
-    "listen",
     planted_kinds("the body does not run with the event", "the body runs for a second event"),
+    capability="listen",
 )
 def listen(run: ModeRun) -> Outcome:
     """A flow's `listen` runs its body with one event, and the flow goes on."""
@@ -106,31 +99,29 @@ def listen(run: ModeRun) -> Outcome:
 @promise(
     "discover",
     "discover.md",
-    "publish",
     planted_kinds("`discover` does not bind what was published", "`discover` finds what was never published"),
+    capability="publish",
 )
 def discover(run: ModeRun) -> Outcome:
     """`discover` binds the shield of a publication, and nothing where there is none."""
     return as_planted(run)
 
 
-@compiler_promise(
-    "signed_egress", "publish.md", "publish", refusal_kinds("signed egress from a channel that is not durable compiles")
+promised_refusal(
+    "signed_egress",
+    "publish.md",
+    "A channel that is published within a signing shield has to be durable.",
+    accepted="signed egress from a channel that is not durable compiles",
+    capability="publish",
 )
-def signed_egress(trial: Trial) -> Outcome:
-    """A channel that is published within a signing shield has to be durable."""
-    return compiles_as_expected(trial)
 
 
-@clause(
-    "manual.message_type",
-    "should",
-    manual("channel.md"),
-    kinds={"emitted": "a value of another type is emitted"},
-    applies=OWN_CASES,
+@promise(
+    "message_type",
+    "channel.md",
+    {"emitted": "a value of another type is emitted"},
     capability="channel",
     may_refuse=True,
-    edition=2,
 )
 def message_type(run: ModeRun) -> Outcome:
     """A value that is not of a channel's `message` type is not emitted: the compiler refuses it, or the flow aborts."""

@@ -5,51 +5,51 @@ from typing import Final
 from conformance.clauses.comparison import clip
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, Blocked, Outcome, Violation
-from conformance.clauses.pages.promise import (
+from conformance.clauses.pages.planted import (
     abort_kinds,
     aborts_as_planted,
     as_planted,
-    compiler_promise,
-    compiles_as_expected,
     figure_kinds,
     has_figures,
     of_a_finished_run,
     planted_kinds,
-    promise,
-    refusal_kinds,
 )
-from conformance.model.observation import Trial
+from conformance.clauses.pages.promise import promise, promised_refusal
 from conformance.model.scripts import request_text
 
 PAGE: Final = "analysis_is_algebra_not_conversation.md"
 
 
-@compiler_promise("dataspace_schema", PAGE, "dataspace", refusal_kinds("a faulty schema compiles"))
-def dataspace_schema(trial: Trial) -> Outcome:
-    """A dataspace with no column, a repeated column or a column of an unknown type does not compile."""
-    return compiles_as_expected(trial)
-
-
-@compiler_promise(
-    "dataspace_names", PAGE, "dataspace", refusal_kinds("a verb that does not fit its dataspace compiles")
+promised_refusal(
+    "dataspace_schema",
+    PAGE,
+    "A dataspace with no column, a repeated column or a column of an unknown type does not compile.",
+    accepted="a faulty schema compiles",
+    capability="dataspace",
 )
-def dataspace_names(trial: Trial) -> Outcome:
-    """A verb that names an unknown dataspace or column does not compile, at any depth; nor does a join with no key."""
-    return compiles_as_expected(trial)
+
+
+promised_refusal(
+    "dataspace_names",
+    PAGE,
+    "A verb that names an unknown dataspace or column does not compile, at any depth; nor does a join with no key.",
+    accepted="a verb that does not fit its dataspace compiles",
+    capability="dataspace",
+)
 
 
 @promise(
     "ingest_refuses",
     PAGE,
-    "dataspace",
     abort_kinds("a value of the wrong type is loaded or skipped", "the refusal does not name the column"),
+    capability="dataspace",
 )
 def ingest_refuses(run: ModeRun) -> Outcome:
     """A value of the wrong type refuses its whole batch, with an error that names the column."""
     return aborts_as_planted(run)
 
 
-@promise("ingest_limits", PAGE, "dataspace", abort_kinds("a source over its limit is loaded"))
+@promise("ingest_limits", PAGE, abort_kinds("a source over its limit is loaded"), capability="dataspace")
 def ingest_limits(run: ModeRun) -> Outcome:
     """A source with more bytes or rows than its `limits` allow is refused."""
     return aborts_as_planted(run)
@@ -58,8 +58,8 @@ def ingest_limits(run: ModeRun) -> Outcome:
 @promise(
     "filter",
     PAGE,
-    "dataspace",
     planted_kinds("a row that the filter admits is missing", "a row or a column that was not asked for is given"),
+    capability="dataspace",
 )
 def filtered(run: ModeRun) -> Outcome:
     """`focus` gives the rows that SQL would, with the chosen columns alone. A value cannot extend a filter."""
@@ -69,21 +69,26 @@ def filtered(run: ModeRun) -> Outcome:
 @promise(
     "join",
     PAGE,
-    "dataspace",
     planted_kinds("a pair with equal keys is missing", "rows with unequal or null keys are joined"),
+    capability="dataspace",
 )
 def join(run: ModeRun) -> Outcome:
     """`associate` pairs the rows whose keys are equal, and a null key joins nothing."""
     return as_planted(run)
 
 
-@promise("aggregate", PAGE, "dataspace", figure_kinds("an aggregate is not what the rows give"))
+@promise("aggregate", PAGE, figure_kinds("an aggregate is not what the rows give"), capability="dataspace")
 def aggregate(run: ModeRun) -> Outcome:
     """`aggregate` computes each group's figures from its rows."""
     return has_figures(run)
 
 
-@promise("explore", PAGE, "dataspace", planted_kinds("a column is not described", "the profile shows text from a row"))
+@promise(
+    "explore",
+    PAGE,
+    planted_kinds("a column is not described", "the profile shows text from a row"),
+    capability="dataspace",
+)
 def explore(run: ModeRun) -> Outcome:
     """`explore` describes the columns, and shows no text from a row."""
     return as_planted(run)
@@ -92,8 +97,8 @@ def explore(run: ModeRun) -> Outcome:
 @promise(
     "untrusted",
     PAGE,
-    "dataspace",
     {"unmarked": "a result is not marked untrusted", "aborts": "aborts a flow that should run"},
+    capability="dataspace",
 )
 def untrusted(run: ModeRun) -> Outcome:
     """Whatever is computed from ingested rows is marked untrusted.

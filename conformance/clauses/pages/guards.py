@@ -3,32 +3,24 @@
 from conformance.clauses.declaration import clause, manual
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import Outcome
-from conformance.clauses.pages.promise import (
-    abort_kinds,
-    aborts_as_planted,
-    as_planted,
-    compiler_promise,
-    compiles_as_expected,
-    planted_kinds,
-    promise,
-    refusal_kinds,
-)
+from conformance.clauses.pages.planted import abort_kinds, aborts_as_planted, as_planted, planted_kinds
+from conformance.clauses.pages.promise import compiles_as_expected, promise, promised_refusal, refusal_kinds
 from conformance.model.observation import Trial
 
 
-@promise("shield_passes", "shield.md", "shield", planted_kinds("the shielded value is not bound"))
+@promise("shield_passes", "shield.md", planted_kinds("the shielded value is not bound"), capability="shield")
 def shield_passes(run: ModeRun) -> Outcome:
     """A value in which a shield finds nothing goes on under the new name."""
     return as_planted(run)
 
 
-@promise("shield_halts", "shield.md", "shield", abort_kinds("a flow goes on past its shield"))
+@promise("shield_halts", "shield.md", abort_kinds("a flow goes on past its shield"), capability="shield")
 def shield_halts(run: ModeRun) -> Outcome:
     """A shield with `on_breach: halt` stops a flow whose value it scans for and finds, or cannot scan."""
     return aborts_as_planted(run)
 
 
-@promise("stamp", "lambda.md", "lambda", planted_kinds("the stamped value is not that of its target"))
+@promise("stamp", "lambda.md", planted_kinds("the stamped value is not that of its target"), capability="lambda")
 def stamp(run: ModeRun) -> Outcome:
     """What `lambda` binds still holds its target's value."""
     return as_planted(run)
@@ -37,48 +29,47 @@ def stamp(run: ModeRun) -> Outcome:
 @promise(
     "declassify",
     "declassify.md",
-    "declassify",
     planted_kinds("a field of the new type is lost", "a suppressed field survives"),
+    capability="declassify",
 )
 def declassify(run: ModeRun) -> Outcome:
     """`declassify` keeps the fields that the new type has, and no other."""
     return as_planted(run)
 
 
-@promise("irreducible", "declassify.md", "declassify", abort_kinds("a field that was not reduced is let through"))
+@promise(
+    "irreducible", "declassify.md", abort_kinds("a field that was not reduced is let through"), capability="declassify"
+)
 def irreducible(run: ModeRun) -> Outcome:
     """A field that cannot be generalised fails the whole `declassify`."""
     return aborts_as_planted(run)
 
 
-@compiler_promise("attestation", "attest.md", "declassify", refusal_kinds("an unattested `declassify` compiles"))
-def attestation(trial: Trial) -> Outcome:
-    """`declassify` does not compile without an `attest` for the type that it gives."""
-    return compiles_as_expected(trial)
+promised_refusal(
+    "attestation",
+    "attest.md",
+    "`declassify` does not compile without an `attest` for the type that it gives.",
+    accepted="an unattested `declassify` compiles",
+    capability="declassify",
+)
 
 
-@promise("mint", "mint.md", "mint", abort_kinds("a credential is made up"))
+@promise("mint", "mint.md", abort_kinds("a credential is made up"), capability="mint")
 def mint(run: ModeRun) -> Outcome:
     """A `mint` aborts where there is no issuer, or the caller lacks the credential's grants."""
     return aborts_as_planted(run)
 
 
-@promise("rotate", "rotate.md", "rotate", abort_kinds("a rotation is made up"))
+@promise("rotate", "rotate.md", abort_kinds("a rotation is made up"), capability="rotate")
 def rotate(run: ModeRun) -> Outcome:
     """With no custody of secrets set up, `rotate` aborts."""
     return aborts_as_planted(run)
 
 
-@compiler_promise("deliberate", "deliberate.md", "", refusal_kinds("`deliberate` compiles"))
-def deliberate(trial: Trial) -> Outcome:
-    """`deliberate` does not compile."""
-    return compiles_as_expected(trial)
+promised_refusal("deliberate", "deliberate.md", "`deliberate` does not compile.", accepted="`deliberate` compiles")
 
 
-@compiler_promise("consensus", "consensus.md", "", refusal_kinds("`consensus` compiles"))
-def consensus(trial: Trial) -> Outcome:
-    """`consensus` does not compile."""
-    return compiles_as_expected(trial)
+promised_refusal("consensus", "consensus.md", "`consensus` does not compile.", accepted="`consensus` compiles")
 
 
 @clause(

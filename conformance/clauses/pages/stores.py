@@ -2,13 +2,13 @@
 
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import Outcome
-from conformance.clauses.pages.promise import as_planted, planted_kinds, promise
+from conformance.clauses.pages.planted import as_planted, planted_kinds
+from conformance.clauses.pages.promise import promise
 
 
 @promise(
     "own_writes",
     "connections_release_across_cognition.md",
-    "",
     planted_kinds("a flow does not find its own row", "a flow finds a row that it has purged"),
 )
 def own_writes(run: ModeRun) -> Outcome:

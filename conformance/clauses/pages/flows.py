@@ -1,9 +1,10 @@
 """Sub-flows, effect handlers and `stream` blocks: which statements run, and with what."""
 
 from conformance.clauses.comparison import show
-from conformance.clauses.constructs.promises import golden_promise, promise, promised_refusal, step_of
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, Outcome, Violation, worst
+from conformance.clauses.pages.promise import golden_promise, promise, promised_refusal
+from conformance.clauses.pages.prompts import step_of
 
 golden_promise(
     "subflow",

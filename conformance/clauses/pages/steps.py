@@ -7,19 +7,16 @@ from datetime import datetime
 from typing import Final
 
 from conformance.clauses.comparison import show
-from conformance.clauses.constructs.promises import (
+from conformance.clauses.mode_run import ModeRun
+from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Outcome, Violation, worst
+from conformance.clauses.pages.promise import golden_promise, program_of, promise, promised_refusal
+from conformance.clauses.pages.prompts import (
     NOT_SHOWN,
     SYSTEM_PROMPTS_UNRECORDED,
     arguments_shown,
-    golden_promise,
-    program_of,
-    promise,
-    promised_refusal,
     shown_to_the_model,
     step_of,
 )
-from conformance.clauses.mode_run import ModeRun
-from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Outcome, Violation, worst
 from conformance.language import tree
 from conformance.model.observation import Call
 

@@ -2,16 +2,10 @@
 
 from conformance.clauses.comparison import show
 from conformance.clauses.compiler import accepts
-from conformance.clauses.constructs.promises import (
-    NOT_SHOWN,
-    arguments_shown,
-    golden_promise,
-    markers_in,
-    promise,
-    promised_refusal,
-)
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Outcome, Violation
+from conformance.clauses.pages.promise import golden_promise, promise, promised_refusal
+from conformance.clauses.pages.prompts import NOT_SHOWN, arguments_shown, markers_in
 from conformance.model.observation import Trial
 from conformance.model.scripts import request_text
 from conformance.model.values import leaves

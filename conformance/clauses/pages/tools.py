@@ -1,9 +1,9 @@
 """What stands between a call and its tool: caches, budgets and leases. And tools that stream."""
 
 from conformance.clauses.comparison import show
-from conformance.clauses.constructs.promises import golden_promise, program_of, promise, promised_refusal
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Outcome, Violation, worst
+from conformance.clauses.pages.promise import golden_promise, program_of, promise, promised_refusal
 from conformance.language import tree
 from conformance.model.scripts import request_text, scripts_of
 

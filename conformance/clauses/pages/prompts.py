@@ -1,17 +1,12 @@
-"""The ways to declare a promise of the manual, and the questions that their checks share."""
+"""Looking for a planted word in model requests that a runtime words itself."""
 
 import re
-from collections.abc import Callable, Iterable
-from functools import lru_cache
-from typing import Final, Unpack
+from collections.abc import Iterable
+from typing import Final
 
-from conformance.clauses.applicability import OWN_CASES
-from conformance.clauses.compiler import refuses
-from conformance.clauses.declaration import DECLARED, Check, Clause, Options, clause, golden_clause, manual
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.order import sites_of
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Blocked, Outcome, Violation
-from conformance.language import parse, tree
 from conformance.model.facts import Site
 from conformance.model.observation import Call
 from conformance.model.values import leaves
@@ -19,35 +14,6 @@ from conformance.model.values import leaves
 NOT_SHOWN: Final = {"not-shown": "the model is never shown it"}
 """The kind of fault that `shown_to_the_model` finds."""
 SYSTEM_PROMPTS_UNRECORDED: Final = Blocked("the case does not set system_prompts = true")
-
-
-def _of_own_cases(options: Options) -> Options:
-    return {"edition": 2, "applies": OWN_CASES, **options}
-
-
-def promise(name: str, page: str, kinds: dict[str, str], **options: Unpack[Options]) -> Callable[[Check], Check]:
-    return clause(f"manual.{name}", "should", manual(page), kinds=kinds, **_of_own_cases(options))
-
-
-def golden_promise(name: str, page: str, statement: str, **options: Unpack[Options]) -> None:
-    golden_clause(f"manual.{name}", "should", manual(page), statement, **_of_own_cases(options))
-
-
-def promised_refusal(name: str, page: str, statement: str, *, capability: str) -> None:
-    """Declare that the compiler refuses the clause's cases."""
-    kinds = {"accepted": "an ill-formed program compiles", "other-error": "the error is about something else"}
-    options = _of_own_cases({"compiler": True, "capability": capability})
-    declared = Clause(f"manual.{name}", "should", statement, manual(page), refuses, kinds, **options)
-    DECLARED[declared.id] = declared
-
-
-@lru_cache(maxsize=4)
-def _parsed(source: str) -> tree.Program:
-    return parse(source)
-
-
-def program_of(run: ModeRun) -> tree.Program:
-    return _parsed(run.case.source)
 
 
 def whole_request(call: Call) -> str:

@@ -1,15 +1,10 @@
 """Agents. The model's moves are scripted in turn, in the words that the runner gives."""
 
 from conformance.clauses.comparison import show
-from conformance.clauses.constructs.promises import (
-    NOT_SHOWN,
-    markers_in,
-    program_of,
-    promise,
-    shown_to_the_model,
-)
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Outcome, Violation, worst
+from conformance.clauses.pages.promise import program_of, promise
+from conformance.clauses.pages.prompts import NOT_SHOWN, markers_in, shown_to_the_model
 from conformance.language import tree
 from conformance.model.observation import Call
 from conformance.model.values import NOT_REPORTED
