@@ -97,6 +97,8 @@ class Manifest(Strict):
     modes: list[str] = list(CORE_MODES)
     capabilities: list[str] = []
     database: Literal["postgresql", "sqlite"] = "postgresql"
+    deploy_resets: bool = False
+    """Whether a deploy makes the runtime forget its budgets, caches, dataspaces and events, as a restart would."""
     env: dict[str, str] = {}
     limits: Limits = Limits()
     fields: Fields = Fields()

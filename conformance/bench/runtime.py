@@ -15,6 +15,7 @@ class Runtime:
     def __init__(self, adapter: Adapter, identity: Identity, manifest: Manifest, target: Target) -> None:
         self.adapter, self.identity = adapter, identity
         self._limit, self._target = manifest.limits.requests, target
+        self._deploy_resets = manifest.deploy_resets
         self._spies: Spies | None = None
         self._wiring: Wiring | None = None
         self._shapes: dict[str, object] = {}
@@ -35,7 +36,9 @@ class Runtime:
         return any(self._shapes.get(name, shape) != shape for name, shape in _shapes(case).items())
 
     def prepare(self, case: Case, dsn: str, *, fresh: bool) -> None:
-        """Have a runtime running that is fit for the case."""
+        """Have a runtime running that is fit for the case, and with `fresh` one that no run has left anything on."""
+        if self._deploy_resets and not case.fresh:
+            fresh = False
         spies = self.spies
         wiring = Wiring(spies.model_url, spies.tools_url, spies.proxy_url, dsn, "" if case.keyless else MODEL_KEY)
         tainted = self._requests >= self._limit or self.reshaped(case) or (fresh and self._requests > 0)

@@ -13,7 +13,6 @@ from conformance.adapters import Target
 from conformance.adapters.manifest import Limits, load_manifest
 from conformance.bench.bench import Bench, Setup
 from conformance.bench.doctor import examine
-from conformance.bench.runtime import Runtime
 from conformance.files import write_text
 from conformance.jobs.messages import Event, Task
 from conformance.jobs.observing import insist, require_usable
@@ -91,13 +90,6 @@ class TraceReference(Task):
         yield ReferenceTraced(row, reached)
 
 
-class _ResetByDeploy(Runtime):
-    """The reference forgets its budgets, rows and events at each deploy, which spares a restart for each mode."""
-
-    def prepare(self, case: Case, dsn: str, *, fresh: bool) -> None:
-        super().prepare(case, dsn, fresh=fresh and case.fresh)
-
-
 def _row(
     subject: Subject,
     runner: str,
@@ -114,7 +106,6 @@ def _row(
     passing: list[Stray] = []
     try:
         with Bench(Setup(Target(runner, modes=subject.modes))) as bench:
-            bench.runtime = _ResetByDeploy(bench.adapter, bench.identity, bench.manifest, bench.setup.target)
             for stage in examine(bench, database=any(case.uses_database for case in cases)):
                 if stage.failed:
                     return Row(subject, fault=stage.detail)
