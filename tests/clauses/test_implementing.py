@@ -15,7 +15,8 @@ def test_the_page_has_every_must():
 
 
 def test_its_first_adapter_passes(cli, tmp_path):
-    for text, name in re.findall(r"```\w+\n(# my-runner/(\S+)\n.*?)```", PAGE, re.DOTALL):
+    guide = (shipped.PACKAGE.parent / "docs/guides/write-a-runtime.md").read_text(encoding="utf-8")
+    for text, name in re.findall(r"```\w+\n(# my-runner/(\S+)\n.*?)```", guide, re.DOTALL):
         (tmp_path / name).write_text(text)
     done = cli("certify", "--runner", tmp_path, "-n", "1", "-k", "laws or branch-key or floor-admits or w004", "--json")
     assert (done.code, done.json["status"]) == (0, "passed")

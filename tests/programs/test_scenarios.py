@@ -178,7 +178,7 @@ def test_a_written_file_passes_as_it_is_and_is_never_replaced(cli, tmp_path, run
 
 
 def test_the_guides_example_passes(cli, tmp_path, runtime):
-    guide = (shipped.PACKAGE.parent / "docs/flows.md").read_text(encoding="utf-8")
+    guide = (shipped.PACKAGE.parent / "docs/guides/test-flows.md").read_text(encoding="utf-8")
     blocks = dict(re.findall(r"```(axon|toml)\n(.*?)```", guide, re.DOTALL))
     write(tmp_path, desk(blocks["toml"], blocks["axon"]))
     done = cli("check", *runtime, "desk.axon")
