@@ -38,6 +38,8 @@ def test_its_links_lead_somewhere(page):
     broken = []
     for link in links(page):
         target = page.parent / link.path if link.path else page
-        if not link.scheme and not (target.exists() and (not link.fragment or link.fragment in anchors(target.resolve()))):
+        if not link.scheme and not (
+            target.exists() and (not link.fragment or link.fragment in anchors(target.resolve()))
+        ):
             broken.append(link.geturl())
     assert broken == []

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Final
 
+from conformance.clauses.applicability import OWN_CASES
 from conformance.clauses.comparison import as_golden, clip
 from conformance.clauses.declaration import DECLARED, Clause
 from conformance.clauses.mode_run import ModeRun
@@ -107,6 +108,9 @@ def _twin_unquotes(case: Case) -> bool:
 
 def _judge_run(run: ModeRun, own: Clause) -> Iterator[Verdict]:
     for clause in DECLARED.values():
+        if clause.applies is OWN_CASES and clause is not own:
+            # That is most clauses, so it is asked first.
+            continue
         if clause.compiler or clause.edition > run.trial.edition or not clause.judges_mode(run.mode):
             continue
         if clause is own:

@@ -128,7 +128,7 @@ class ModeRun:
         return False
 
     def beside(self, observation: Observation) -> "ModeRun":
-        return replace(self, observation=observation)
+        return ModeRun(self.trial, observation, self.is_own_case, self._projections)
 
 
 def _noise(trial: Trial, name: str) -> Noise:

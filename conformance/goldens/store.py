@@ -1,5 +1,6 @@
 """Reading the golden that lies beside a program."""
 
+from functools import lru_cache
 from pathlib import Path
 
 from conformance.clauses.aspects import PINNABLE
@@ -13,11 +14,15 @@ REWRITE = "Write it again with `axon-conformance goldens --update`."
 def golden_path(program: Path) -> Path:
     """The file that is there under this name in any letter case, as on Windows, or else the one to write."""
     path = program.with_suffix(".golden.json")
-    if not path.exists():
-        for other in sorted(path.parent.glob("*.[jJ][sS][oO][nN]")):
-            if other.name.casefold() == path.name.casefold():
-                return other
-    return path
+    if path.exists() or not path.parent.is_dir():
+        return path
+    return _json_files(path.parent, path.parent.stat().st_mtime_ns).get(path.name.casefold(), path)
+
+
+@lru_cache(maxsize=8)
+def _json_files(folder: Path, changed_at: int) -> dict[str, Path]:
+    """By their names in lower case. To list the folder anew for each of its cases would take quadratic time."""
+    return {path.name.casefold(): path for path in sorted(folder.glob("*.[jJ][sS][oO][nN]"), reverse=True)}
 
 
 def parse_golden(text: str, place: str) -> dict[str, Json]:

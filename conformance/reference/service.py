@@ -57,6 +57,15 @@ def _bound_by_path(pattern: str, path: str) -> dict[str, str] | None:
     return bound
 
 
+def _unreadable(source: str, error: ParseError) -> Refusal:
+    """A fault of the lexer goes first, wherever it stands."""
+    try:
+        tokens(source)
+    except ParseError as earlier:
+        return Refusal(200, str(earlier), phase="lexer")
+    return Refusal(200, str(error), phase="parser")
+
+
 class Service:
     def __init__(self, parts: ServiceParts, environ: Mapping[str, str]) -> None:
         self.parts = parts
@@ -95,13 +104,10 @@ class Service:
         return self.endpoint(request)
 
     def compile(self, source: str) -> tree.Program:
-        phase = "lexer"
         try:
-            tokens(source)
-            phase = "parser"
             program = parse_fragment(source)
         except ParseError as error:
-            raise Refusal(200, str(error), phase=phase) from None
+            raise _unreadable(source, error) from None
         if errors := [found for found in self.parts.checker(program).check() if not found.warning]:
             text = "; ".join(f"line {error.line}: {error.message}" for error in errors)
             raise Refusal(200, text, phase="type_checker", error_count=len(errors))

@@ -63,7 +63,9 @@ class TrySubject(Task):
         return self.quick and self.subject.kind == "mutant"
 
     def run(self, bench: Bench) -> Iterator[Event]:
-        row = _row(self.subject, self.subject.runner, self.cases.read(), until_killed=self.may_stop_early)
+        # To ask a subject for its version and hash its files would take longer than to kill it.
+        setup = Setup(Target(self.subject.runner, modes=self.subject.modes), bench.identity)
+        row = _row(self.subject, setup, self.cases.read(), until_killed=self.may_stop_early)
         yield SubjectTried(row)
 
 
@@ -86,13 +88,14 @@ class TraceReference(Task):
                         reached[case.id] = sorted(set(file.read().split()))
                     file.truncate(0)
 
-            row = _row(self.subject, str(runner), self.cases.read(), after=collect)
+            setup = Setup(Target(str(runner), modes=self.subject.modes), bench.identity)
+            row = _row(self.subject, setup, self.cases.read(), after=collect)
         yield ReferenceTraced(row, reached)
 
 
 def _row(
     subject: Subject,
-    runner: str,
+    setup: Setup,
     cases: Sequence[Case],
     *,
     until_killed: bool = False,
@@ -105,7 +108,7 @@ def _row(
     strays: dict[str, Stray] = {}
     passing: list[Stray] = []
     try:
-        with Bench(Setup(Target(runner, modes=subject.modes))) as bench:
+        with Bench(setup) as bench:
             for stage in examine(bench, database=any(case.uses_database for case in cases)):
                 if stage.failed:
                     return Row(subject, fault=stage.detail)

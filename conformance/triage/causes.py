@@ -256,7 +256,7 @@ def _cause(gathering: _Gathering, suspects: Suspects) -> Cause:
         findings=tuple(member.finding for member in members),
         symptom=members[0].of_witness or alike[0].symptom,
         modes=in_order({mode for member in alike for mode in member.modes}),
-        trigger=_trigger(gathering, members[0].finding, suspects),
+        trigger=_trigger(gathering, members[0].finding, suspects) or suspects.capability_of(gathering.cases),
     )
 
 

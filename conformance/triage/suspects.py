@@ -54,3 +54,13 @@ class Suspects:
             if self._count(failing)[feature] == len(failing) and self.sets_off(feature, failing):
                 return (feature,)
         return ()
+
+    def capability_of(self, cases: Collection[str]) -> tuple[str, ...]:
+        """The rarest capability that every one of these cases needs, or none."""
+        needs = [set(self._results[case].trial.case.needs) for case in cases]
+        shared = sorted(set.intersection(*needs), key=lambda need: (self._needed[need], need))
+        return tuple(shared[:1])
+
+    @cached_property
+    def _needed(self) -> Counter[str]:
+        return Counter(need for result in self._results.values() for need in result.trial.case.needs)

@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 from conformance.adapters import Target
 from conformance.bench.bench import Bench, Setup
 from conformance.bench.redaction import Redactor, secrets_of, steady
@@ -53,6 +55,18 @@ def test_the_runtime_restarts_for_a_new_shape_a_missing_key_and_its_request_limi
         assert restarts(replace(call, fresh=True)) == 2
         monkeypatch.setattr(bench.runtime, "_limit", 1)
         assert restarts(call) == 1
+
+
+@pytest.mark.parametrize(("deploy_resets", "starts"), [(True, 1), (False, 2)])
+def test_a_budget_costs_a_restart_for_each_mode_unless_a_deploy_resets_it(monkeypatch, deploy_resets, starts):
+    case = parse_case(f"{CALL}\nbudget Hourly {{ rate: 1 per hour on Tool(Probe) }}", "c")
+    with Bench(Setup()) as bench:
+        started, start = [], bench.adapter.start
+        monkeypatch.setattr(bench.adapter, "start", lambda wiring: (started.append(wiring), start(wiring)))
+        monkeypatch.setattr(bench.runtime, "_deploy_resets", deploy_resets)
+        runs = bench.observe(case).observations
+    assert [len(run.tool_calls) for run in runs] == [1, 1]
+    assert len(started) == starts
 
 
 def test_secrets_and_lone_surrogates_are_taken_out():

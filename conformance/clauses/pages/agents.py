@@ -4,7 +4,7 @@ from conformance.clauses.comparison import show
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Outcome, Violation, worst
 from conformance.clauses.pages.promise import program_of, promise
-from conformance.clauses.pages.prompts import NOT_SHOWN, markers_in, shown_to_the_model
+from conformance.clauses.pages.prompts import markers_in, not_shown, shown_to_the_model
 from conformance.language import tree
 from conformance.model.observation import Call
 from conformance.model.values import NOT_REPORTED
@@ -24,7 +24,7 @@ def _tools_asked_for(run: ModeRun) -> list[str]:
     return [script.reply or "" for script in run.case.model if script.move == "act"]
 
 
-@promise("agent_goal", "agent.md", NOT_SHOWN, capability="agent")
+@promise("agent_goal", "agent.md", not_shown("the agent's goal"), capability="agent")
 def agent_goal(run: ModeRun) -> Outcome:
     """The model is told the agent's goal."""
     return shown_to_the_model(run, markers_in([_agent(run).goal or ""]))
@@ -36,7 +36,7 @@ def agent_goal(run: ModeRun) -> Outcome:
     {
         "unlisted-called": "the agent calls a tool that it does not list",
         "not-called": "the agent does not call a listed tool that the model asks for",
-        **NOT_SHOWN,
+        **not_shown("what the agent's tool answered"),
     },
     capability="agent",
 )
@@ -57,7 +57,10 @@ def agent_tools(run: ModeRun) -> Outcome:
 @promise(
     "agent_budget",
     "agent.md",
-    {"overspent": "the loop goes on past a budget", "stuck-hidden": "a spent budget looks like a finished task"},
+    {
+        "overspent": "the loop goes on past a budget",
+        "stuck-hidden": "an agent's spent budget looks like a finished task",
+    },
     capability="agent",
 )
 def agent_budget(run: ModeRun) -> Outcome:
@@ -81,7 +84,7 @@ def agent_budget(run: ModeRun) -> Outcome:
     return HELD
 
 
-@promise("agent_retry", "agent.md", {"not-retried": "the loop does not start again"}, capability="agent")
+@promise("agent_retry", "agent.md", {"not-retried": "an agent that is stuck does not start again"}, capability="agent")
 def agent_retry(run: ModeRun) -> Outcome:
     """With `on_stuck: retry`, a spent budget starts the loop again.
 

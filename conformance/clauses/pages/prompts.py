@@ -11,8 +11,6 @@ from conformance.model.facts import Site
 from conformance.model.observation import Call
 from conformance.model.values import leaves
 
-NOT_SHOWN: Final = {"not-shown": "the model is never shown it"}
-"""The kind of fault that `shown_to_the_model` finds."""
 SYSTEM_PROMPTS_UNRECORDED: Final = Blocked("the case does not set system_prompts = true")
 
 
@@ -31,6 +29,11 @@ def step_of(call: Call, run: ModeRun) -> Site | None:
 
 def markers_in(texts: Iterable[str]) -> list[str]:
     return re.findall(r"mark_\w+", " ".join(texts))
+
+
+def not_shown(what: str) -> dict[str, str]:
+    """The kind of fault that `shown_to_the_model` finds."""
+    return {"not-shown": f"the model is never shown {what}"}
 
 
 def shown_to_the_model(run: ModeRun, words: list[str]) -> Outcome:

@@ -11,9 +11,9 @@ from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Outcome, Violation, worst
 from conformance.clauses.pages.promise import golden_promise, program_of, promise, promised_refusal
 from conformance.clauses.pages.prompts import (
-    NOT_SHOWN,
     SYSTEM_PROMPTS_UNRECORDED,
     arguments_shown,
+    not_shown,
     shown_to_the_model,
     step_of,
 )
@@ -43,7 +43,7 @@ def _bound_context(run: ModeRun) -> tree.Context | None:
     return program.find(tree.Context, next(names, None))
 
 
-@promise("given", "step.md", NOT_SHOWN)
+@promise("given", "step.md", not_shown("a step's `given` value"))
 def given(run: ModeRun) -> Outcome:
     """A step's `given` value is its input, and so reaches the model."""
     return arguments_shown(run)
@@ -77,7 +77,7 @@ promised_refusal(
 )
 
 
-@promise("context_language", "context.md", NOT_SHOWN, capability="context")
+@promise("context_language", "context.md", not_shown("the context's language"), capability="context")
 def context_language(run: ModeRun) -> Outcome:
     """The model is told the language of the context that the run is within.
 

@@ -5,7 +5,7 @@ from conformance.clauses.compiler import accepts
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Outcome, Violation
 from conformance.clauses.pages.promise import golden_promise, promise, promised_refusal
-from conformance.clauses.pages.prompts import NOT_SHOWN, arguments_shown, markers_in
+from conformance.clauses.pages.prompts import arguments_shown, markers_in, not_shown
 from conformance.model.observation import Trial
 from conformance.model.scripts import request_text
 from conformance.model.values import leaves
@@ -38,7 +38,7 @@ def validate_output(trial: Trial) -> Outcome:
     return accepts(trial)
 
 
-@promise("refine_input", "refine.md", NOT_SHOWN, capability="refine")
+@promise("refine_input", "refine.md", not_shown("the value to refine"), capability="refine")
 def refine_input(run: ModeRun) -> Outcome:
     """`refine` works on its target's value, so a model that it asks is shown that value."""
     # A strategy may also go by rules, with no model.
@@ -48,7 +48,7 @@ def refine_input(run: ModeRun) -> Outcome:
 @promise(
     "weave_binds",
     "weave.md",
-    {"not-bound": "the target does not hold what was woven", **NOT_SHOWN},
+    {"not-bound": "the target does not hold what was woven", **not_shown("a source of the `weave`")},
     capability="weave",
 )
 def weave_binds(run: ModeRun) -> Outcome:

@@ -14,6 +14,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, ClassVar, Final, TypedDict, TypeVar, Unpack, dataclass_transform
 
 from conformance.language.constructs.places import Place as Place
@@ -143,9 +144,12 @@ CONSTRUCTS: Final[dict[Place, dict[str, list[Construct]]]] = {place: {} for plac
 """For each place and keyword, the constructs that begin so."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Node:
+    """Its methods serve all the constructs. To generate them for each would slow the start of every command."""
+
     CONSTRUCT: ClassVar[Construct]
+    _COMPARED: ClassVar[Callable[[Node], object]]
 
     line: int = field(default=0, compare=False, repr=False)
     unknown: tuple[Opaque, ...] = field(default=(), repr=False)
@@ -156,6 +160,17 @@ class Node:
     @property
     def construct(self) -> Construct:
         return self.CONSTRUCT
+
+    def __eq__(self, other: object) -> bool:
+        compared = type(self)._COMPARED
+        return type(other) is type(self) and compared(self) == compared(other)
+
+    def __hash__(self) -> int:
+        return hash(type(self)._COMPARED(self))
+
+    def __repr__(self) -> str:
+        shown = [f"{each.name}={getattr(self, each.name)!r}" for each in fields(self) if each.repr]
+        return f"{type(self).__name__}({', '.join(shown)})"
 
 
 class Statement(Node):
@@ -213,7 +228,10 @@ def construct(*templates: str, called: str = "", **traits: Unpack[Traits]) -> Ca
     """
 
     def declare(node: type[N]) -> type[N]:
-        node = dataclass(frozen=True)(node)
+        # Without one, `dataclass` would take its time to make up a docstring.
+        node.__doc__ = node.__doc__ or templates[0]
+        node = dataclass(frozen=True, eq=False, repr=False)(node)
+        node._COMPARED = attrgetter(*(each.name for each in fields(node) if each.compare))
         shapes = _shapes_of(node)
         traits.setdefault("places", (Place.FLOW,) if issubclass(node, Statement) else (Place.PROGRAM,))
         syntaxes = tuple(compile_template(template, shapes) for template in templates)
