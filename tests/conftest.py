@@ -14,6 +14,14 @@ settings.register_profile("suite", derandomize=True, database=None, deadline=Non
 settings.load_profile("suite")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def one_cache_for_all_campaigns(tmp_path_factory):
+    """Hypothesis reads all the source of a checkout for constants, which takes each new campaign two seconds."""
+    with pytest.MonkeyPatch.context() as environment:
+        environment.setenv("HYPOTHESIS_STORAGE_DIRECTORY", str(tmp_path_factory.mktemp("hypothesis")))
+        yield
+
+
 @pytest.fixture
 def cli(tmp_path):
     """`cli("certify", ...)`, run in the test's own folder."""

@@ -98,7 +98,7 @@ class Manifest(Strict):
     capabilities: list[str] = []
     database: Literal["postgresql", "sqlite"] = "postgresql"
     deploy_resets: bool = False
-    """Whether a deploy makes the runtime forget its budgets, caches, dataspaces and events, as a restart would."""
+    """Whether a deploy makes the runtime forget what earlier runs left, as a restart would."""
     env: dict[str, str] = {}
     limits: Limits = Limits()
     fields: Fields = Fields()

@@ -37,11 +37,13 @@ class Runtime:
 
     def prepare(self, case: Case, dsn: str, *, fresh: bool) -> None:
         """Have a runtime running that is fit for the case, and with `fresh` one that no run has left anything on."""
-        if self._deploy_resets and not case.fresh:
-            fresh = False
         spies = self.spies
         wiring = Wiring(spies.model_url, spies.tools_url, spies.proxy_url, dsn, "" if case.keyless else MODEL_KEY)
-        tainted = self._requests >= self._limit or self.reshaped(case) or (fresh and self._requests > 0)
+        remembers = self.reshaped(case) or (fresh and self._requests > 0)
+        is_about_a_new_server = case.fresh and bool(case.requests)
+        if self._deploy_resets and not is_about_a_new_server:
+            remembers = False
+        tainted = remembers or self._requests >= self._limit
         if wiring != self._wiring or (tainted and self.identity.restartable) or not self.adapter.alive():
             self._restart(wiring)
         self._shapes |= _shapes(case)

@@ -76,6 +76,8 @@ def words_for_nodes(case: Case) -> set[str]:
                 words.update((*scope.mentions(node), scope.name_bound(node) or ""))
                 # A handler goes by its operation, and a stream's arm by its event.
                 words.update((getattr(node, "operation", ""), getattr(node, "event", "")))
+                if isinstance(node, tree.StreamArm):
+                    words.add(node.name)
                 if node.construct.capability or isinstance(node, tree.Return | tree.If | tree.For):
                     words.add(node.construct.keyword)
     # These two stand in most sentences.

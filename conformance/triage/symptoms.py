@@ -143,6 +143,9 @@ def _aborts_without_cause(run: ModeRun) -> bool:
     if golden and not departed:
         # It did all that was due, as when a budget stops it, and it is the other mode that goes too far.
         return False
+    if not golden and run.facts.has("budget"):
+        # Nothing says whether the budget was spent, so the mode that goes on may be the wrong one.
+        return False
     return any(peer.completed for peer in run.peers)
 
 

@@ -44,6 +44,7 @@ def test_the_runtime_restarts_for_a_new_shape_a_missing_key_and_its_request_limi
     with Bench(Setup()) as bench:
         keys, start = [], bench.adapter.start
         monkeypatch.setattr(bench.adapter, "start", lambda wiring: (keys.append(wiring.model_key), start(wiring)))
+        monkeypatch.setattr(bench.runtime, "_deploy_resets", False)
 
         def restarts(case):
             before = len(keys)

@@ -1,5 +1,6 @@
 """Examples for a campaign, in batches. Hypothesis only draws them: it neither runs nor shrinks."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from itertools import islice
@@ -22,7 +23,10 @@ _CHOICES: Final = st.binary(min_size=400, max_size=400)
 
 @contextmanager
 def away_from_home() -> Iterator[None]:
-    """Hypothesis keeps caches in the working directory unless it is given another."""
+    """Hypothesis keeps caches in the working directory unless it is given another, as the user may have done."""
+    if os.environ.get("HYPOTHESIS_STORAGE_DIRECTORY"):
+        yield
+        return
     with closing(Scratch()) as scratch:
         set_hypothesis_home_dir(scratch.path)
         try:
