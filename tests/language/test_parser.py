@@ -164,3 +164,10 @@ def test_damaged_text_is_refused_or_survives_printing(start, length, patch):
     with suppress(ParseError):
         program = parse(EVERYTHING[:start] + patch + EVERYTHING[start + length :])
     assert parse(render(program)) == program
+
+
+def test_nodes_are_equal_by_kind_and_content_wherever_they_stand():
+    assert tree.Break(line=1) == tree.Break(line=2)
+    assert len({tree.Break(line=1), tree.Break(line=2), tree.Continue(line=1)}) == 2
+    assert tree.Return(tree.Text("a")) != tree.Return(tree.Text("b"))
+    assert repr(tree.Return(tree.Text("a"), line=3)) == "Return(value=Text(value='a'))"

@@ -304,3 +304,18 @@ def test_a_contested_golden_comes_with_its_basis(recorded):
 def test_the_contested_goldens_that_ship_are_those_of_the_record(recorded):
     shipped = Path(contested.__file__).with_name(contested.FILE).read_text()
     assert shipped == contested_file(read_cases(), recorded.run), "run `make docs`"
+
+
+def test_a_headline_names_the_capability_that_all_its_cases_need():
+    failing = judged("a", ["one"])
+    needing = failing.of_case(replace(failing.trial.case, needs=("subflow",)))
+    assert [entry.headline for entry in entries(failing)] == ["A call is never sent"]
+    assert [entry.headline for entry in entries(needing)] == ["A call is never sent (with `subflow`)"]
+
+
+def test_with_a_budget_and_no_golden_the_mode_that_aborts_is_not_blamed_for_it():
+    case = program("a")
+    metered = parse_case(f"{case.source}budget Hourly {{ max: 1 per hour on Tool(Probe) }}", "b")
+    runs = seen("json", outcome="failed", diagnostic="spent"), seen("sse", probe("one"))
+    plain, with_budget = (derailment(ModeRun(Trial(each, observations=runs), runs[0])) for each in (case, metered))
+    assert (plain.words, with_budget) == ("a sound flow is aborted", None)
