@@ -63,7 +63,10 @@ def reach_by_file(executable: Path, profiles: Path, folder: Path) -> list[FileRe
     if not raw:
         sys.exit(f"{executable} wrote no counters. It has to be instrumented; see --help.")
     merged = folder / "all.profdata"
-    subprocess.run(["llvm-profdata", "merge", "-sparse", *raw, "-o", merged], check=True)
+    if subprocess.run(["llvm-profdata", "merge", "-sparse", *raw, "-o", merged], check=False).returncode:
+        sys.exit(
+            f"{shutil.which('llvm-profdata')} cannot read the counters. It has to be as new as the compiler's LLVM."
+        )
     exported = subprocess.check_output(["llvm-cov", "export", "-summary-only", "-instr-profile", merged, executable])
     files = []
     for file in json.loads(exported)["data"][0]["files"]:

@@ -53,7 +53,8 @@ class SdkTools(HttpTools):
 
 
 # OpenAI's SDK takes a lone `retry:` line for an event, and fails to read its empty data as JSON.
-@variation("official-sdks", also=(SdkTools,), packages=("openai", "mcp"), stumbles_on=("retry-field",))
+# It also keeps a byte order mark, and so loses the stream's first line.
+@variation("official-sdks", also=(SdkTools,), packages=("openai", "mcp"), stumbles_on=("retry-field", "bom"))
 class SdkModel(HttpModel):
     """The model and MCP tools are called through the official SDKs, which discover, list and retry as they see fit."""
 
