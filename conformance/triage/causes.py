@@ -252,10 +252,12 @@ def _cause(gathering: _Gathering, suspects: Suspects) -> Cause:
     name = gathering.founder.symptom.name
     members = sorted(gathering.members, key=lambda member: _as_example(member, name))
     alike = [member for member in members if member.symptom.name == name]
+    # Where nothing says which mode is wrong, both fail. That is no reason to blame both beside a case that does say.
+    decided = [member for member in alike if not member.is_undecided] or alike
     return Cause(
         findings=tuple(member.finding for member in members),
         symptom=members[0].of_witness or alike[0].symptom,
-        modes=in_order({mode for member in alike for mode in member.modes}),
+        modes=in_order({mode for member in decided for mode in member.modes}),
         trigger=_trigger(gathering, members[0].finding, suspects) or suspects.capability_of(gathering.cases),
     )
 
