@@ -90,7 +90,7 @@ def _about_the_bug(case: Case, bug: Signature, digest: str, worlds: dict[str, Ca
     return {
         "heading": wording.heading(case, bug, rough="rough" in worlds, twin="twin" in worlds),
         "expected": expected,
-        "shown": wording.aspects_to_show(bug),
+        "shown": wording.aspects_to_show(case, bug),
         "titles": wording.TITLES,
         "compiles_only": case.compile is not None,
         "has_par": case.facts.has("par"),

@@ -24,6 +24,7 @@ TITLES: Final = {
     "turns": "turns shown to the model",
     "markers": "words of personas and anchors in each system prompt",
     "system": "system prompts",
+    "sampling": "temperature and max_tokens of each request",
     "offered": "tools on offer to the model",
     "rpc": "MCP requests",
     "nodes": "nodes and their results",
@@ -51,12 +52,16 @@ _FURTHER: Final = {
     "apply.schema": ("offered",),
     "apply.invocable": ("wire",),
     "wire.terminator": ("wire",),
+    "manual.step_persona": ("markers",),
+    "manual.subflow_anchors": ("markers",),
+    "manual.context_sampling": ("sampling",),
 }
 """What else it takes to see a clause fail. `--all` shows the rest."""
 
 
-def aspects_to_show(bug: Signature) -> list[str]:
-    return [*_ALWAYS, *_FURTHER.get(bug.clause, ())]
+def aspects_to_show(case: Case, bug: Signature) -> list[str]:
+    asked_for = ("system",) if case.system_prompts else ()
+    return [*_ALWAYS, *asked_for, *_FURTHER.get(bug.clause, ())]
 
 
 def heading(case: Case, bug: Signature, *, rough: bool, twin: bool) -> list[str]:

@@ -55,6 +55,14 @@ def test_a_sound_runtime_does_all_that_is_expected(script, case):
     assert {(rows["json"], rows["sse"]) for rows in pinned} == {("as expected", "as expected")}
 
 
+def test_what_a_request_holds_beside_its_ask_is_shown_where_the_case_is_about_that(script):
+    witness, title = CASES / "constructs/context/sampling.axon", "temperature and max_tokens of each request"
+    sound = script(witness)
+    assert "system prompts" in sound
+    assert '"temperature": 0.25' in sound[title]["json"]
+    assert "0.25" not in script(witness, "sampling-unforwarded")[title]["json"]
+
+
 def test_a_delivery_is_played_beside_the_plain_one(script):
     witness = CASES / "delivery/split-characters.axon"
     assert len(set(script(witness)["tool calls"].values())) == 1

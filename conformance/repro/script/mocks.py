@@ -147,6 +147,7 @@ class MockHandler(BaseHTTPRequestHandler):
         offered = {tool["function"]["name"]: tool["function"].get("parameters") for tool in request.get("tools") or []}
         prompt = next((text for role, text in reversed(turns) if role == "user"), "")
         call = {"kind": "model", "body": prompt, "turns": turns, "offered": offered, "streamed": request.get("stream")}
+        call["sampling"] = {name: request[name] for name in ("temperature", "max_tokens") if name in request}
         script = calls.arrived(call)
         form = "streamed" if call["streamed"] else "whole"
         # The model asks for a tool only until it has been given the result.

@@ -31,6 +31,7 @@ def aspects_of(reply: "dict[str, Any]", calls: Calls, rows: Any, plan: Any) -> "
     systems = [" ".join(text for role, text in call.get("turns", []) if role == "system") for call in model]
     seen["system"] = systems
     seen["markers"] = [[marker for marker in plan["markers"] if marker in system] for system in systems]
+    seen["sampling"] = [call.get("sampling") for call in model]
     seen["offered"] = [call.get("offered") for call in model]
     seen["rpc"] = [call["rpc"] for call in tools if "rpc" in call]
     seen["held"] = [call["held"] for call in calls.seen if "held" in call]
