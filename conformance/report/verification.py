@@ -113,7 +113,7 @@ def _corpus(run: Run, *, shipped: bool) -> Check:
 def _judged_again(run: Run, result: Result) -> Result:
     case = result.trial.case
     # The facts steer the clauses and the corpus digest leaves them out, so the logged ones are not trusted.
-    if not case.plain and (facts := facts_of(case.source, case.flow)).parsed:
+    if not case.plain and (facts := facts_of(case.source, case.flow, edition=case.edition)).parsed:
         case = replace(case, facts=facts)
     again = judge(replace(result.trial, case=case), run.header.modes)
     is_witness = run.sampled or result is run.rechecks.get(result.id)

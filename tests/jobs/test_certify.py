@@ -54,3 +54,9 @@ def test_a_store_with_an_address_of_its_own_is_warned_of_without_the_address(cli
     assert (done.code, done.err.count("\n")) == (0, 1)
     assert done.err.startswith("theirs: `axonstore t` has an address of its own, and was pointed at nothing")
     assert "hunter2" not in done.err
+
+
+def test_a_first_edition_case_with_a_later_construct_verifies(cli):
+    assert cli("certify", "-k", "capabilities/dataspace-aggregate", "--out", "run").code == 0
+    checks = cli("verify", "run", "--json").json["checks"]
+    assert [check["state"] for check in checks if check["name"] == "verdicts"] == ["ok"]

@@ -124,7 +124,7 @@ def _rewritten(case: Case, guarded: GuardedSource, policy: Policy) -> Case:
     if case.plain:
         facts = plain_facts(guarded.source, case.flow)
     elif guarded.source != case.source:
-        facts = facts_of(guarded.source, case.flow)
+        facts = facts_of(guarded.source, case.flow, edition=case.edition)
         if not facts.parsed:
             # The front matter may have stated these.
             facts = replace(facts, cognitive=case.facts.cognitive, returns=case.facts.returns)
