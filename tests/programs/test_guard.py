@@ -5,7 +5,10 @@ from hypothesis import strategies as st
 from conformance.corpus.addresses import NO_DATABASE
 from conformance.corpus.reader import case_files, read_case
 from conformance.language import parse, tokens, tree
+from conformance.programs.cases.case_file import read_case_file
 from conformance.programs.guard import Policy, as_written, guard
+from conformance.programs.modules import Project
+from conformance.programs.options import CheckOptions
 from conformance.programs.outline import Outline, confirm
 from conformance.programs.refusal import Refusal
 
@@ -189,12 +192,19 @@ def test_the_compiler_is_not_shown_a_password():
     assert "hunter2" not in as_written(f'axonstore s {{ connection: "{REAL}" }} // {REAL}')
 
 
-def test_our_own_cases_need_no_change_but_for_their_providers():
-    for path in case_files().values():
+def test_our_own_cases_are_replayed_as_they_are_written():
+    for name, path in case_files().items():
         case = read_case(path, goldens=False)
         if not case.compile:
-            guarded = guard(case.source, Policy(case=True, tables=case.tables, tools_run=False))
-            assert words(guarded.source) == words(case.source), path
+            taken = read_case_file(path, name, Project(), Policy(), CheckOptions(for_snapshots=True))
+            assert words(taken.case.source) == words(case.source), path
+
+
+def test_an_edited_copy_of_one_of_them_is_guarded_again(tmp_path):
+    copy = tmp_path / "mine.axon"
+    copy.write_text(case_files()["services/daemon-broadcast"].read_text().replace("Probe", "Mine"))
+    taken = read_case_file(copy, "mine", Project(), Policy(), CheckOptions())
+    assert "daemon" not in words(taken.case.source)
 
 
 PIECES = [*"{}{}()[]:,.<>", "tool T", "axonstore s", "flow F", "type A", "run F", "know", "connection:", "schema"]

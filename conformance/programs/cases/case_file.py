@@ -1,6 +1,8 @@
 """A case file, made safe to run and otherwise left as it stands."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from conformance.corpus.facts import facts_of, plain_facts
@@ -22,6 +24,8 @@ from conformance.programs.refusal import Refusal
 from conformance.programs.slips import is_witness, refuse_slips, shipped_programs, slips_in
 from conformance.programs.world.arguments import typed
 from conformance.programs.world.schema import Schema
+
+Guard = Callable[[str], GuardedSource]
 
 
 @dataclass(frozen=True)
@@ -64,9 +68,9 @@ def read_case_file(path: Path, name: str, project: Project, policy: Policy, opti
         refuse_slips(case, origin.settings)
     case = _with_screened_sql(case, origin.settings)
     with origin.program.placing_refusals():
-        policy = _policy_for(case, policy)
-        guarded = guard(case.source, policy)
-        case = _rewritten(replace(case, source=written.source), guarded, policy)
+        guarding = _guard_for(case, policy)
+        guarded = guarding(case.source)
+        case = _rewritten(replace(case, source=written.source), guarded, guarding)
     notes = [*written.facts.redirected, *map(origin.program.translated, guarded.notes)]
     program = parse(case.source)
     flow = program.find(tree.Flow, case.flow)
@@ -102,22 +106,29 @@ def _with_screened_sql(case: Case, settings: Settings) -> Case:
     return replace(case, sql=schema.script(_declared(case)))
 
 
-def _policy_for(case: Case, policy: Policy) -> Policy:
+def _guard_for(case: Case, policy: Policy) -> Guard:
     in_sql = Schema.read(case.sql, "").tables
     tables = {*case.tables, *(name for name in _declared(case) if name.lower() in in_sql)}
-    policy = replace(policy, case=True, tables=tables, tools_run=not case.compile)
-    # Some of our own programs are about a provider that we would not let a stranger's name. Reading the whole corpus
-    # is slow, so it is asked only where the answer could matter.
-    if not policy.shared and guard(case.source, policy).notes and case.source in shipped_programs():
-        return replace(policy, tools_run=False)
-    return policy
+    usual = partial(guard, policy=replace(policy, case=True, tables=tables, tools_run=not case.compile))
+    # Some of our own programs are about what we would not let a stranger's have: a provider, a daemon or a secret.
+    # Reading the whole corpus is slow, so it is asked only where the answer could matter.
+    if not policy.shared and _objects(usual, case.source) and case.source in shipped_programs():
+        return lambda source: GuardedSource(source, ())
+    return usual
 
 
-def _rewritten(case: Case, guarded: GuardedSource, policy: Policy) -> Case:
+def _objects(guarding: Guard, source: str) -> bool:
+    try:
+        return bool(guarding(source).notes)
+    except Refusal:
+        return True
+
+
+def _rewritten(case: Case, guarded: GuardedSource, guarding: Guard) -> Case:
     twin = case.twin
     if twin and twin.replace:
         edited = case.source.replace(*twin.replace)
-        guarded_twin = guard(edited, policy).source
+        guarded_twin = guarding(edited).source
         if guarded.source != case.source or guarded_twin != edited:
             twin = replace(twin, replace=(guarded.source, guarded_twin))
     facts = case.facts

@@ -11,7 +11,7 @@ class Policy:
     tables: Collection[str] | None = None
     """The stores that have a table of ours. None for all."""
     tools_run: bool = True
-    """False where a tool cannot do harm: the case is only compiled, or is one of ours."""
+    """False where a tool cannot do harm: the case is only compiled."""
     shared: bool = False
     """The runtime is the user's running server, whose variables, resources and flows may be real."""
     variables: Collection[str] | None = ()
