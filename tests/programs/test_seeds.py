@@ -84,8 +84,10 @@ def test_a_correct_runtime_is_not_accused(cli, tmp_path):
     done = cli("fuzz", "--seeds", ".", "--seed", "1", "--examples", "24", "--json")
     assert (done.code, done.json["findings"]) == (0, [])
     assert set(done.json["coverage"]["seeds"]) == {"desk:urgent is logged", "note"}
-    assert "splices" in done.json["coverage"]["campaigns"]
     assert {"delivery.same", "retry.intact", "failure.identical"} <= set(done.json["coverage"]["clauses"])
+    # A campaign leaves the splices of its first hundred programs for last.
+    done = cli("fuzz", "--seeds", ".", "--seed", "1", "--examples", "8", "--campaign", "splices", "--json")
+    assert (done.code, done.json["findings"], done.json["coverage"]["campaigns"]) == (0, [], {"splices": 8})
 
 
 def test_a_bug_that_check_cannot_show_is_found_reduced_and_known_the_next_night(cli, tmp_path):
