@@ -11,6 +11,7 @@ from conformance.bench.bench import Bench, Setup
 from conformance.fuzz.campaign.alarm import until
 from conformance.fuzz.campaign.events import ConstructRefused, FindingConfirmed
 from conformance.fuzz.campaign.explorer import Explore, Explorer
+from conformance.model.case import Script
 from conformance.model.observation import Compilation, Trial
 from conformance.triage.reducer import OutOfTime
 from tests.fuzz.examples import example
@@ -32,7 +33,9 @@ def test_one_bug_met_in_three_places_is_one_small_finding():
     noise = 'let v1 = 2 use Whole(n = v1) step S2 { ask: "ask001 b" }'
     with mutant("literal-read-as-latin-1") as bench:
         explorer = Explorer(bench, Explore(1))
-        (found,) = findings(explorer, example(f'{noise} if v1 > 1 {{ step S3 {{ ask: "ask002 año, ${{S2}}" }} }}'))
+        body = f'{noise} if v1 > 1 {{ step S3 {{ ask: "ask002 año, ${{S2}}" }} }}'
+        # A prompt is predicted only where a script gives the answers that it quotes.
+        (found,) = findings(explorer, example(body, model=(Script("ask001", reply="c"),)))
         assert findings(explorer, example('persist into fuzz_keys { id: "a" body: "日本語" }')) == []
         assert findings(explorer, example('par { use Remote(v = "😀") use Probe(v = "a") }')) == []
     case = found.witness.trial.case
