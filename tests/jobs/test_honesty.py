@@ -2,8 +2,10 @@
 
 import json
 import shutil
+import tomllib
 
 import pytest
+import tomli_w
 
 from conformance import shipped
 from tests.support import PROBE, run_cli, write_case
@@ -13,9 +15,9 @@ BUGGY = ("--runner", "mutant:bool-sent-as-text")
 
 def runner(tmp_path, **lines):
     """The reference under a manifest of the user's own."""
-    kept = (shipped.folder("runners") / "reference" / "runner.toml").read_text().split("\n")
-    kept = [line for line in kept if line.partition(" =")[0] not in lines]
-    (tmp_path / "runner.toml").write_text("\n".join([*(f"{key} = {value}" for key, value in lines.items()), *kept]))
+    settings = tomllib.loads((shipped.folder("runners") / "reference" / "runner.toml").read_text())
+    changes = tomllib.loads("\n".join(f"{key} = {value}" for key, value in lines.items()))
+    (tmp_path / "runner.toml").write_text(tomli_w.dumps(settings | changes))
     return "--runner", "runner.toml"
 
 
