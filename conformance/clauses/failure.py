@@ -29,6 +29,9 @@ _CAUSE_FAULTS: Final = {
 
 
 def _aborts_unforeseen(run: ModeRun) -> bool:
+    if run.case.endpoint:
+        # It may have turned the request away, and then no node has failed.
+        return False
     return run.is_unforeseen and run.case.clause in ("", "failure.named") and run.facts.parsed and not run.completed
 
 

@@ -86,3 +86,8 @@ def keeps_premise(case: Case, trace: Trace) -> bool:
     """Whether the case may name its clause."""
     premise = _PREMISES.get(case.clause)
     return premise is None or premise(case, trace)
+
+
+def has_premise(case: Case) -> bool:
+    """Only a prediction can tell whether an edit keeps it."""
+    return case.clause in _PREMISES

@@ -14,6 +14,7 @@ from conformance.prediction.laws_alone import (
     require_steady,
     with_plainer_twin,
 )
+from conformance.prediction.premises import has_premise
 from conformance.prediction.sketch import Sketch
 from conformance.reference.checker import Checker
 
@@ -31,12 +32,14 @@ def restated(edited: Sketch, before: Sketch) -> Sketch:
         if _twin_fits(replace(case, source=render(before.program))) and not _twin_fits(case):
             raise Invalid("the call that the twin mends is gone")
         return replace(sketch, case=_with_fitting_twin(case))
-    if expects_nothing(before.case):
+    # A promise of the manual takes for granted what its case plants, and no prediction knows of an endpoint.
+    is_staged = case.clause.startswith("manual.") or case.endpoint is not None
+    if expects_nothing(before.case) and not is_staged and not has_premise(case):
         require_steady(sketch, since=before)
         if remembers(before) and not remembers(sketch):
             sketch = sketch.with_world(fresh=False)
         return replace(sketch, case=with_plainer_twin(sketch, case.twin.relation)) if case.twin else sketch
-    if case.plain or is_beyond_prediction(before.program) or _errors(before.program):
+    if is_staged or case.plain or is_beyond_prediction(before.program) or _errors(before.program):
         # Nothing predicts it. Its modes can still be compared, which takes no expectation.
         require_steady(sketch, since=before)
         return sketch.with_world(clause="", golden=None, abort=None, walks=(), twin=None)

@@ -99,6 +99,12 @@ def test_a_probe_that_no_longer_gets_its_walk_is_no_lost_walk(bench):
     assert (spoilt.walks, bench.run(spoilt).failures) == ((), [])
 
 
+@pytest.mark.parametrize("name", ["stream/tool-events", "step/given", "path-encoded", "mandate/step-applies-a-tool"])
+def test_an_edit_drops_what_a_staged_case_expected(name):
+    (case,) = read_cases(expression=name)
+    assert {(candidate.clause, candidate.golden) for candidate in candidates(case)} == {("", None)}
+
+
 @pytest.mark.parametrize("share", range(2))
 def test_no_smaller_corpus_case_accuses_the_reference(bench, share):
     chance = random.Random(share)
