@@ -49,11 +49,11 @@ def of_node(program: tree.Program, node: tree.Node) -> Iterator[str]:
             yield STREAMING_TOOL
         if program.find(tree.Flow, node.apply):
             yield SUBFLOW
-    if isinstance(node, tree.Hibernate) and _is_emitted_on(program, node.event):
+    if isinstance(node, tree.Hibernate) and is_emitted_on(program, node.event):
         yield WAKING
 
 
-def _is_emitted_on(program: tree.Program, channel: str) -> bool:
+def is_emitted_on(program: tree.Program, channel: str) -> bool:
     for declaration in program.all(tree.Declaration):
         for node in tree.contents(declaration):
             if isinstance(node, tree.Emit) and node.channel == channel:

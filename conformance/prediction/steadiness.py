@@ -10,6 +10,7 @@ from itertools import combinations, pairwise
 from typing import Final
 
 from conformance.language import scope, tree
+from conformance.language.capabilities import is_emitted_on
 from conformance.language.printer import render_statement
 from conformance.model.case import Case
 
@@ -45,15 +46,11 @@ def _statements(program: tree.Program) -> Iterator[tree.Node]:
         yield from tree.contents(declaration)
 
 
-def _is_emitted_on(program: tree.Program, channel: str) -> bool:
-    return any(isinstance(node, tree.Emit) and node.channel == channel for node in _statements(program))
-
-
 def _waits(program: tree.Program, declaration: tree.Declaration) -> Iterator[str]:
     if isinstance(declaration, tree.Daemon):
         for listener in declaration.listeners:
             channels = list(scope.mentions(listener))
-            if not channels or _is_emitted_on(program, channels[0]):
+            if not channels or is_emitted_on(program, channels[0]):
                 yield "a daemon works at its own pace"
         return
     statements = [node for block in tree.blocks(declaration) for node in tree.walk(block)]
@@ -61,7 +58,7 @@ def _waits(program: tree.Program, declaration: tree.Declaration) -> Iterator[str
         yield "a flow may run itself for ever"
     read = {name for node in statements for name in scope.names_read(node)}
     for node in tree.contents(declaration):
-        if isinstance(node, tree.Hibernate) and _is_emitted_on(program, node.event):
+        if isinstance(node, tree.Hibernate) and is_emitted_on(program, node.event):
             yield "a flow may be woken at any time"
         if isinstance(node, tree.Mint) and node.output in read:
             yield "a token differs from run to run"

@@ -95,12 +95,7 @@ class _Walk:
                 if type(node) is tree.Use:
                     # What a node needs is set up by `let`s, which stop no flow.
                     count += 1 + _leading_lets(block[place:])
-        kinds: list[str] = []
-        for node in block[:count]:
-            own = self._ran_with(node)
-            self.pairs.update(Pair(earlier, "then", later) for earlier in kinds for later in own)
-            kinds += own
-        return kinds
+        return self._all_ran(block[:count])
 
     def _ran_with(self, node: tree.Statement) -> list[str]:
         """The node's kind, and those of the nodes that ran inside it."""
@@ -109,17 +104,17 @@ class _Walk:
             if isinstance(node, tree.Par):
                 inner = [kind for branch in inside.block for kind in self._ran((branch,), begun=True)]
             elif isinstance(node, tree.Step) and self._was_heard(node):
-                inner = self._all_forms(inside.block)
+                inner = self._all_ran(inside.block)
             else:
                 inner = self._ran(inside.block, begun=isinstance(node, tree.Step))
             self.pairs.update(Pair(inside.holder, "holds", kind) for kind in inner)
             kinds += inner
         return kinds
 
-    def _all_forms(self, forms: tree.Block) -> list[str]:
+    def _all_ran(self, block: tree.Block) -> list[str]:
         kinds: list[str] = []
-        for form in forms:
-            own = self._ran_with(form)
+        for node in block:
+            own = self._ran_with(node)
             self.pairs.update(Pair(earlier, "then", later) for earlier in kinds for later in own)
             kinds += own
         return kinds

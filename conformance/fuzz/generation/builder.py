@@ -6,6 +6,7 @@ from itertools import count
 from typing import TypeVar
 
 from conformance.corpus.value_classes import text_classes
+from conformance.fuzz.example import Example
 from conformance.fuzz.generation import catalogue, values
 from conformance.fuzz.generation.catalogue import literal
 from conformance.language import tree
@@ -80,6 +81,23 @@ class Builder:
 
     def maybe(self, feature: str, one_in: int = 2) -> bool:
         return feature in self.features and self.one_in(one_in)
+
+    def example(self, body: tree.Block, campaign: str) -> Example:
+        """The flow with all that has been drawn for it."""
+        return Example(
+            body,
+            parameters=tuple(self.parameters),
+            args=self.args,
+            declarations=tuple(self.declarations),
+            settings=tuple(self.settings),
+            rows=self.rows,
+            model=tuple(self.model),
+            tools=tuple(self.tools),
+            campaign=campaign,
+            delivery=tuple(self.delivery),
+            stretch=self.stretch,
+            requests=tuple(self.requests),
+        )
 
     def start_numbers_at(self, first: int) -> None:
         self._numbers = count(first)

@@ -5,7 +5,7 @@ Each example has only some of the features, so that rare combinations come up (s
 
 from collections.abc import Iterable, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final
 
 from conformance.fuzz.example import Example
@@ -131,24 +131,8 @@ class Generator:
         body = grower.flow()
         _draw_settings(builder)
         relation = builder.pick(list(RELATIONS)) if campaign.relations and builder.one_in(8) else ""
-        return Example(
-            body,
-            parameters=tuple(builder.parameters),
-            args=builder.args,
-            declarations=tuple(builder.declarations),
-            settings=tuple(builder.settings),
-            rows=builder.rows,
-            model=tuple(builder.model),
-            tools=tuple(builder.tools),
-            campaign=name,
-            focus=aim.focus,
-            barrier=aim.barrier,
-            mutation=aim.mutation,
-            relation=relation,
-            delivery=tuple(builder.delivery),
-            stretch=builder.stretch,
-            requests=tuple(builder.requests),
-        )
+        example = builder.example(body, name)
+        return replace(example, focus=aim.focus, barrier=aim.barrier, mutation=aim.mutation, relation=relation)
 
     def _plant(self, campaign: str, focus: str, grower: Grower) -> _Aim:
         """Have the grower make the node that the campaign is about."""

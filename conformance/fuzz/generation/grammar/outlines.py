@@ -81,21 +81,10 @@ class Grammar:
 def finished(composer: Composer, body: tree.Block, campaign: str) -> Example:
     # A reply that followed from the request would carry the runtime's own wording into the values.
     composer.model.append(Script(reply=f"{composer.tag('said')} {composer.text(data=True)}"))
-    return Example(
-        body,
-        parameters=tuple(composer.parameters),
-        args=composer.args,
-        declarations=tuple(composer.declarations),
-        settings=tuple(composer.settings),
-        rows=composer.rows,
-        model=tuple(composer.model),
-        tools=tuple(composer.tools),
-        campaign=campaign,
-        conditions=composer.conditions,
-        level=composer.pick((tree.Know, tree.Believe, tree.Speculate, tree.Doubt))
-        if KNOW in composer.conditions
-        else None,
-    )
+    example = replace(composer.example(body, campaign), conditions=composer.conditions)
+    if KNOW not in composer.conditions:
+        return example
+    return replace(example, level=composer.pick((tree.Know, tree.Believe, tree.Speculate, tree.Doubt)))
 
 
 def drawn(composer: Composer, spot: Spot, parts: Sequence[str | Nest]) -> tree.Block:
