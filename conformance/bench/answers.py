@@ -77,9 +77,7 @@ def _model_call(request: ModelRequest, recording: Recording) -> Call:
     facts = recording.case.facts
     ask = find_ask(request, facts, recording.model_calls())
     history = tuple((turn.role, turn.text) for number, turn in enumerate(request.turns) if number != ask.turn)
-    shown = []
-    for markers in (*facts.personas.values(), *facts.anchors.values()):
-        shown += [marker for marker in markers if marker not in shown and names(request.system, marker)]
+    shown = [marker for marker in facts.markers if names(request.system, marker)]
     is_kept_whole = recording.case.system_prompts
     return Call(
         "model",

@@ -63,7 +63,7 @@ def _rows(case: Case, run: Observation) -> Json:
 
 
 def _shown(markers_by_name: dict[str, tuple[str, ...]], run: Observation) -> Json:
-    """The different sets of personas, or of anchors, that the model was shown in one call."""
+    """The different sets of personas, anchors or contexts that the model was shown in one call."""
     sets = set()
     for call in run.model_calls:
         sets.add(tuple(name for name, markers in markers_by_name.items() if set(markers) & set(call.markers)))
@@ -94,6 +94,7 @@ ASPECTS: Final[dict[str, Callable[[Case, Observation], Json]]] = {
     "result": lambda _, run: reread(run.reply.value),
     "personas": lambda case, run: _shown(case.facts.personas, run),
     "anchors": lambda case, run: _shown(case.facts.anchors, run),
+    "contexts": lambda case, run: _shown(case.facts.contexts, run),
     "hits": _hits,
     "diagnostic": lambda _, run: run.reply.diagnostic or NOT_REPORTED,
     "lineage": _lineage,

@@ -80,6 +80,22 @@ def persona(run: ModeRun) -> Outcome:
     return agree(run, "personas", peers)
 
 
+@clause(
+    "mode.context",
+    "must",
+    MODE_LAW.with_page("context.md, run.md"),
+    applies=Applicability("programs with a context", lambda run: bool(run.facts.contexts)),
+    compares_modes=True,
+    edition=2,
+)
+def context(run: ModeRun) -> Outcome:
+    """Each mode tells the model of the same context."""
+    peers = _peers_that_asked_model(run)
+    if not any(shown for each in (run, *peers) for shown in each.aspect("contexts")):
+        return NOT_APPLICABLE
+    return agree(run, "contexts", peers)
+
+
 def _anchors_in_some_call(run: ModeRun) -> set[str]:
     return set().union(*run.aspect("anchors"))
 

@@ -25,7 +25,7 @@ _EXPLAINING: Final = ("structural.no_model", "navigate.no_model", "use.direct", 
 _BEYOND_THE_LAWS: Final = {
     "values.compare": ("if:names",),
     "values.stores": ("filter:decimal", "retrieve"),
-    "values.bindings": ("let:field", "expression"),
+    "values.bindings": ("let:field", "use:field", "expression"),
     "values.memory": ("remember", "recall"),
     "values.control": ("if", "for"),
 }

@@ -193,7 +193,7 @@ def woken(run: ModeRun) -> Outcome:
     if violation := differs("prompts", *asks):
         return violation
     slept = _as_one_run(run, waking.history)
-    for aspect in ("personas", "anchors", "rows"):
+    for aspect in ("personas", "anchors", "contexts", "rows"):
         if violation := differs(aspect, waking.awake.aspect(aspect), slept.aspect(aspect)):
             return violation
     return HELD

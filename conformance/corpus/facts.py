@@ -48,6 +48,8 @@ def facts_of(source: str, flow: str, program: tree.Program | None = None, *, edi
         personas=markers(parse_source(source), "persona") if "persona" in features else {},
         anchors=markers(parse_source(source), "anchor") if "anchor" in features else {},
     )
+    if "context" in features and edition != FIRST_EDITION:
+        facts = replace(facts, contexts=markers(parse_source(source), "context"))
     if entry is None:
         return replace(facts, unknown=tuple(map(_named, program.named(flow))))
     unknown = tuple(dict.fromkeys(map(_named, _unknown_nodes(program, entry, edition))))
@@ -84,7 +86,8 @@ def plain_facts(source: str, flow: str) -> Facts:
             words = (name, *words)
         own = [word for word in words if not names(others, word)]
         markers[declaration.construct.keyword][name] = tuple(own)
-    return replace(facts_of(source, flow), personas=markers["persona"], anchors=markers["anchor"])
+    # A snapshot lists the markers that were shown, and those of earlier releases have none for a context.
+    return replace(facts_of(source, flow), personas=markers["persona"], anchors=markers["anchor"], contexts={})
 
 
 def _unknown_nodes(program: tree.Program, flow: tree.Flow, edition: int | None) -> Iterator[tree.Node]:

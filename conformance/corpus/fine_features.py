@@ -1,13 +1,19 @@
 """All the features that can be in a finding's trigger: the coarse ones, the details of a program, and its world."""
 
 from collections.abc import Iterator
+from typing import Final
 
 from conformance.corpus.features import kind, literal_texts, where_of
-from conformance.corpus.value_classes import number_classes, text_classes
+from conformance.corpus.value_classes import COMMON_NAMES, number_classes, text_classes
 from conformance.language import ParseError, parse, scope, tree
 from conformance.language.filters import read_order, read_where
 from conformance.model.case import Case, ClientRequest, Script
-from conformance.model.values import Json
+from conformance.model.values import Json, leaves
+
+_BUILTINS: Final = (
+    *("output", "length", "count", "is_empty", "is_null", "contains", "starts_with", "ends_with"),
+    *("as_int", "as_float", "as_string", "as_bool"),
+)
 
 
 def case_features(case: Case, program: tree.Program | None = None) -> frozenset[str]:
@@ -25,11 +31,35 @@ def case_features(case: Case, program: tree.Program | None = None) -> frozenset[
         return frozenset({*found, "unparsed"})
     statements = list(tree.walk(flow.body))
     origins = {scope.name_bound(statement): kind(statement) for statement in statements}
+    names = variables(flow)
+    found.update(f"name:{name}" for name in names.intersection(COMMON_NAMES))
+    if not names.isdisjoint(_texts_in_the_world(case)):
+        found.add("data:namesake")
     for statement in statements:
+        if not names.isdisjoint(literal_texts(statement)):
+            found.add(f"{kind(statement)}:namesake")
         found.update(_expressions(statement))
         found.update(_details(program, statement))
         found.update(f"read:{origins[name]}" for name in scope.names_read(statement) if name in origins)
     return frozenset(found)
+
+
+def variables(flow: tree.Flow) -> set[str]:
+    """The names of its parameters, and those that `let`, `recall` and `for` bind."""
+    names = {parameter.name for parameter in flow.parameters}
+    for statement in tree.walk(flow.body):
+        if isinstance(statement, tree.Let | tree.Recall):
+            names.add(statement.name)
+        elif isinstance(statement, tree.For):
+            names.add(statement.variable)
+    return names
+
+
+def _texts_in_the_world(case: Case) -> Iterator[str]:
+    yield from leaves(case.args)
+    yield from leaves([list(table.rows) for table in case.tables.values()])
+    for script in (*case.model, *case.tools):
+        yield "".join(script.tokens or ()) or script.reply or ""
 
 
 def _classes(prefix: str, value: Json) -> Iterator[str]:
@@ -116,8 +146,12 @@ def _expressions(statement: tree.Statement) -> Iterator[str]:
                 yield from _classes("number", float(expression.text))
             case tree.Unary(operator) | tree.Binary(operator):
                 yield f"operator:{operator}"
-            case tree.Member(name=name) | tree.Reference(fields=(name,)):
+            case tree.Member(name=name) | tree.Reference(fields=(*_, name)) if name in _BUILTINS:
                 yield f"member:{name}"
+            case tree.Member() | tree.Reference(fields=(_, *_)):
+                yield f"{kind(statement)}:field"
+            case tree.Index():
+                yield "index"
 
 
 def _details(program: tree.Program, statement: tree.Statement) -> Iterator[str]:
@@ -148,6 +182,8 @@ def _call(tool: tree.Tool, use: tree.Use) -> Iterator[str]:
             yield "use:omitted"
         elif innermost != "String":
             yield f"type:{innermost}"
+    if tool.parameters and not use.arguments:
+        yield "use:bare"
     if any(effect.startswith("epistemic") for effect in tool.effects):
         yield "use:epistemic"
 

@@ -1,7 +1,13 @@
-"""The ways in which a text or a number can be awkward. A feature such as `argument:comma` names one of them."""
+"""The ways in which a text, a number or a name can be awkward. A feature such as `argument:comma` names one."""
 
 import re
 from typing import Final
+
+COMMON_NAMES: Final = (
+    *("result", "input", "error", "query", "payload", "value", "data", "text", "count", "length", "status"),
+    *("name", "index", "item", "step_name", "flow_name", "backend", "trace_id", "Result"),
+)
+"""What people call their values, and what a runtime may call its own."""
 
 _TEXT_CLASSES: Final = {
     name: re.compile(pattern, re.DOTALL)

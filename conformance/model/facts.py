@@ -55,11 +55,18 @@ class Facts:
     personas: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For each persona, words whose presence in a system prompt shows that it is there."""
     anchors: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    contexts: dict[str, tuple[str, ...]] = field(default_factory=dict)
     statements: int = 0
     unknown: tuple[str, ...] = ()
     """What keeps `parsed` from being true, such as "`reason` on line 3"."""
     redirected: tuple[str, ...] = field(default=(), compare=False)
     """The addresses of its own that the case had, and where each was pointed when the case was read."""
+
+    @property
+    def markers(self) -> list[str]:
+        """All the words that a spy looks for in a system prompt."""
+        by_declaration = (*self.personas.values(), *self.anchors.values(), *self.contexts.values())
+        return list(dict.fromkeys(marker for markers in by_declaration for marker in markers))
 
     def has(self, *features: str) -> bool:
         """Whether the program has any of these features."""

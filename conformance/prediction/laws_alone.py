@@ -22,7 +22,7 @@ _BRIEF: Final = tuple(tree.Setting("store", tree.Word(word)) for word in ("sessi
 
 def expects_nothing(case: Case) -> bool:
     """Whether this is a case of a later edition that has no expectation, and no barrier or clause to keep true."""
-    if case.edition == FIRST_EDITION or case.compile or case.requests or case.is_rough:
+    if case.edition == FIRST_EDITION or case.compile or case.requests:
         return False
     if case.golden or case.abort or case.walks or any(script.holds for script in (*case.model, *case.tools)):
         return False

@@ -13,19 +13,21 @@ from typing import Final
 
 from conformance.language import tree
 from conformance.language.filters import read_order
+from conformance.language.scope import name_bound
 from conformance.model.case import Case, Table, Walk
 from conformance.model.columns import TYPES, column
+from conformance.model.editions import FIRST_EDITION
 from conformance.model.values import Json, plain
 from conformance.prediction import Invalid
 from conformance.prediction.trace import NodeFailure, TableUse, Trace, concurrent
 from conformance.reference.context import Context, Frame, Scope
-from conformance.reference.evaluator import Evaluator, Value
+from conformance.reference.evaluator import COMPARISONS, Evaluator, Value
 from conformance.reference.interpreter import Branch, Ending, Interpreter
 from conformance.reference.memory import MemoryDatabase, MemoryTable
 from conformance.reference.parts import Parts
 from conformance.reference.ports import Failure, Ports, Row
 from conformance.reference.stores import Columns, Stores
-from conformance.reference.values import as_text, elements
+from conformance.reference.values import as_text, elements, structure
 
 _ENVIRON: Final = {"DSN": "oracle", "AXON_RESOURCE_DB_MAIN": "oracle"}
 _PREDICTED_COLUMNS: Final = ("text", "int", "bigint", "real", "double", "bool")
@@ -92,8 +94,49 @@ def _ambiguous(value: Value) -> bool:
 
 
 class _Evaluator(Evaluator):
+    """Values are held as text, so `007` may be a number or a word. Only a parameter's declared type tells which."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        rebound = set(map(name_bound, tree.walk(context.flow.body)))
+        self._types = {each.name: each.type.name for each in context.flow.parameters if each.name not in rebound}
+
+    def _declared_type(self, operand: tree.Expression) -> str:
+        if isinstance(operand, tree.Reference) and not operand.fields:
+            return self._types.get(operand.name, "")
+        return ""
+
+    @property
+    def _goes_by_types(self) -> bool:
+        return _trace(self.context).case.edition > FIRST_EDITION
+
+    def _types_settle(self, expression: tree.Expression) -> bool:
+        match expression:
+            case tree.Binary("==" | "!=", left, tree.Text()) | tree.Member(left, _, (tree.Text(),)):
+                return self._declared_type(left) == "String"
+            case tree.Binary(operator, left, tree.Number()) if operator in COMPARISONS:
+                return self._declared_type(left) == "Float"
+        return False
+
+    def _note_a_text_that_spells_json(self, name: str, scope: Scope) -> None:
+        """One runtime looks at its characters, and another at its items."""
+        if self._types.get(name) == "String" and structure(scope.get(name, "")) is not None:
+            _trace(self.context).open = True
+
+    def lookup(self, reference: tree.Reference, scope: Scope) -> str | None:
+        if reference.fields:
+            self._note_a_text_that_spells_json(reference.name, scope)
+        text = scope.get(reference.name, "")
+        measures_a_text = reference.fields == ("length",) and self._types.get(reference.name) == "String"
+        if measures_a_text and text.isascii() and self._goes_by_types:
+            return str(len(text))
+        return super().lookup(reference, scope)
+
     def evaluate(self, expression: tree.Expression, scope: Scope) -> Value:
-        if isinstance(expression, tree.Binary | tree.Member):
+        if isinstance(expression, tree.Member) and isinstance(expression.base, tree.Reference):
+            self._note_a_text_that_spells_json(expression.base.name, scope)
+        is_settled = self._goes_by_types and self._types_settle(expression)
+        if isinstance(expression, tree.Binary | tree.Member) and not is_settled:
             for operand in tree.operands(expression):
                 if isinstance(operand, tree.Atom):
                     _trace(self.context).open |= _ambiguous(super().evaluate(operand, scope))
@@ -187,6 +230,9 @@ class _Interpreter(Interpreter):
         return super().on_navigate(node, frame)
 
     def on_use(self, node: tree.Use, frame: Frame) -> str:
+        if node.on is not None:
+            # tool.md wraps the one argument, but a runtime may well pass JSON on as it is.
+            self.trace.open |= structure(self.evaluator.atom(node.on, frame.scope)) is not None
         # A walk can be judged where a tool is handed its result and nothing else.
         match node.arguments:
             case [tree.Argument(value=tree.Reference(name, ()))] if name in self._walks:

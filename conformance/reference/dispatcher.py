@@ -16,6 +16,7 @@ JSON_TYPES = {
     "Int": "integer",
     "Integer": "integer",
     "Float": "number",
+    "Number": "number",
     "Bool": "boolean",
     "Boolean": "boolean",
     "String": "string",

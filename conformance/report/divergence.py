@@ -22,7 +22,7 @@ Kind = Literal["tool", "model"]
 _OF_THE_REPLY: Final = ("provenance.", "wire.terminator", "mode.text")
 _OF_ONE_KIND: Final = (
     (("mode.result",), tree.Return, "return"),
-    (("mode.persona", "mode.anchors", "apply.schema", "apply.invocable"), tree.Step, "step"),
+    (("mode.persona", "mode.anchors", "mode.context", "apply.schema", "apply.invocable"), tree.Step, "step"),
     (("navigate.",), tree.Navigate, "navigate"),
     (("use.mcp", "use.undispatched"), tree.Use, "use"),
     (("par.concurrent", "par.multiplexed", "par.branch_key", "par.attribution"), tree.Par, "par"),

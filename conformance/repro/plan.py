@@ -86,7 +86,6 @@ def _about_the_bug(case: Case, bug: Signature, digest: str, worlds: dict[str, Ca
         depends_on_a_digest = re.search(r" h[0-9a-f]{6}\b", canonical(value))
         if aspect in wording.TITLES and (digest == DIGEST or not depends_on_a_digest):
             expected[aspect] = reread(value) if aspect == "result" else value
-    markers = (*case.facts.personas.values(), *case.facts.anchors.values())
     return {
         "heading": wording.heading(case, bug, rough="rough" in worlds, twin="twin" in worlds),
         "expected": expected,
@@ -94,7 +93,7 @@ def _about_the_bug(case: Case, bug: Signature, digest: str, worlds: dict[str, Ca
         "titles": wording.TITLES,
         "compiles_only": case.compile is not None,
         "has_par": case.facts.has("par"),
-        "markers": [marker for some in markers for marker in some],
+        "markers": case.facts.markers,
         "restarts": case.stateful,
         "settle_seconds": SETTLE_SECONDS if CLAUSES[bug.clause].bench.late_effects else 0,
     }

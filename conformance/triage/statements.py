@@ -19,6 +19,7 @@ _PLAINEST_OF_TYPE: Final[dict[str, tree.Atom]] = {
     "String": A,
     "Int": tree.Number("1"),
     "Float": tree.Number("1.5"),
+    "Number": tree.Number("1.5"),
     "Bool": TRUE,
 }
 _COMPARISON: Final = tree.PRECEDENCE["=="]

@@ -13,7 +13,7 @@ from conformance.fuzz.generation.assembly import assemble
 from conformance.fuzz.generation.examples import Generator
 from conformance.fuzz.generation.grammar.kinds import KINDS, kind_of
 from conformance.fuzz.generation.grammar.outlines import Grammar, Outline
-from conformance.fuzz.generation.grammar.pairs import PairPlan, every_pair
+from conformance.fuzz.generation.grammar.pairs import PairPlan, Turn, every_pair
 from conformance.language import parse, tree
 from conformance.language.capabilities import CAPABILITIES, OF_THE_FIRST_EDITION
 from conformance.prediction import Invalid
@@ -76,7 +76,7 @@ def test_a_runner_with_few_constructs_is_given_few_unpredicted_programs():
 
 def test_the_plan_goes_through_every_pair_in_fewer_programs_than_pairs():
     grammar = Grammar((), without=["stores", "navigate", "memory", "jumps", "personas", "anchors"])
-    plan, pairs, started = PairPlan(grammar), set(every_pair(grammar)), set()
+    plan, pairs, started = PairPlan(grammar, Turn()), set(every_pair(grammar)), set()
     choose, programs = random.Random(1).randrange, 0
     while not started >= pairs:
         started.update(plan.next_row(choose).pairs)
@@ -87,7 +87,7 @@ def test_the_plan_goes_through_every_pair_in_fewer_programs_than_pairs():
 def test_a_later_night_begins_with_the_pairs_that_never_ran():
     grammar = Grammar(())
     ran = {str(pair) for pair in every_pair(grammar)} - {"for holds recall"}
-    first = PairPlan(grammar, ran_before=ran).next_row(random.Random(1).randrange)
+    first = PairPlan(grammar, Turn(ran_before=ran)).next_row(random.Random(1).randrange)
     assert "for holds recall" in map(str, first.pairs)
 
 

@@ -36,7 +36,7 @@ from conformance.fuzz.campaign.reach import Reach, reach_of
 from conformance.fuzz.example import Example
 from conformance.fuzz.generation.assembly import Generated, after_its_relation, assemble
 from conformance.fuzz.generation.examples import Generator
-from conformance.fuzz.generation.grammar.pairs import PairPlan
+from conformance.fuzz.generation.grammar.pairs import Turn
 from conformance.jobs.messages import Event, Task
 from conformance.jobs.observing import insist, require_usable
 from conformance.language import tree
@@ -118,14 +118,10 @@ class Explorer:
     def _new_generator(self) -> Generator:
         task, bench = self._task, self._bench
         capabilities = sources.usable(bench.manifest.capabilities, restartable=bench.identity.restartable)
-        generator = Generator(
-            task.campaigns, task.without, capabilities, bench.edition, seeds=task.seeds, pool=self._pool
+        turn = Turn(f"{task.seed}/{task.worker}", task.worker, task.workers, self._novelties.shown)
+        return Generator(
+            task.campaigns, task.without, capabilities, bench.edition, seeds=task.seeds, pool=self._pool, turn=turn
         )
-        seed = f"{task.seed}/{task.worker}"
-        generator.pairs = PairPlan(
-            generator.grammar, seed, ran_before=self._novelties.shown, share=(task.worker, task.workers)
-        )
-        return generator
 
     @property
     def _is_done(self) -> bool:

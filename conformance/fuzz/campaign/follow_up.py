@@ -67,7 +67,7 @@ class Reduction:
         features = self.smallest.case.facts.features
         constructs = {feature for feature in features if feature.isalpha()}
         is_a_call = "use" in constructs and constructs <= {"use", "step", "parameter", "list"}
-        is_direct = "use:undispatched" not in features and "use:legacy" not in features
+        is_direct = {"use:undispatched", "use:legacy", "use:field"}.isdisjoint(features)
         return not (self.signature.reduced and is_a_call and is_direct)
 
 

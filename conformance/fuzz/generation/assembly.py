@@ -121,6 +121,7 @@ def _in_its_world(example: Example, program: tree.Program) -> Case:
         delivery=example.delivery,
         stretch=example.stretch,
         requests=example.requests,
+        fresh=case.facts.has("store:memory"),
     )
 
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import count
+from operator import getitem
 from typing import TypeVar
 
-from conformance.corpus.value_classes import text_classes
+from conformance.corpus.value_classes import COMMON_NAMES, text_classes
 from conformance.fuzz.example import Example
 from conformance.fuzz.generation import catalogue, values
 from conformance.fuzz.generation.catalogue import literal
@@ -17,7 +19,11 @@ T = TypeVar("T")
 
 _LITERALS = [text for texts in values.LITERALS.values() for text in texts]
 _DATA = [text for texts in values.DATA.values() for text in texts]
-
+_IN_A_BASKET: dict[str, list[tuple[str, ...]]] = {
+    "text": [("label",), ("buyer", "name")],
+    "int": [("amount",)],
+    "texts": [("tags",)],
+}
 
 Choose = Callable[[int], int]
 """Gives a number below its argument. Zero is always the simplest choice."""
@@ -37,6 +43,9 @@ class Binding:
     @property
     def placeholder(self) -> str:
         return f"${{{self.reference}}}"
+
+    def member(self, name: str) -> tree.Reference:
+        return tree.Reference(self.reference.name, (*self.reference.fields, name))
 
 
 @dataclass
@@ -58,6 +67,7 @@ class Builder:
         self._choose, self.features = choose, features
         self.has_tables = has_tables
         self._numbers = count(1)
+        self._variables: list[str] = []
         self.parameters: list[tree.Parameter] = []
         self.given: list[Binding] = []
         self.args: dict[str, Json] = {}
@@ -105,11 +115,19 @@ class Builder:
     def fresh(self, stem: str) -> str:
         return f"{stem}{next(self._numbers)}"
 
+    def variable(self, usual: str) -> str:
+        """A name for a value: this one, or one that a runtime may have a use of its own for."""
+        unused = [name for name in COMMON_NAMES if name not in self._variables]
+        self._variables.append(self.pick(unused) if unused and self.maybe("common-names") else usual)
+        return self._variables[-1]
+
     def tag(self, stem: str) -> str:
         """A word by which one node's requests are known. None is part of another."""
         return f"{stem}{next(self._numbers):03}"
 
     def text(self, *, data: bool = False) -> str:
+        if self._variables and self.maybe("namesakes"):
+            return self.pick(self._variables)
         if ("awkward-data" if data else "awkward-literals") not in self.features or not self.below(3):
             return self.pick(values.PLAIN)
         return self.pick(_DATA if data else _LITERALS)
@@ -120,31 +138,52 @@ class Builder:
                 return self.text(data=data)
             case "int":
                 return self.pick(values.INTEGERS if self.maybe("limits") else values.SMALL)
-            case "float":
+            case "float" | "number":
                 return self.pick(values.FLOATS)
             case "bool":
                 return not self.one_in(3)
             case "record":
                 return {"name": self.text(data=True), "age": self.pick(values.SMALL)}
+            case "basket":
+                buyer = {"name": self.pick(values.PLAIN), "age": 1}
+                return {"label": self.text(data=True), "amount": 3, "tags": list(values.PLAIN[:2]), "buyer": buyer}
         return [self.value(kind[:-1], data=data) for _ in range(self.pick((2, 1, 3, 0)))]
 
     def parameter(self, kind: str) -> Binding:
-        name = f"p{len(self.parameters) + 1}"
-        self.parameters.append(tree.Parameter(name, catalogue.TYPES[kind]))
-        self.args[name] = value = self.value(kind, data=True)
-        if kind == "record":
-            self.given.append(Binding(tree.Reference(name, ("name",)), "text"))
-        else:
-            self.given.append(Binding(tree.Reference(name), kind, value=value))
+        value = self.value(kind, data=True)
+        self.given.append(Binding(tree.Reference(self.supplied(value, catalogue.TYPES[kind])), kind, value=value))
         return self.given[-1]
 
+    def supplied(self, value: Json, kind: tree.Type = catalogue.TYPES["text"]) -> str:
+        """A parameter of its own that has this value."""
+        name = self.variable(f"p{len(self.parameters) + 1}")
+        self.parameters.append(tree.Parameter(name, kind))
+        self.args[name] = value
+        return name
+
+    def _field(self, record: str, path: tuple[str, ...], kind: str) -> Binding:
+        """A field of a new parameter."""
+        value = self.value(record)
+        name = self.supplied(value, catalogue.TYPES[record])
+        self.given.append(Binding(tree.Reference(name, path), kind, value=reduce(getitem, path, value)))
+        return self.given[-1]
+
+    def _new_name(self, kind: str, *, bare: bool) -> Binding:
+        if kind in _IN_A_BASKET and self.maybe("fields"):
+            return self._field("basket", self.pick(_IN_A_BASKET[kind]), kind)
+        if kind == "text" and not bare and self.maybe("records"):
+            return self._field("record", ("name",), kind)
+        return self.parameter(kind)
+
     def name(self, position: Position, kind: str, *, bare: bool = False) -> Binding | None:
-        """A name of this kind, by preference one that nothing has read yet."""
+        """A name of this kind, by preference one that nothing has read yet. A `bare` one is to stand in no text."""
+        # Every release reads a field in a text, and not each does so anywhere else.
+        bare = bare and "fields" not in self.features
         known = [n for n in (*position.names, *self.given) if n.kind == kind and not (bare and n.reference.fields)]
         if known and not self.maybe("parameters", 4):
             chosen = self.pick([name for name in known if not name.read] or known)
         elif "parameters" in self.features:
-            chosen = self.parameter("record" if kind == "text" and not bare and self.maybe("records") else kind)
+            chosen = self._new_name(kind, bare=bare)
         else:
             return None
         chosen.read = True
@@ -161,6 +200,8 @@ class Builder:
     def mention(self, name: Binding) -> tree.Atom:
         """One of the ways in which an argument can carry a name's value."""
         name.read = True
+        if name.reference.fields and (name.kind == "texts" or self.maybe("fields")):
+            return name.reference
         if name.reference.fields or (name.kind in ("text", "int") and self.one_in(4)):
             return tree.Text(name.placeholder)
         return tree.Reference(name.reference.name, ("output",)) if name.step and self.one_in(2) else name.reference
@@ -181,7 +222,7 @@ class Builder:
         name = self.name(position, kind, bare=True) if kind else None
         if name is None:
             return literal(self.pick(values.SMALL))
-        return name.reference if kind == "int" else tree.Reference(name.reference.name, ("length",))
+        return name.reference if kind == "int" else name.member("length")
 
     def comparison(self, position: Position) -> tree.Expression:
         """A name against a literal, or against a name: what every release of the language can say."""

@@ -15,7 +15,14 @@ RARE: Final = (
     *("let-output", "let-lists", "decimal-filters", "tool-calls"),
     *("mcp", "undispatched", "flat-corpora", "checked-anchors"),
 )
-FEATURES: Final = {**dict.fromkeys(COMMON, 0.45), **dict.fromkeys(OCCASIONAL, 0.17), **dict.fromkeys(RARE, 0.06)}
+CORNERS: Final = ("namesakes", "common-names", "fields", "rare-calls", "builtins", "memory-stores")
+"""Only a campaign that leans on one of these has it."""
+FEATURES: Final = {
+    **dict.fromkeys(COMMON, 0.45),
+    **dict.fromkeys(OCCASIONAL, 0.17),
+    **dict.fromkeys(RARE, 0.06),
+    **dict.fromkeys(CORNERS, 0.0),
+}
 """Each with the share of examples that may use it. An example with few features goes deep into them."""
 
 DATABASE: Final = "database"
@@ -82,6 +89,9 @@ CAMPAIGNS: Final = {
     ),
     "sizes": Campaign(2, often=("stores",), never=(*RARE, "expressions"), size=2, relations=False, edition=2),
     "histories": Campaign(2, never=(*RARE, *_SHARED_BY_RUNS), size=2, relations=False, edition=2),
+    "corners": Campaign(
+        10, always=("parameters",), often=(*CORNERS, "return"), never=RARE, size=4, relations=False, edition=2
+    ),
     "pairs": Campaign(16, edition=2, predicted=False),
     "grammar": Campaign(10, edition=2, predicted=False),
     "splices": Campaign(10, edition=2, predicted=False),

@@ -10,6 +10,7 @@ UNSET: Final = "FUZZ_UNSET"
 
 NOTES, KEYS, FACTS, DOWN = "fuzz_notes", "fuzz_keys", "fuzz_facts", "fuzz_down"
 DOCS, EDGES, WIRED, GUARDED = "fuzz_docs", "fuzz_edges", "fuzz_wired", "fuzz_guarded"
+SCRATCH: Final = "fuzz_scratch"
 
 COLUMNS: Final = {
     NOTES: {"id": "text", "body": "text", "n": "int", "flag": "bool", "score": "double"},
@@ -29,12 +30,17 @@ _DATABASE = 'backend: postgresql connection: "env:DSN"'
 SHARED: Final = parse(
     f"""
     type Person {{ name: String, age: Int }}
+    type Basket {{ label: String, amount: Int, tags: List<String>, buyer: Person }}
     tool Probe {{ provider: http runtime: probe parameters: {{ v: String }} }}
     tool Whole {{ provider: http runtime: whole parameters: {{ n: Int }} }}
     tool Real {{ provider: http runtime: real parameters: {{ f: Float }} }}
     tool Flag {{ provider: http runtime: flag parameters: {{ b: Bool }} }}
     tool Texts {{ provider: http runtime: texts parameters: {{ xs: List<String> }} }}
     tool Wholes {{ provider: http runtime: wholes parameters: {{ ns: List<Int> }} }}
+    tool Reals {{ provider: http runtime: reals parameters: {{ fs: List<Float> }} }}
+    tool Flags {{ provider: http runtime: flags parameters: {{ bs: List<Bool> }} }}
+    tool Amount {{ provider: http runtime: amount parameters: {{ x: Number }} }}
+    tool Lenient {{ provider: http runtime: lenient parameters: {{ v: String?, n: Int? }} }}
     tool Mixed {{ provider: http runtime: mixed parameters: {{ v: String, n: Int?, f: Float?, b: Bool? }} }}
     tool Checked {{ provider: http runtime: checked parameters: {{ label: String, amount: Int }} }}
     tool Loose {{ provider: http runtime: loose }}
@@ -57,6 +63,7 @@ SHARED: Final = parse(
     axonstore {GUARDED} {{ {_DATABASE} capability: "notes.write" }}
     axonstore {WIRED} {{ backend: postgresql resource: Db }}
     axonstore {DOWN} {{ backend: postgresql connection: "env:{UNSET}" }}
+    axonstore {SCRATCH} {{ backend: in_memory schema {{ id: Text body: Text }} }}
     corpus Live from axonstore {{ documents: {DOCS}(id, title) relations: {EDGES}(src, dst, kind, weight) }}
     corpus Lost from axonstore {{ documents: {DOWN}(id, title) relations: {DOWN}(src, dst, kind, weight) }}
     corpus Flat {{ documents: [alpha_root, beta_leaf] }}
@@ -73,8 +80,8 @@ SETTINGS: Final = {
         "anchor": "anchor StayPolite { require: evidence_backed on_violation: log }",
         "second anchor": "anchor StayBrief { require: cross_referenced on_violation: log }",
         "checked anchor": "anchor RequiresCitation { require: source_citation on_violation: log }",
-        "context": 'context Brief { language: "es" depth: shallow temperature: 0.2 max_tokens: 50 }',
-        "second context": 'context Thorough { language: "fr" depth: deep temperature: 0.9 max_tokens: 900 }',
+        "context": 'context BriefFrame { language: "es" depth: shallow temperature: 0.2 max_tokens: 50 }',
+        "second context": 'context ThoroughFrame { language: "fr" depth: deep temperature: 0.9 max_tokens: 900 }',
         "budget": "budget Tight { rate: 1 per hour on Tool(Metered) }",
     }.items()
 }
@@ -89,6 +96,9 @@ PROBES: Final = {
     "bool": ("Flag", "b"),
     "texts": ("Texts", "xs"),
     "ints": ("Wholes", "ns"),
+    "floats": ("Reals", "fs"),
+    "bools": ("Flags", "bs"),
+    "number": ("Amount", "x"),
 }
 """For each kind of value, the tool and the parameter that show it."""
 
@@ -99,7 +109,11 @@ TYPES: Final = {
     "bool": tree.Type("Bool"),
     "texts": tree.Type("List", tree.Type("String")),
     "ints": tree.Type("List", tree.Type("Int")),
+    "floats": tree.Type("List", tree.Type("Float")),
+    "bools": tree.Type("List", tree.Type("Bool")),
+    "number": tree.Type("Number"),
     "record": tree.Type("Person"),
+    "basket": tree.Type("Basket"),
 }
 
 HITS: Final = "Hits"

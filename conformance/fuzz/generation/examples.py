@@ -13,7 +13,7 @@ from conformance.fuzz.generation import barriers, faults, histories, mutations, 
 from conformance.fuzz.generation.builder import Builder, Choose
 from conformance.fuzz.generation.campaigns import CAMPAIGNS, DATABASE, FEATURES, NEED_TABLES, Campaign
 from conformance.fuzz.generation.grammar.outlines import Grammar, at_random, with_a_checked_call
-from conformance.fuzz.generation.grammar.pairs import PairPlan
+from conformance.fuzz.generation.grammar.pairs import PairPlan, Turn
 from conformance.fuzz.generation.grammar.splices import Pool, can_be_spliced, spliced
 from conformance.fuzz.generation.graphs import Grower
 from conformance.fuzz.generation.seeds import WORLDS, in_another_world
@@ -46,6 +46,7 @@ class Generator:
         *,
         seeds: Sequence[Case] = (),
         pool: Pool | None = None,
+        turn: Turn | None = None,
     ) -> None:
         """Raises `InputError` for an unknown name, or if no campaign is left to run.
 
@@ -61,7 +62,7 @@ class Generator:
             banned |= NEED_TABLES
         self._banned, self._edition = frozenset(banned), edition
         self.grammar = Grammar(list(capabilities), banned)
-        self.pairs = PairPlan(self.grammar)
+        self.pairs = PairPlan(self.grammar, turn or Turn())
         self._pool, self._has_seeds = pool, bool(seeds)
         self._seeds = {name: list(filter(fits, seeds)) for name, fits in _FITS_A_SEED.items()}
         self._gated = sorted(self.grammar.allowed & set(faults.GATED))
@@ -180,7 +181,7 @@ def _features(choose: Choose, campaign: Campaign) -> frozenset[str]:
     for name, usual_share in FEATURES.items():
         share = 0.5 if name in campaign.often else usual_share
         # The lowest choice leaves the feature out, so that an example shrinks towards none.
-        if choose(64) >= 64 * (1 - share):
+        if share and choose(64) >= 64 * (1 - share):
             drawn.add(name)
     return frozenset(drawn.difference(campaign.never))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Final
 
-from conformance.fuzz.generation import catalogue, nodes, walks
+from conformance.fuzz.generation import catalogue, corners, nodes, walks
 from conformance.fuzz.generation.builder import Binding, Builder, Position
 from conformance.fuzz.generation.campaigns import FEATURES
 from conformance.fuzz.generation.catalogue import NOTES, literal, probe
@@ -27,6 +27,9 @@ LEAVES: Final[dict[str, nodes.Maker]] = {
     "epistemic": nodes.calling("Doubted", "Known"),
     "mcp": nodes.calling("Remote"),
     "undispatched": nodes.calling("Unwired"),
+    "rare-calls": corners.rare_call,
+    "builtins": corners.question,
+    "memory-stores": corners.table_in_memory,
 }
 
 
@@ -100,7 +103,7 @@ class Grower:
         else:
             kind = builder.pick(("texts", "ints"))
             source = (builder.name(position, kind) or builder.parameter(kind)).reference
-        item = Binding(tree.Reference(builder.fresh("x")), kind[:-1])
+        item = Binding(tree.Reference(builder.variable(builder.fresh("x"))), kind[:-1])
         return (*before, tree.For(item.reference.name, source, self._block(position, item, loop=True)))
 
     def _rows(self, builder: Builder, position: Position) -> tree.Block:

@@ -91,7 +91,7 @@ def calling(*tools: str) -> Maker:
 
 
 def let(builder: Builder, position: Position) -> tree.Block:
-    name, kind = builder.fresh("v"), builder.pick(("text", "int", "text", "bool", "float"))
+    name, kind = builder.variable(builder.fresh("v")), builder.pick(("text", "int", "text", "bool", "float"))
     steps = [known for known in position.names if known.step]
     value: tree.Expression
     known = None
@@ -114,10 +114,17 @@ def let(builder: Builder, position: Position) -> tree.Block:
 def memory(builder: Builder, position: Position) -> tree.Block:
     jar, block = builder.pick(("Jar", "Box")), list[tree.Statement]()
     for _ in range(0 if position.in_par else builder.pick((1, 1, 2, 0))):
-        name = builder.name(position, "text", bare=True)
-        value = name.reference if name else tree.Text(builder.pick(values.PLAIN))
+        value: tree.Reference | tree.Text
+        if builder.maybe("namesakes"):
+            value = tree.Text(builder.text())
+        elif (name := builder.name(position, "text", bare=True)) and not name.reference.fields:
+            value = name.reference
+        else:
+            value = tree.Text(builder.pick(values.PLAIN))
         block.append(tree.Remember(value, jar if not block else builder.pick(("Jar", "Box"))))
-    recalled = (position.bind(builder.fresh("m"), "text") for _ in range(1 + builder.maybe("repeats")))
+    recalled = (
+        position.bind(builder.variable(builder.fresh("m")), "text") for _ in range(1 + builder.maybe("repeats"))
+    )
     return (*block, *(tree.Recall(name.reference.name, jar) for name in recalled))
 
 

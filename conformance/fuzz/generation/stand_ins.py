@@ -4,17 +4,21 @@ One bug then has one witness, and so one trigger, wherever it was met. Unlike th
 add to a program, from the catalogue, so they are for generated cases alone.
 """
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Final
 
+from conformance.corpus.fine_features import variables
+from conformance.corpus.value_classes import COMMON_NAMES
 from conformance.fuzz.example import Example, declarations_for
 from conformance.fuzz.generation import catalogue, mutations
 from conformance.fuzz.generation.assembly import assemble
 from conformance.fuzz.generation.catalogue import probe
 from conformance.fuzz.generation.faults import UNREACHABLE
 from conformance.fuzz.generation.grammar.stand_ins import GRAMMAR_STAND_INS
-from conformance.language import parse, tree
+from conformance.language import ParseError, parse, tree
 from conformance.language.printer import render_statement
 from conformance.language.scope import PLACEHOLDER, expressions
 from conformance.model.case import Script
@@ -158,7 +162,21 @@ def _plainest_abort(sketch: Sketch) -> Iterator[Sketch]:
         yield _sketch_of(Example((tree.If(TRUE, (UNREACHABLE,)),)))
 
 
+def _plainer_names(sketch: Sketch) -> Iterator[Sketch]:
+    for name in sorted(variables(sketch.flow).intersection(COMMON_NAMES)):
+        plain = f"named{COMMON_NAMES.index(name)}"
+        head, _, body = render_statement(sketch.flow).partition("{")
+        head = re.sub(rf"\b{name}\b", plain, head)
+        # In the body, a word after a dot or before a colon is a field.
+        body = re.sub(rf"(?<![\w.]){name}\b(?!:)", plain, body)
+        with suppress(ParseError):
+            (flow,) = parse(f"{head}{{{body}").all(tree.Flow)
+            args = {plain if key == name else key: value for key, value in sketch.case.args.items()}
+            yield sketch.with_declaration(sketch.flow, flow).with_world(args=args)
+
+
 STAND_INS: Final[tuple[Move, ...]] = (
+    _plainer_names,
     _plainest_abort,
     _plainer_mutations,
     _plainest_of_a_feature,

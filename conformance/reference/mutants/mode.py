@@ -91,6 +91,15 @@ class FirstPersona(Cognition):
         return super().persona()
 
 
+@mutant("sse-first-context", "mode.context", only="sse", fragment=False)
+class FirstContext(Cognition):
+    """Streaming tells the model of the first context declared, whichever the run is within."""
+
+    def context_lines(self, bound: tree.Context) -> list[str]:
+        first = self.context.program.all(tree.Context)[0]
+        return super().context_lines(first if self.context.mode == "sse" else bound)
+
+
 @mutant("sse-first-anchor-only", "mode.anchors", only="sse")
 class FirstAnchorOnly(Cognition):
     """Streaming shows the model only the first anchor."""

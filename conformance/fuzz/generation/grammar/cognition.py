@@ -10,13 +10,14 @@ from conformance.fuzz.generation.grammar.composer import Composer, Spot
 from conformance.fuzz.generation.grammar.kinds import kind
 from conformance.language import capabilities, tree
 from conformance.language.lexer import quote
-from conformance.model.case import Script
+from conformance.model.case import Script, ToolStream
 from conformance.prediction.relations import chunked
 
 _UNLIKE: Final = ("A red kite on a string.", "Zinc quarries hum; 47 owls vote.", "Why jog? Fax my big quilt!")
 """Texts that have little in common, since `forge` measures how far each is from the first."""
 _STREAM_POLICIES: Final = ("pause_upstream", "pause_upstream", "fail")
 """The others may drop a chunk, and which is a matter of timing."""
+_STREAM_FORMS: Final[tuple[ToolStream | None, ...]] = (None, "sse", "ndjson")
 
 
 def step_with(composer: Composer, spot: Spot, settings: str = "") -> tree.Step:
@@ -49,7 +50,16 @@ def apply(composer: Composer, spot: Spot) -> tree.Block:
 
 
 def streaming_tool(composer: Composer) -> str:
-    return composer.tool(f"stream:{composer.pick(_STREAM_POLICIES)}", typed=False)
+    """It answers in one piece, in events or in lines."""
+    form = composer.pick(_STREAM_FORMS)
+    # A runtime may count each piece that it reads as a chunk, and then `fail` would be down to the delivery.
+    policy = "pause_upstream" if form or composer.delivery else composer.pick(_STREAM_POLICIES)
+    tool = composer.tool(f"stream:{policy}", typed=False)
+    script = composer.tools[-1]
+    if form and not script.fail:
+        chunks = (composer.tag("chunk"), script.reply or "", composer.text(data=True))
+        composer.tools[-1] = replace(script, reply=None, tokens=chunks, stream=form)
+    return tool
 
 
 @kind(tree.Step, "apply:stream", needs=("step", capabilities.STREAMING_TOOL))
@@ -163,14 +173,15 @@ def mandate(composer: Composer, spot: Spot) -> tree.Block:
     return composer.made(spot, f"mandate {name} on {composer.subject(spot)} -> {composer.output(spot)}")
 
 
-def _turns(composer: Composer, strategy: str, tool: str) -> tuple[str, ...]:
-    """Replies that some runtime's agent takes for moves. To another they are prose, which is as good a test."""
+def _turns(composer: Composer, strategy: str, tool: str) -> tuple[str | Script, ...]:
+    """The runner words the moves. One that cannot gets only the agents that are answered in prose."""
     text = composer.text(data=True)
-    act, answer = f"ACT: {tool}", f"ANSWER: {text}"
-    usual = {
-        "react": ((act, answer), (answer,), (act, act, answer), (text, answer), ("ACT: Absent", answer)),
+    act, stray = Script(move="act", reply=tool), Script(move="act", reply="Absent")
+    answer, accept = Script(move="answer", reply=text), Script(move="accept")
+    usual: dict[str, tuple[tuple[str | Script, ...], ...]] = {
+        "react": ((act, answer), (answer,), (act, act, answer), (text, answer), (stray, answer)),
         "plan_and_execute": ((f"1. {text}\n2. Sum up", act, text), (text,), ("",)),
-        "reflexion": ((text, "ACCEPT"), (text, "Too vague.", f"{text} again", "ACCEPT")),
+        "reflexion": ((text, accept), (text, "Too vague.", f"{text} again", accept)),
     }
     return composer.pick((*usual.get(strategy, ()), (text,), (act,)))
 

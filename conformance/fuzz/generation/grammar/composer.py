@@ -5,16 +5,16 @@ from dataclasses import dataclass, field, replace
 from typing import Final
 
 from conformance.fuzz.generation.builder import Binding, Builder, Choose, Position
-from conformance.fuzz.generation.catalogue import TYPES, own_tool, probe
+from conformance.fuzz.generation.catalogue import own_tool, probe
 from conformance.language import parse, tree
 from conformance.language.lexer import quote
 from conformance.model.case import Script
-from conformance.model.values import Json
 
 LONG: Final = "long text"
 NON_ASCII: Final = "non-ASCII text"
 FAILING_MODEL: Final = "failing model"
 FAILING_TOOL: Final = "failing tool"
+DELIVERY: Final = "other deliveries"
 
 _LENGTHS: Final = (300, 300, 700, 2_100, 9_000)
 _WIDE_CHARACTERS: Final = ("ñ", "語", "🙂")
@@ -82,13 +82,6 @@ class Composer(Builder):
         lead = "a" * self.below(4)
         return lead + self.pick(_WIDE_CHARACTERS) * (self.pick(_LENGTHS) if is_long else self.pick((3, 70)))
 
-    def supplied(self, value: Json, kind: tree.Type = TYPES["text"]) -> str:
-        """A parameter of its own that has this value."""
-        name = f"p{len(self.parameters) + 1}"
-        self.parameters.append(tree.Parameter(name, kind))
-        self.args[name] = value
-        return name
-
     def subject(self, spot: Spot) -> str:
         """The name of a text, by preference the one that the node before has bound."""
         if not spot.names and FAILING_TOOL in self.conditions and self.one_in(2):
@@ -133,10 +126,11 @@ class Composer(Builder):
         self.tools.append(script)
         return tool.name
 
-    def answer(self, tag: str, *replies: str) -> None:
+    def answer(self, tag: str, *replies: str | Script) -> None:
         """Have the model give these replies in turn to the requests that hold the tag, and then keep to the last."""
-        self.model += [Script(tag, reply=reply, times=1) for reply in replies[:-1]]
-        self.model.append(Script(tag, reply=replies[-1]))
+        *first, last = (reply if isinstance(reply, Script) else Script(reply=reply) for reply in replies)
+        self.model += [replace(script, when=tag, times=1) for script in first]
+        self.model.append(replace(last, when=tag))
 
     def mark(self, *shown: Binding) -> tree.Block:
         """A probe that tells that the flow came this far, with the values of these names."""

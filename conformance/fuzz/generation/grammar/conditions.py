@@ -4,7 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Final
 
-from conformance.fuzz.generation.grammar.composer import FAILING_MODEL, FAILING_TOOL, LONG, NON_ASCII, Composer
+from conformance.delivery import DELIVERIES
+from conformance.fuzz.generation.grammar.composer import (
+    DELIVERY,
+    FAILING_MODEL,
+    FAILING_TOOL,
+    LONG,
+    NON_ASCII,
+    Composer,
+)
+from conformance.fuzz.generation.worlds import some_deliveries
 from conformance.model.case import Script
 
 KNOW: Final = "know"
@@ -25,6 +34,11 @@ def _fail_the_model(composer: Composer) -> None:
     composer.model.append(replace(composer.pick(ways), reply=f"{composer.tag('planted')} {composer.text(data=True)}"))
 
 
+def _deliver_otherwise(composer: Composer) -> None:
+    # Other frames are other tokens, which an agent's budget may count.
+    composer.delivery = [name for name in some_deliveries(composer) if DELIVERIES[name].stage != "frames"]
+
+
 def _with_settings(*choices: list[str]) -> Callable[[Composer], None]:
     return lambda composer: composer.settings.extend(composer.pick(choices))
 
@@ -34,6 +48,7 @@ CONDITIONS: Final = {
     FAILING_TOOL: Condition(),
     LONG: Condition(("awkward-data",)),
     NON_ASCII: Condition(("awkward-data",)),
+    DELIVERY: Condition(set_up=_deliver_otherwise),
     "persona": Condition(("personas",), _with_settings(["persona"], ["persona", "second persona", "run"])),
     "anchor": Condition(("anchors",), _with_settings(["anchor"], ["anchor", "second anchor"], ["checked anchor"])),
     "context": Condition(("context",), _with_settings(["context"], ["context", "second context"])),

@@ -10,7 +10,7 @@ from conformance.fuzz.example import Example
 from conformance.fuzz.generation import mutations, nodes
 from conformance.fuzz.generation.builder import Builder, Choose
 from conformance.fuzz.generation.campaigns import FEATURES
-from conformance.fuzz.generation.grammar.composer import LONG, NON_ASCII, Composer, Fill, Spot
+from conformance.fuzz.generation.grammar.composer import DELIVERY, LONG, NON_ASCII, Composer, Fill, Spot
 from conformance.fuzz.generation.grammar.conditions import CONDITIONS, KNOW
 from conformance.fuzz.generation.grammar.kinds import HOLDERS, KINDS, Holder, Kind, is_usable
 from conformance.language import tree
@@ -18,7 +18,9 @@ from conformance.language.capabilities import OF_THE_FIRST_EDITION
 from conformance.model.case import Script
 
 _LETS_A_JUMP_THROUGH: Final = ("if", "else", "stream", "handle", "listen", "quant", "warden")
-_LEFT_TO_PREDICTION: Final = ("let-output", "let-lists", "compare-names", "decimal-filters", "repeats")
+_LEFT_TO_PREDICTION: Final = (
+    *("let-output", "let-lists", "compare-names", "decimal-filters", "repeats", "common-names", "fields"),
+)
 """Features of single nodes that campaigns with a prediction are better at."""
 
 
@@ -68,7 +70,8 @@ class Grammar:
     def composer(self, choose: Choose, conditions: tuple[str, ...] = (), *, marks: bool = True) -> Composer:
         # Awkward text in every program would hide what plain text shows.
         plain = ("awkward-data", "awkward-literals", "limits") if choose(3) < 2 else ()
-        composer = Composer(choose, self.allowed.difference(plain), conditions, marks=marks)
+        unlike_names = ("namesakes",) if choose(6) < 5 else ()
+        composer = Composer(choose, self.allowed.difference(plain, unlike_names), conditions, marks=marks)
         for name in conditions:
             CONDITIONS[name].set_up(composer)
         return composer
@@ -82,6 +85,9 @@ def finished(composer: Composer, body: tree.Block, campaign: str) -> Example:
     # A reply that followed from the request would carry the runtime's own wording into the values.
     composer.model.append(Script(reply=f"{composer.tag('said')} {composer.text(data=True)}"))
     example = replace(composer.example(body, campaign), conditions=composer.conditions)
+    if any(isinstance(node, tree.StreamWithArms) for node in example.statements()):
+        # An arm runs for each chunk, and a runtime may take each piece that it reads for one.
+        example = replace(example, delivery=())
     if KNOW not in composer.conditions:
         return example
     return replace(example, level=composer.pick((tree.Know, tree.Believe, tree.Speculate, tree.Doubt)))
@@ -180,7 +186,7 @@ def at_random(grammar: Grammar, choose: Choose) -> Example:
 
 def some_conditions(grammar: Grammar, dice: Builder) -> tuple[str, ...]:
     conditions = [name for name in grammar.conditions if dice.one_in(10)]
-    if LONG in conditions and dice.one_in(2):
+    if (LONG in conditions or DELIVERY in conditions) and NON_ASCII in grammar.conditions and dice.one_in(2):
         conditions.append(NON_ASCII)
     return tuple(dict.fromkeys(conditions))
 

@@ -13,7 +13,7 @@ from typing import Final, Literal
 
 from conformance.fuzz.example import Example
 from conformance.fuzz.generation.builder import Builder, Choose
-from conformance.fuzz.generation.grammar.composer import FAILING_MODEL, FAILING_TOOL, LONG, NON_ASCII
+from conformance.fuzz.generation.grammar.composer import DELIVERY, FAILING_MODEL, FAILING_TOOL, LONG, NON_ASCII
 from conformance.fuzz.generation.grammar.kinds import HOLDERS, KINDS
 from conformance.fuzz.generation.grammar.outlines import Grammar, Nest, Outline, related
 from conformance.language import tree
@@ -60,16 +60,25 @@ def every_pair(grammar: Grammar) -> list[Pair]:
     return pairs
 
 
+@dataclass(frozen=True)
+class Turn:
+    """Where one worker takes up the pairs."""
+
+    seed: str = ""
+    worker: int = 0
+    workers: int = 1
+    ran_before: Collection[str] = ()
+    """The pairs of earlier nights, which wait for the rest."""
+
+
 class PairPlan:
     """Which pairs one worker has yet to try."""
 
-    def __init__(
-        self, grammar: Grammar, seed: str = "", *, ran_before: Collection[str] = (), share: tuple[int, int] = (0, 1)
-    ) -> None:
-        """`ran_before` are the pairs of earlier nights, which wait for the rest. `share` is this worker of how many."""
-        self._grammar, self._random = grammar, random.Random(seed)
-        self._pairs = every_pair(grammar)[share[0] :: share[1]] or every_pair(grammar)
-        self._ran = set(ran_before)
+    def __init__(self, grammar: Grammar, turn: Turn) -> None:
+        self._grammar, self._random = grammar, random.Random(turn.seed)
+        pairs = every_pair(grammar)
+        self._pairs = pairs[turn.worker :: turn.workers] or pairs
+        self._ran = set(turn.ran_before)
         self._untried: set[Pair] = set()
         self._stops: Counter[str] = Counter()
         self._goes_on: set[str] = set()
@@ -118,7 +127,8 @@ class PairPlan:
             if not self._pack_one_more(kinds, holder, conditions, dice):
                 break
         self._untried -= set(_pairs_of(kinds, holder, conditions))
-        if conditions and conditions[0] in (LONG, *_FAILURES) and LONG in self._grammar.conditions and dice.one_in(2):
+        is_worse_with_awkward_text = pair.second in (LONG, DELIVERY, *_FAILURES)
+        if is_worse_with_awkward_text and LONG in self._grammar.conditions and dice.one_in(2):
             conditions = tuple(dict.fromkeys((*conditions, LONG, NON_ASCII)))
         return Row(tuple(kinds), holder, conditions)
 
