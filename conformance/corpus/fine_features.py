@@ -78,6 +78,8 @@ def _classes(prefix: str, value: Json) -> Iterator[str]:
 def _world(case: Case) -> Iterator[str]:
     for value in case.args.values():
         yield from _classes("argument", value)
+        if isinstance(value, float) and value.is_integer():
+            yield "argument:whole-float"
     for table in case.tables.values():
         for row in table.rows:
             yield from _classes("row", row)

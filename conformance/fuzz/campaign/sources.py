@@ -1,8 +1,7 @@
 """What a worker draws its programs from: the grammar that its runner can be given, and the programs to splice."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 from typing import Final
 
 from conformance.corpus.reader import case_files, parse_case, read_case
@@ -23,7 +22,7 @@ def usable(capabilities: Iterable[str], *, restartable: bool) -> Iterator[str]:
 def pool_of(kept: Iterable[Kept]) -> Pool:
     pool = Pool()
     for name, path in case_files().items():
-        pool.add("corpus", partial(_corpus_case, path, name))
+        pool.add("corpus", partial(read_case, path, name, goldens=False))
     for each in kept:
         keep(pool, each)
     return pool
@@ -34,11 +33,6 @@ def keep(pool: Pool, kept: Kept) -> None:
     if kept.text:
         group = "behaviours" if any(map(is_a_behaviour, kept.shows)) else "pairs"
         pool.add(group, partial(_kept_case, kept.text))
-
-
-@cache
-def _corpus_case(path: Path, name: str) -> Case:
-    return read_case(path, name, goldens=False)
 
 
 def _kept_case(text: str) -> Case:

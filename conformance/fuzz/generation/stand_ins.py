@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Final
 
-from conformance.corpus.fine_features import variables
+from conformance.corpus.fine_features import case_features, variables
 from conformance.corpus.value_classes import COMMON_NAMES
 from conformance.fuzz.example import Example, declarations_for
 from conformance.fuzz.generation import catalogue, mutations
@@ -133,7 +133,22 @@ def _plainer_mutations(sketch: Sketch) -> Iterator[Sketch]:
             return
 
 
+def _with_a_basket(text: str) -> Example:
+    basket = {"label": "a", "amount": 1, "tags": ["a"], "buyer": {"name": "a", "age": 1}}
+    return Example(_statements(text), (tree.Parameter("p1", catalogue.TYPES["basket"]),), {"p1": basket})
+
+
 _PLAINEST: Final = {
+    "return:namesake": Example(_statements('let v1 = "a" return "v1"')),
+    "remember:namesake": Example(_statements('let v1 = "a" remember "v1" in Jar recall m2 from Jar use Probe(v = m2)')),
+    "use:field": _with_a_basket("use Probe(v = p1.label)"),
+    "if:field": _with_a_basket('if p1.amount < 2 { use Probe(v = "a") }'),
+    "for:field": _with_a_basket('for x1 in p1.tags { use Probe(v = "a") }'),
+    "argument:whole-float": Example(
+        _statements('if p1 == 2.0 { use Probe(v = "a") }'),
+        (tree.Parameter("p1", catalogue.TYPES["float"]),),
+        {"p1": 2.0},
+    ),
     "if:names": Example(_statements('let v1 = "a" let v2 = "a" if v1 == v2 { use Probe(v = "a") }')),
     "let:field": Example(
         _statements('step S1 { ask: "ask001 a" } let v2 = S1.output use Probe(v = v2)'),
@@ -151,8 +166,9 @@ _PLAINEST: Final = {
 
 
 def _plainest_of_a_feature(sketch: Sketch) -> Iterator[Sketch]:
+    features = case_features(sketch.case, sketch.program)
     for feature, example in _PLAINEST.items():
-        if sketch.case.facts.has(feature) and not sketch.case.compile:
+        if feature in features and not sketch.case.compile:
             yield _sketch_of(example)
 
 
@@ -164,7 +180,7 @@ def _plainest_abort(sketch: Sketch) -> Iterator[Sketch]:
 
 def _plainer_names(sketch: Sketch) -> Iterator[Sketch]:
     for name in sorted(variables(sketch.flow).intersection(COMMON_NAMES)):
-        plain = f"named{COMMON_NAMES.index(name)}"
+        plain = f"v{100 + COMMON_NAMES.index(name)}"
         head, _, body = render_statement(sketch.flow).partition("{")
         head = re.sub(rf"\b{name}\b", plain, head)
         # In the body, a word after a dot or before a colon is a field.
