@@ -16,6 +16,7 @@ from conformance.system.clock import Deadline
 from conformance.system.janitor import entrust
 
 GRACE_SECONDS: Final = 5
+PIPE_SECONDS: Final = 0.2
 KEPT_LOG: Final = 4096
 KEPT_JOURNAL: Final = 64 * 1024
 KEPT_OUTPUT: Final = 16 * 1024 * 1024
@@ -157,6 +158,8 @@ class Process:
         self._signal_group(signal.SIGKILL)
         self.child.wait()
         self._done()
+        # Its pipe may close a moment after it has gone, and only that ends its last line.
+        self._log.join(PIPE_SECONDS)
 
     def _signal_group(self, number: int) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):
