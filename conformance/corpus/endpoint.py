@@ -69,7 +69,7 @@ def endpoint_faults(case: Case) -> Iterator[tuple[str, str]]:
         return
     if case.compile:
         yield "[endpoint] does not go with [compile].", "Declare the endpoint in the program."
-    for name in (*re.findall(r"\{(\w+)\}", case.endpoint.path), *case.endpoint.request.query):
+    for name in case.endpoint.arguments_in_the_url:
         if name not in case.args:
             yield f'the case has no argument "{name}".', f"{suggest(name, case.args)} Give it under `args`.".strip()
 

@@ -1,5 +1,6 @@
 """An endpoint that a case declares for itself, the request that it is sent, and what HTTP shows of the answer."""
 
+import re
 from dataclasses import dataclass, field
 
 
@@ -33,6 +34,10 @@ class Endpoint:
     @property
     def sent_method(self) -> str:
         return self.request.method or self.method
+
+    @property
+    def arguments_in_the_url(self) -> tuple[str, ...]:
+        return (*re.findall(r"\{(\w+)\}", self.path), *self.request.query)
 
     def header(self, name: str) -> str | None:
         """One of the request's own headers, by its name in lower case."""

@@ -77,6 +77,8 @@ class Sketch:
         return self._without_parameters({parameter.name for parameter in self.flow.parameters} - self._names_read())
 
     def _without_parameters(self, unread: set[str]) -> "Sketch":
+        if self.case.endpoint:
+            unread = unread.difference(self.case.endpoint.arguments_in_the_url)
         parameters = tuple(parameter for parameter in self.flow.parameters if parameter.name not in unread)
         args = {name: value for name, value in self.case.args.items() if name not in unread}
         return self.with_declaration(self.flow, replace(self.flow, parameters=parameters)).with_world(args=args)

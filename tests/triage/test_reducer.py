@@ -105,6 +105,16 @@ def test_an_edit_drops_what_a_staged_case_expected(name):
     assert {(candidate.clause, candidate.golden) for candidate in candidates(case)} == {("", None)}
 
 
+def test_an_edit_keeps_the_arguments_that_go_in_the_url():
+    cases = [
+        case for case in read_cases(expression="endpoints/") if case.endpoint and case.endpoint.arguments_in_the_url
+    ]
+    assert len(cases) > 5
+    for case in cases:
+        for candidate in candidates(case):
+            assert set(case.endpoint.arguments_in_the_url) <= set(candidate.args), case.id
+
+
 @pytest.mark.parametrize("share", range(2))
 def test_no_smaller_corpus_case_accuses_the_reference(bench, share):
     chance = random.Random(share)
