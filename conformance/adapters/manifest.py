@@ -93,7 +93,7 @@ class Manifest(Strict):
     """The adapter protocol that it speaks. Our own HTTP adapter speaks 2; any other, unless it says so here, 1."""
     command: list[str] = []
     variants: str = ""
-    """As `module:name`, the collection of the names that `{variant}` may take."""
+    """As `module:name`, the collection of the names that `{variant}` may take, alone or joined by `+`."""
     modes: list[str] = list(CORE_MODES)
     capabilities: list[str] = []
     database: Literal["postgresql", "sqlite"] = "postgresql"
@@ -177,7 +177,8 @@ def _with_variant(manifest: Manifest, runner: str, variant: str) -> Manifest:
         return manifest
     if manifest.variants:
         known = pkgutil.resolve_name(manifest.variants)
-        if variant not in known:
-            raise InputError(f'There is no {runner} "{variant}".', suggest(variant, known), blocker="runner_not_found")
+        for name in () if variant in known else variant.split("+"):
+            if name not in known:
+                raise InputError(f'There is no {runner} "{name}".', suggest(name, known), blocker="runner_not_found")
     command = [word.replace("{variant}", variant) for word in manifest.command]
     return manifest.model_copy(update={"command": command, "name": f"{manifest.name}:{variant}"})

@@ -42,10 +42,6 @@ class Variant:
         return found
 
     @property
-    def parts(self) -> Parts:
-        return Parts(**self.handlers)
-
-    @property
     def obstacle(self) -> str:
         """Why it cannot run here, with the way out; nothing if it can."""
         missing = [name for name in self.packages if importlib.util.find_spec(name) is None]
@@ -79,19 +75,31 @@ def _entries(handler: type[Any], base: type[Any]) -> list[str]:
 
 
 def main(kind: str, variants: Mapping[str, Variant], argv: Sequence[str]) -> int:
-    """Run `axon-reference` as the variant that the first argument names."""
-    name = argv[0] if argv else ""
-    if name not in variants:
-        close = difflib.get_close_matches(name, variants, 1)
-        hint = f"Did you mean {close[0]}?" if close else "`axon-conformance selftest --list` names them all."
-        print(f"There is no {kind} {name!a}. {hint}", file=sys.stderr)
+    """Run `axon-reference` as the variant that the first argument names, or as several that are joined by `+`."""
+    names = (argv[0] if argv else "").split("+")
+    if objection := _objection(kind, variants, names):
+        print(objection, file=sys.stderr)
         return 2
-    variant = variants[name]
-    if variant.obstacle:
-        print(variant.obstacle, file=sys.stderr)
-        return 2
-    if "serve" in argv[1:2]:
-        # Importing takes seconds, which the first request should not have to wait for.
-        for package in variant.packages:
-            importlib.import_module(package)
-    return cli.main(argv[1:], variant.parts)
+    handlers: dict[str, type[Any]] = {}
+    for name in names:
+        handlers |= variants[name].handlers
+        if "serve" in argv[1:2]:
+            # Importing takes seconds, which the first request should not have to wait for.
+            for package in variants[name].packages:
+                importlib.import_module(package)
+    return cli.main(argv[1:], Parts(**handlers))
+
+
+def _objection(kind: str, variants: Mapping[str, Variant], names: Sequence[str]) -> str:
+    replaced_by: dict[str, str] = {}
+    for name in names:
+        if name not in variants:
+            close = difflib.get_close_matches(name, variants, 1)
+            hint = f"Did you mean {close[0]}?" if close else "`axon-conformance selftest --list` names them all."
+            return f"There is no {kind} {name!a}. {hint}"
+        if variants[name].obstacle:
+            return variants[name].obstacle
+        for part in variants[name].handlers:
+            if replaced_by.setdefault(part, name) != name:
+                return f"{replaced_by[part]} and {name} both replace the part `{part}`. Run one at a time."
+    return ""

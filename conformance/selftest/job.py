@@ -16,6 +16,7 @@ from conformance.model.case import Case
 from conformance.model.errors import InputError
 from conformance.model.modes import CORE_MODES, in_order
 from conformance.selftest.beyond import clauses_beyond_the_reference, is_beyond_the_reference
+from conformance.selftest.joining import in_groups, joined
 from conformance.selftest.matrix import Matrix, Row
 from conformance.selftest.subjects import Subject
 from conformance.selftest.trials import CaseList, ReferenceTraced, SubjectTried, TraceReference, TrySubject
@@ -68,10 +69,12 @@ class _SelfTest:
     """Into how many tasks the reference's run is split."""
     exhaustive: bool
     quick: bool
-    """Whether a mutant is let go once it is killed and its own cases have run."""
+    """Whether variations share a runtime, and a mutant is let go once it is killed and its own cases have run."""
     rows: dict[str, Row] = field(default_factory=dict)
     _control_rows: list[Row] = field(default_factory=list)
     _reached: dict[str, list[str]] = field(default_factory=dict)
+    _members: dict[Subject, list[Subject]] = field(default_factory=dict)
+    """For each runtime that is tried, the subjects that it stands for."""
 
     @property
     def _reference(self) -> Subject:
@@ -85,17 +88,27 @@ class _SelfTest:
         if not self.control().good:
             return
 
-        tasks = []
-        for subject in self.subjects:
-            if subject.obstacle:
-                self.rows[subject.runner] = Row(subject)
-                continue
-            places = [place for place in everything if self._concerns(subject, self.cases[place])]
-            places.sort(key=lambda place: not subject.owns(self.cases[place]))
-            tasks.append(TrySubject(subject, self._list(places), self.quick))
+        tasks = list(self._trials())
         self.progress.begin("mutants and variations", len(tasks))
         # The longest first, so that no worker is left alone with one at the end.
         yield sorted(tasks, key=lambda task: (task.may_stop_early, -len(task.cases.places)))
+
+    def _trials(self) -> Iterator[TrySubject]:
+        to_join: dict[Subject, list[int]] = {}
+        for subject in self.subjects:
+            places = [place for place, case in enumerate(self.cases) if self._concerns(subject, case)]
+            if subject.obstacle:
+                self.rows[subject.runner] = Row(subject)
+            elif self.quick and subject.kind == "variation" and places:
+                to_join[subject] = places
+            else:
+                places.sort(key=lambda place: not subject.owns(self.cases[place]))
+                self._members[subject] = [subject]
+                yield TrySubject(subject, self._list(places), self.quick)
+        for group in in_groups(to_join):
+            self._members[joined(group)] = group
+            places = sorted({place for subject in group for place in to_join[subject]})
+            yield TrySubject(joined(group), self._list(places), self.quick)
 
     def receive(self, event: Event) -> None:
         match event:
@@ -103,11 +116,14 @@ class _SelfTest:
                 self._control_rows.append(row)
                 self._reached |= reached
             case SubjectTried(row):
-                self.rows[row.subject.runner] = row
+                members = self._members[row.subject]
+                together = row.subject.runner if len(members) > 1 else ""
+                for subject in members:
+                    self.rows[subject.runner] = replace(row, subject=subject, together=together)
         self.progress.update("", advance=1)
 
     def _list(self, places: Sequence[int]) -> CaseList:
-        return CaseList(str(self.corpus), tuple(places))
+        return CaseList(str(self.corpus), tuple(places), any(self.cases[place].uses_database for place in places))
 
     def _concerns(self, subject: Subject, case: Case) -> bool:
         """A case that never enters what a subject overrides runs on it as on the reference, so it is left out."""

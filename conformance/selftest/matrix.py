@@ -37,6 +37,8 @@ class Row:
     """Those that did not recur."""
     fault: str = ""
     """Why its run is incomplete."""
+    together: str = ""
+    """The runner in which it was joined with other variations, whose figures these are."""
 
     @property
     def state(self) -> State:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from conformance.model.modes import COMPILE, in_order
 from conformance.report.text import count
 from conformance.selftest.matrix import Matrix, Row, Stray
 from conformance.selftest.subjects import Subject, subjects
@@ -31,7 +32,9 @@ def report(matrix: Matrix) -> Lines:
             modes = " ".join(row.subject.modes)
             yield f"{row.state:<12}{row.subject.name:<{NAME}}{modes:<{CLAUSE + 5}}{row.cases:>5}", _style(row)
         yield "", ""
-    for row in (matrix.control, *matrix.rows):
+    # Variations that ran together have the same problems.
+    by_runtime = {row.together or row.subject.runner: row for row in (matrix.control, *matrix.rows)}
+    for row in by_runtime.values():
         yield from _problems(row)
     for clause in matrix.idle:
         yield f"{clause} kills no mutant. Write one that names it first.", "red"
@@ -61,7 +64,7 @@ def _others(row: Row) -> str:
 
 def _problems(row: Row) -> Lines:
     subject = row.subject
-    runner = "reference" if subject.kind == "control" else subject.runner
+    runner = "reference" if subject.kind == "control" else row.together or subject.runner
     if row.state == "incomplete":
         yield f"{runner} was not run to the end. {row.fault}", "red"
     elif row.state == "skipped":
@@ -76,7 +79,7 @@ def _problems(row: Row) -> Lines:
         if stray.expected or stray.actual:
             yield f"  expected  {stray.expected}", ""
             yield f"  actual    {stray.actual}", ""
-        modes = "".join(f" --mode {mode}" for mode in subject.modes)
+        modes = "".join(f" --mode {mode}" for mode in in_order({*subject.modes, stray.mode} - {COMPILE}))
         yield f"  repeat    axon-conformance certify --runner {runner}{modes} -k {stray.case}", "dim"
     for stray in row.passing:
         yield f"{runner} tripped once, and not again on a fresh runtime, {_where(stray)}", "yellow"

@@ -1,7 +1,7 @@
 """What a worker does: run the reference or one subject on some cases, and sum them up in a row."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -33,10 +33,12 @@ class CaseList:
 
     file: str
     places: tuple[int, ...]
+    use_database: bool
 
-    def read(self) -> list[Case]:
+    def __iter__(self) -> Iterator[Case]:
+        """One at a time, since most mutants are killed by their first few."""
         lines = Path(self.file).read_bytes().splitlines()
-        return [codec.decode(Case, loads(lines[place])) for place in self.places]
+        return (codec.decode(Case, loads(lines[place])) for place in self.places)
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class TrySubject(Task):
     def run(self, bench: Bench) -> Iterator[Event]:
         # To ask a subject for its version and hash its files would take longer than to kill it.
         setup = Setup(Target(self.subject.runner, modes=self.subject.modes), bench.identity)
-        row = _row(self.subject, setup, self.cases.read(), until_killed=self.may_stop_early)
+        row = _row(self.subject, setup, self.cases, until_killed=self.may_stop_early)
         yield SubjectTried(row)
 
 
@@ -89,14 +91,14 @@ class TraceReference(Task):
                     file.truncate(0)
 
             setup = Setup(Target(str(runner), modes=self.subject.modes), bench.identity)
-            row = _row(self.subject, setup, self.cases.read(), after=collect)
+            row = _row(self.subject, setup, self.cases, after=collect)
         yield ReferenceTraced(row, reached)
 
 
 def _row(
     subject: Subject,
     setup: Setup,
-    cases: Sequence[Case],
+    cases: CaseList,
     *,
     until_killed: bool = False,
     after: Callable[[Case | None], None] = lambda case: None,
@@ -109,7 +111,7 @@ def _row(
     passing: list[Stray] = []
     try:
         with Bench(setup) as bench:
-            for stage in examine(bench, database=any(case.uses_database for case in cases)):
+            for stage in examine(bench, database=cases.use_database):
                 if stage.failed:
                     return Row(subject, fault=stage.detail)
             after(None)

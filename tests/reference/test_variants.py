@@ -22,7 +22,6 @@ def test_each_variant_is_described_and_overrides_handlers_that_exist():
         assert variant.description, variant.name
         assert set(variant.modes) <= set(MODES), variant.name
         for part, handler in variant.handlers.items():
-            assert getattr(variant.parts, part) is handler
             # A method that the reference has renamed would leave the override dead.
             own = [name for name, value in vars(handler).items() if inspect.isfunction(value)]
             assert own and all(hasattr(getattr(Parts, part), name) for name in own), variant.name
@@ -69,6 +68,11 @@ def test_an_unknown_name_is_one_clear_error(cli, kind, typo, meant):
     command = [sys.executable, "-m", f"conformance.reference.{kind}s", typo, "version"]
     direct = subprocess.run(command, capture_output=True, text=True)
     assert direct.returncode == 2 and meant in direct.stderr
+
+
+def test_two_variants_of_one_part_are_not_joined(capsys):
+    assert main("variation", VARIATIONS, ["multiline-data+par-reversed+extra-events", "version"]) == 2
+    assert "multiline-data and extra-events both replace the part `axon`" in capsys.readouterr().err
 
 
 def test_a_variant_whose_packages_are_missing_says_how_to_get_them(capsys):

@@ -89,13 +89,36 @@ def test_a_run_that_cannot_finish_is_no_kill():
     assert not any(matrix.kills.values())
 
 
-def test_a_variation_that_a_case_objects_to_is_accused():
+def pins_encoding():
     source = PROBE + (
         "corpus G { documents: [root, leaf] relations: [cite(root, leaf, 0.9)] }\n"
         'flow F() -> String { navigate G { query: "root" output: hits } use Probe(v = hits) }'
     )
     front = """clause = "use.typed"\ngolden = '{"tools": [{"tool": "probe", "arguments": {"v": "root"}}]}'"""
-    matrix, row = run(BY_NAME["hits-as-json"], [parse_case(case_text(source, front), "pins-encoding")])
+    return parse_case(case_text(source, front), "pins-encoding")
+
+
+def test_a_quick_run_joins_variations_of_different_parts_and_each_still_acts():
+    chosen = [
+        BY_NAME[name] for name in ("multiline-data", "extra-events", "hits-as-json", "hits-as-ids", "mcp-handshake")
+    ]
+    matrix = run_selftest(chosen, [CASES[2], pins_encoding()], Quiet(), quick=True)
+    together = "variation:multiline-data+hits-as-json+hits-as-ids+mcp-handshake"
+    assert [(row.state, row.together) for row in matrix.rows[:3]] == [
+        ("accused", together),
+        ("certified", ""),
+        ("accused", together),
+    ]
+    assert text(matrix).count(f"--runner {together} --mode json --mode sse -k pins-encoding") == 1
+
+
+def test_a_variation_that_no_case_reaches_is_not_certified_by_its_company():
+    matrix = run_selftest([BY_NAME["multiline-data"], BY_NAME["hits-as-json"]], CASES[2:], Quiet(), quick=True)
+    assert [row.state for row in matrix.rows] == ["certified", "unexercised"]
+
+
+def test_a_variation_that_a_case_objects_to_is_accused():
+    matrix, row = run(BY_NAME["hits-as-json"], [pins_encoding()])
     assert (matrix.exit_code, row.state) == (1, "accused")
     assert "--runner variation:hits-as-json --mode json --mode sse -k pins-encoding" in text(matrix)
 

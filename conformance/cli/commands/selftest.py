@@ -18,7 +18,11 @@ from conformance.cli.ui import Ui
 @options.cases
 @options.workers
 @click.option("--exhaustive", is_flag=True, help="Also run the cases that never reach what a subject overrides.")
-@click.option("--quick", is_flag=True, help="Let a mutant go once it is killed and its own cases have run.")
+@click.option(
+    "--quick",
+    is_flag=True,
+    help="Run several variations as one runtime, and let a mutant go once it is killed and its own cases have run.",
+)
 @click.option("--list", "listed", is_flag=True, help="Name the mutants and variations, and run none.")
 def selftest(
     ui: Ui, expression: str, folders: tuple[Path, ...], workers: int | None, exhaustive: bool, quick: bool, listed: bool

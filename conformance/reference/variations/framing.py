@@ -8,7 +8,7 @@ from conformance.reference.context import Event
 from conformance.reference.delivery import Delivery, Write
 from conformance.reference.ports import Json
 from conformance.reference.variations.declaration import variation
-from conformance.reference.wire import AxonDialect, Dialect
+from conformance.reference.wire import AxonDialect
 
 
 @variation("crlf-comments-bom", "openai", "anthropic")
@@ -37,13 +37,9 @@ class _RawUtf8(AxonDialect):
         return json.dumps(data, ensure_ascii=False)
 
 
-@variation("bytewise-chunks")
+@variation("bytewise-chunks", also=(_RawUtf8,))
 class BytewiseChunks(Delivery):
     """Events are raw UTF-8, and the first 160 bytes of each go out one HTTP chunk a byte."""
-
-    def dialect(self) -> Dialect:
-        dialect = super().dialect()
-        return _RawUtf8(self.trace, dialect.backend, dialect.mode) if isinstance(dialect, AxonDialect) else dialect
 
     def send(self, frames: list[str], write: Write) -> None:
         for data in map(str.encode, frames):
