@@ -8,7 +8,7 @@ from hypothesis import settings
 from conformance.bench.bench import Bench, Setup
 from conformance.bench.cluster import Cluster
 from conformance.model.errors import Unavailable
-from tests.support import run_cli
+from tests.command_line import run_cli
 
 settings.register_profile("suite", derandomize=True, database=None, deadline=None)
 settings.load_profile("suite")

@@ -1,30 +1,8 @@
 """Small builders that many tests share."""
 
-import json
-import subprocess
 import sys
-from dataclasses import dataclass
 
 PROBE = "tool Probe { provider: http runtime: probe parameters: { v: String } }\n"
-
-
-@dataclass(frozen=True)
-class Finished:
-    code: int
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        return json.loads(self.out)
-
-
-def run_cli(*arguments, cwd=None, env=None):
-    """Run the command line as a user does, and insist that it shows no traceback."""
-    command = [sys.executable, "-m", "conformance", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=env, timeout=600)
-    assert "Traceback (most recent call last)" not in done.stdout + done.stderr, done.stdout + done.stderr
-    return Finished(done.returncode, done.stdout, done.stderr)
 
 
 def case_text(source, front=""):

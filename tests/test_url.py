@@ -21,7 +21,8 @@ from conformance.bench.doctor import canary
 from conformance.cli.server_environment import server_environment
 from conformance.system.process import Process
 from conformance.system.scratch import free_port
-from tests.support import PROBE, Finished, write_case
+from tests.command_line import Finished
+from tests.support import PROBE, write_case
 
 TOKEN = "token-0f9e8d7c6b5a"
 STORE = 'axonstore notes { backend: postgresql connection: "env:DSN" }\n'

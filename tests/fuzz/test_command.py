@@ -11,7 +11,7 @@ from conformance import read_case
 from conformance.fuzz.campaign.drawing import batch
 from conformance.fuzz.generation.examples import Generator
 from conformance.report.log import read_run
-from tests.support import run_cli
+from tests.command_line import run_cli
 
 BUGGY = ("--runner", "mutant:bool-sent-as-text")
 SHORT = ("--campaign", "dispatch", "--without", "database", "--seed", "1", "--examples", "20")

@@ -8,7 +8,8 @@ import pytest
 import tomli_w
 
 from conformance import shipped
-from tests.support import PROBE, run_cli, write_case
+from tests.command_line import run_cli
+from tests.support import PROBE, write_case
 
 BUGGY = ("--runner", "mutant:bool-sent-as-text")
 

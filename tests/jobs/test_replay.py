@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from tests.support import PROBE, acme_runner, build_of, run_cli, write_case
+from tests.command_line import run_cli
+from tests.support import PROBE, acme_runner, build_of, write_case
 
 BUG = "bool-sent-as-text"
 OTHER_BUG = "sse-lineage-lacks-writes"

@@ -2,7 +2,8 @@ import shutil
 
 import pytest
 
-from tests.support import PROBE, run_cli, write_case
+from tests.command_line import run_cli
+from tests.support import PROBE, write_case
 
 FILES = {"report.html", "junit.xml", "report.md", "badge.svg"}
 
