@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import groupby
 from typing import TYPE_CHECKING, Self
 
 from conformance.cli.progress_lines import ProgressLines
@@ -54,10 +55,13 @@ class Ui(Progress):
 
     def show(self, lines: Iterable[tuple[str, str]]) -> None:
         """Lines with their styles. A line break inside one is spelt out."""
-        if not self.quiet:
-            self.end()
-            for text, style in lines:
-                self._out.print("\\n".join(inert_lines(text)), style=style or None)
+        if self.quiet:
+            return
+        self.end()
+        # Each print has a high price, so lines of one style go out together.
+        for style, alike in groupby(lines, key=lambda line: line[1] if self._out.is_terminal else ""):
+            texts = ["\\n".join(inert_lines(text)) for text, _ in alike]
+            self._out.print("\n".join(texts), style=style or None)
 
     def stage(self, stage: "Stage") -> None:
         style = "red" if stage.failed else "green" if stage.state == "completed" else ""

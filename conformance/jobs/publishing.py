@@ -13,6 +13,7 @@ __all__ = ["publish", "witness_file"]
 
 
 def publish(summary: Summary, out: OutFolder) -> None:
+    out.claim_all(*summary.witnesses)
     for finding, name in zip(summary.findings, summary.witnesses, strict=True):
         out.write(name, witness_file(finding.witness.trial.case, finding.signature, summary.run.header.runner))
     if summary.baseline is not None:

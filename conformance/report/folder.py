@@ -85,11 +85,15 @@ class OutFolder:
 
     def claim(self, name: str) -> Path:
         """The path of a file that we are about to write."""
-        self.require_free(name)
-        if name not in self._ours:
-            self._ours[name] = None
-            self._save()
+        self.claim_all(name)
         return self.path / name
+
+    def claim_all(self, *names: str) -> None:
+        """The inventory is written once for them all."""
+        self.require_free(*names)
+        if not self._ours.keys() >= set(names):
+            self._ours |= dict.fromkeys(names)
+            self._save()
 
     def write(self, name: str, text: str) -> Path:
         path = self.claim(name)
