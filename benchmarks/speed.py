@@ -3,6 +3,7 @@
 docs/measurements.md has the method. Name measures as arguments to run only those.
 """
 
+import compileall
 import os
 import shutil
 import statistics
@@ -27,6 +28,9 @@ from conformance.report.folder import OutFolder
 
 REPEATS = int(os.environ.get("REPEATS", "3"))
 PROGRAMS = 200
+ROOT = Path(__file__).parents[1]
+FIRST_RELEASE = "195fd6d"
+WITNESS = ROOT / "tests/data/0.1.0/run/findings/use.typed-1.axon"
 
 # A child starts with its parent's peak memory as its own, so a small process stands between us and the command.
 METER = """
@@ -77,7 +81,7 @@ def compared(name, first, second):
     pairs = [(first(), second()) for _ in range(REPEATS)]
     ratios = sorted(a / b for a, b in pairs)
     a, b = (statistics.median(times) * 1000 for times in zip(*pairs, strict=True))
-    print(f"{name:<44}{a:6.1f} ms /{b:6.1f} ms = {statistics.median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})")
+    print(f"{name:<44}{a:8.1f} ms /{b:8.1f} ms = {statistics.median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})")
 
 
 def cases(target):
@@ -115,11 +119,12 @@ def fuzzing(target):
     compared("a fuzzed program / its bare replay", campaign, lambda: bare(target, ran))
 
 
-def command(*arguments):
+def command(*arguments, folder=None, source=ROOT):
     """Seconds, and the peak memory in MB of its largest process."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as empty:
         line = [sys.executable, "-S", "-c", METER, sys.executable, "-m", "conformance", *map(str, arguments)]
-        code, seconds, kilobytes = subprocess.check_output(line, cwd=folder).split()
+        environment = os.environ | {"PYTHONPATH": str(source)}
+        code, seconds, kilobytes = subprocess.check_output(line, cwd=folder or empty, env=environment).split()
     assert int(code) in (0, 1), arguments
     return float(seconds), int(kilobytes) / 1024
 
@@ -134,16 +139,25 @@ def flags(target):
 
 
 def commands(target):
-    one = next(
-        path for path in sorted(shipped.folder("cases").glob("use/*.axon")) if "axonstore" not in path.read_text()
-    )
     timed("--help", "--help")
-    timed("check of one file", "check", *flags(target), one)
-    for edition in (1, 2):
-        timed(f"edition {edition}, start to certificate", "certify", *flags(target), "--edition", edition)
+    timed("edition 2, start to certificate", "certify", *flags(target), repeats=1)
 
 
-def scale(target):
+def against_the_first_release(target):
+    with tempfile.TemporaryDirectory() as first:
+        archive = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", first], input=archive, check=True)
+        compileall.compile_dir(Path(first, "conformance"), quiet=1)
+
+        def seconds(*arguments, source=ROOT):
+            return lambda: command(arguments[0], *flags(target), *arguments[1:], source=source)[0]
+
+        compared("edition 1 / 0.1.0", seconds("certify", "--edition", 1), seconds("certify", source=first))
+        compared("check / 0.1.0's", seconds("check", WITNESS), seconds("check", WITNESS, source=first))
+        compared("replay / 0.1.0's check", seconds("replay", WITNESS), seconds("check", WITNESS, source=first))
+
+
+def corpora(target):
     with tempfile.TemporaryDirectory() as folder:
         for copies in (1, 10):
             for copy in range(copies):
@@ -152,7 +166,8 @@ def scale(target):
 
 
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (cases, editions, fuzzing, workers, commands, scale)}
+    every = (cases, editions, fuzzing, workers, commands, against_the_first_release, corpora)
+    measures = {measure.__name__: measure for measure in every}
     binary = os.environ.get("AXON_BINARY")
     for target in [*([Target("axon-lang", str(Path(binary).absolute()))] if binary else []), Target()]:
         print(f"{target.runner}, {os.cpu_count()} cores, median of {REPEATS}", flush=True)
