@@ -62,9 +62,7 @@ class Example:
 
     def statements(self) -> Iterator[tree.Statement]:
         yield from tree.walk(self.body)
-        for declared in self.declarations:
-            for block in tree.blocks(declared):
-                yield from tree.walk(block)
+        yield from tree.statements_in(self.declarations)
 
 
 def program_of(example: Example) -> tree.Program:

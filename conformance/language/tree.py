@@ -117,6 +117,11 @@ def contents(node: Node) -> Iterator[Node]:
         yield from walk(block)
 
 
+def statements_in(declarations: Iterable[Declaration]) -> Iterator[Statement]:
+    """Those of every flow, agent and daemon."""
+    return walk(statement for declared in declarations for block in blocks(declared) for statement in block)
+
+
 def opaque_parts(node: Node) -> Iterator[Opaque]:
     """All that the parser could not read in a node and in the statements inside it."""
     for part in contents(node):

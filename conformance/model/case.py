@@ -66,6 +66,9 @@ class Script:
     def holds(self) -> bool:
         return bool(self.until_call or self.until_token or self.delay_ms)
 
+    def unheld(self) -> "Script":
+        return replace(self, until_call=None, until_token=None, delay_ms=0)
+
     @property
     def is_passing_fault(self) -> bool:
         """Whether a runtime that tries again gets an answer."""

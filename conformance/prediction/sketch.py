@@ -31,10 +31,7 @@ class Sketch:
         return self.flow.body
 
     def statements(self) -> Iterator[tree.Statement]:
-        """Those of every flow, agent and daemon."""
-        for declared in self.program.all(tree.Declaration):
-            for block in tree.blocks(declared):
-                yield from tree.walk(block)
+        return tree.statements_in(self.program.all(tree.Declaration))
 
     def with_declaration(self, old: tree.Declaration, *new: tree.Declaration) -> "Sketch":
         """With nothing for `new`, the declaration is deleted."""

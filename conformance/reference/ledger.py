@@ -1,8 +1,11 @@
-"""What the runs of a deployed program share: what is spent of its budgets, its caches and its leases."""
+"""What the runs of a deployed program share: what is spent of its budgets, its caches, leases, rows and events."""
 
 import threading
 import time
+from collections import defaultdict, deque
 from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
 
 from conformance.language import tree
 from conformance.reference.caches import Caches
@@ -10,6 +13,20 @@ from conformance.reference.durations import seconds
 from conformance.reference.ports import Failure
 
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
+
+
+Sleeper = Callable[[str], None]
+"""Runs the rest of a hibernating flow, given the event."""
+
+
+@dataclass
+class Holdings:
+    """What dataspaces and channels hold. Each table is by the name of a dataspace or a channel."""
+
+    rows: defaultdict[str, list[dict[str, Any]]] = field(default_factory=lambda: defaultdict(list))
+    backlog: defaultdict[str, deque[str]] = field(default_factory=lambda: defaultdict(deque))
+    sleepers: defaultdict[str, list[Sleeper]] = field(default_factory=lambda: defaultdict(list))
+    changed: threading.Condition = field(default_factory=threading.Condition)
 
 
 class Exhausted(Failure):
@@ -30,6 +47,7 @@ class Ledger:
         self._deployed = clock()
         self._acquired: dict[str, float] = {}
         self.caches = Caches(clock)
+        self.holdings = Holdings()
 
     def spend(self, program: tree.Program, tool: str) -> None:
         """Count one call, unless it would exceed a quota."""

@@ -106,15 +106,11 @@ def _fewer_demands(sketch: Sketch) -> Iterator[Sketch]:
         return
     if case.twin and case.twin.alike:
         yield sketch.with_world(twin=None)
-    model, tools = tuple(map(_unheld, case.model)), tuple(map(_unheld, case.tools))
+    model, tools = tuple(map(Script.unheld, case.model)), tuple(map(Script.unheld, case.tools))
     if (model, tools) != (case.model, case.tools):
         yield sketch.with_world(model=model, tools=tools)
     if case.clause:
         yield sketch.with_world(clause="", keyless=False, output="", twin=None)
-
-
-def _unheld(script: Script) -> Script:
-    return replace(script, until_call=None, until_token=None, delay_ms=0)
 
 
 def _fewer_declarations(sketch: Sketch) -> Iterator[Sketch]:

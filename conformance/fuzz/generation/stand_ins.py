@@ -17,6 +17,7 @@ from conformance.fuzz.generation import catalogue, mutations
 from conformance.fuzz.generation.assembly import assemble
 from conformance.fuzz.generation.catalogue import probe
 from conformance.fuzz.generation.faults import UNREACHABLE
+from conformance.fuzz.generation.grammar.composer import statements
 from conformance.fuzz.generation.grammar.stand_ins import GRAMMAR_STAND_INS
 from conformance.language import ParseError, parse, tree
 from conformance.language.printer import render_statement
@@ -32,11 +33,6 @@ from conformance.triage.statements import TRUE, A
 
 _KIND_OF_PARAMETER: Final = {parameter: kind for kind, (_, parameter) in catalogue.PROBES.items()}
 _MIXED: Final = tree.Program(catalogue.SHARED).find(tree.Tool, "Mixed")
-
-
-def _statements(text: str) -> tree.Block:
-    (flow,) = parse(f"flow F() {{ {text} }}").all(tree.Flow)
-    return flow.body
 
 
 def _sketch_of(example: Example) -> Sketch:
@@ -135,32 +131,32 @@ def _plainer_mutations(sketch: Sketch) -> Iterator[Sketch]:
 
 def _with_a_basket(text: str) -> Example:
     basket = {"label": "a", "amount": 1, "tags": ["a"], "buyer": {"name": "a", "age": 1}}
-    return Example(_statements(text), (tree.Parameter("p1", catalogue.TYPES["basket"]),), {"p1": basket})
+    return Example(statements(text), (tree.Parameter("p1", catalogue.TYPES["basket"]),), {"p1": basket})
 
 
 _PLAINEST: Final = {
-    "return:namesake": Example(_statements('let v1 = "a" return "v1"')),
-    "remember:namesake": Example(_statements('let v1 = "a" remember "v1" in Jar recall m2 from Jar use Probe(v = m2)')),
+    "return:namesake": Example(statements('let v1 = "a" return "v1"')),
+    "remember:namesake": Example(statements('let v1 = "a" remember "v1" in Jar recall m2 from Jar use Probe(v = m2)')),
     "use:field": _with_a_basket("use Probe(v = p1.label)"),
     "if:field": _with_a_basket('if p1.amount < 2 { use Probe(v = "a") }'),
     "for:field": _with_a_basket('for x1 in p1.tags { use Probe(v = "a") }'),
     "argument:whole-float": Example(
-        _statements('if p1 == 2.0 { use Probe(v = "a") }'),
+        statements('if p1 == 2.0 { use Probe(v = "a") }'),
         (tree.Parameter("p1", catalogue.TYPES["float"]),),
         {"p1": 2.0},
     ),
-    "if:names": Example(_statements('let v1 = "a" let v2 = "a" if v1 == v2 { use Probe(v = "a") }')),
+    "if:names": Example(statements('let v1 = "a" let v2 = "a" if v1 == v2 { use Probe(v = "a") }')),
     "let:field": Example(
-        _statements('step S1 { ask: "ask001 a" } let v2 = S1.output use Probe(v = v2)'),
+        statements('step S1 { ask: "ask001 a" } let v2 = S1.output use Probe(v = v2)'),
         model=(Script("ask001", reply="a"),),
     ),
     "filter:decimal": Example(
-        _statements(f'purge {catalogue.NOTES} {{ where: "n = 1.4" }}'),
+        statements(f'purge {catalogue.NOTES} {{ where: "n = 1.4" }}'),
         rows={catalogue.NOTES: ({"id": "k1", "body": "a", "n": 1},)},
     ),
-    "budget": Example(_statements('use Metered(v = "a") use Metered(v = "a")'), settings=("budget",)),
-    "capability": Example(_statements(f'if true {{ persist into {catalogue.GUARDED} {{ id: "a" }} }}')),
-    "anchor": Example(_statements('step S1 { ask: "ask001 a" }'), settings=("anchor",)),
+    "budget": Example(statements('use Metered(v = "a") use Metered(v = "a")'), settings=("budget",)),
+    "capability": Example(statements(f'if true {{ persist into {catalogue.GUARDED} {{ id: "a" }} }}')),
+    "anchor": Example(statements('step S1 { ask: "ask001 a" }'), settings=("anchor",)),
 }
 """For a feature that takes several statements to show, the plainest program that shows it."""
 

@@ -114,12 +114,6 @@ class ServiceRules(Rules):
         if not self.program.find(tree.Daemon, node.daemon):
             yield f"Undefined daemon '{node.daemon}'"
 
-    def rule_daemon_statements(self, node: tree.Daemon) -> Messages:
-        """Its listeners are checked as a flow's statements are."""
-        self.flow = tree.Flow(node.name, body=node.listeners)
-        for statement in self.statements(node.listeners):
-            yield from (found.message for found in self.apply(statement, "statement"))
-
     def rule_daemon_producers(self, node: tree.Daemon) -> Messages:
         emitted = set()
         for declaration in self.program.all(tree.Declaration):

@@ -51,13 +51,13 @@ class ChannelNodes(ShieldNodes):
         listeners = [each for each in _listeners(self.context.program) if channel_of(each) == name]
         if listeners:
             return [partial(self.deliver, channel, each, event) for each in self.audience(channel, listeners)]
-        lasting = self.lasting()
-        with lasting.changed:
-            sleepers = list(self.audience(channel, lasting.sleepers[name]))
-            lasting.sleepers[name] = [each for each in lasting.sleepers[name] if each not in sleepers]
+        holdings = self.context.ledger.holdings
+        with holdings.changed:
+            sleepers = list(self.audience(channel, holdings.sleepers[name]))
+            holdings.sleepers[name] = [each for each in holdings.sleepers[name] if each not in sleepers]
             if not sleepers:
-                lasting.backlog[name].append(event)
-                lasting.changed.notify_all()
+                holdings.backlog[name].append(event)
+                holdings.changed.notify_all()
         return [partial(sleeper, event) for sleeper in sleepers]
 
     def set_off(self, delivery: Callable[[], None]) -> None:
@@ -87,22 +87,22 @@ class ChannelNodes(ShieldNodes):
 
     def park(self, node: tree.Hibernate, frame: Frame) -> None:
         """Keep the rest of the flow for the next event. One that sleeps inside a block is never woken."""
-        flow, lasting = self.context.flow, self.lasting()
+        flow, holdings = self.context.flow, self.context.ledger.holdings
         for place, statement in enumerate(flow.body, 1):
             if statement is node:
                 rest = replace(flow, body=flow.body[place:])
-                with lasting.changed:
-                    lasting.sleepers[node.event].append(partial(self.wake, node, rest, dict(frame.scope)))
+                with holdings.changed:
+                    holdings.sleepers[node.event].append(partial(self.wake, node, rest, dict(frame.scope)))
 
     def wake(self, node: tree.Hibernate, rest: tree.Flow, scope: Scope, event: str) -> None:
         self.run_apart(rest, scope | {node.event: event})
 
     def on_listen(self, node: tree.Listen, frame: Frame) -> str:
-        lasting, name = self.lasting(), channel_of(node)
-        with lasting.changed:
-            if not lasting.changed.wait_for(lambda: lasting.backlog[name], LISTEN_SECONDS if frame.branch else 0):
+        holdings, name = self.context.ledger.holdings, channel_of(node)
+        with holdings.changed:
+            if not holdings.changed.wait_for(lambda: holdings.backlog[name], LISTEN_SECONDS if frame.branch else 0):
                 raise Failure(f"no event has come on '{name}'")
-            event = lasting.backlog[name].popleft()
+            event = holdings.backlog[name].popleft()
         self.assign(node.alias or "event", event, frame)
         return self.block(node.body, frame)
 

@@ -64,7 +64,7 @@ class DataspaceNodes(Host):
         return {column.name: column.type.name for column in declared.columns}
 
     def table(self, dataspace: str) -> list[Row]:
-        return self.lasting().rows[dataspace]
+        return self.context.ledger.holdings.rows[dataspace]
 
     def envelope(self, rows: Sequence[Row]) -> str:
         return dump({"rows": rows, "taint": "untrusted"})

@@ -40,8 +40,8 @@ def example_of(case: Case) -> Example | None:
         flow.parameters,
         case.args,
         tuple(each for each in others if not isinstance(each, tree.Know | tree.Endpoint)),
-        model=tuple(map(_unheld, calm.model)),
-        tools=tuple(map(_unheld, calm.tools)),
+        model=tuple(map(Script.unheld, calm.model)),
+        tools=tuple(map(Script.unheld, calm.tools)),
         campaign="splices",
         flow=flow.name,
         tables=case.tables,
@@ -51,10 +51,6 @@ def example_of(case: Case) -> Example | None:
 
 def can_be_spliced(case: Case) -> bool:
     return example_of(case) is not None
-
-
-def _unheld(script: Script) -> Script:
-    return replace(script, until_call=None, until_token=None, delay_ms=0)
 
 
 @dataclass
