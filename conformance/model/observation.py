@@ -13,7 +13,7 @@ Barrier = Literal["", "call", "token", "midway"]
 """What a held call waits for: another call; a token at the client; or, half answered, one of its own tokens there."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Token:
     text: str
     step: str = ""
@@ -21,7 +21,7 @@ class Token:
     """The event's other fields, among which a branch key may be."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Reply:
     """What the runtime told its client. A field that it did not send is `NOT_REPORTED`."""
 
@@ -49,7 +49,7 @@ class Reply:
         return self.outcome in ("completed", "failed")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Call:
     """One request to a spy.
 
@@ -92,7 +92,7 @@ class Call:
     """The request's `temperature` and `max_tokens`, if the case asks for its system prompts."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Observation:
     """One run of a case in one mode."""
 
@@ -151,7 +151,7 @@ class History:
     alone: tuple[Observation, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Compilation:
     """What a compiler said. A crash is not a refusal."""
 
@@ -171,7 +171,7 @@ class Gap:
     """Set when the cause lies in our set-up, which leaves the run incomplete."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Trial:
     """Everything that was seen of one case. The clauses judge this and nothing else."""
 

@@ -7,7 +7,7 @@ that keeps the long text whole then looks exactly like the run with the word.
 import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from functools import lru_cache
 from typing import Final, TypeVar
 
@@ -80,7 +80,7 @@ def _with_texts(value: T, change: Callable[[str], str]) -> T:
         if isinstance(item, list | tuple):
             return type(item)(map(changed, item))
         if is_dataclass(item) and not isinstance(item, type):
-            return replace(item, **changed(vars(item)))
+            return replace(item, **{each.name: changed(getattr(item, each.name)) for each in fields(item)})
         return item
 
     result: T = changed(value)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Literal
 
 from conformance.model.case import Case
@@ -16,7 +17,7 @@ Level = Literal["must", "should", "compat"]
 WORST_FIRST: tuple[Status, ...] = ("error", "fail", "blocked", "pass", "unsupported")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Verdict:
     """One clause on one case in one mode."""
 
@@ -32,6 +33,11 @@ class Verdict:
     """What differed, where the kind alone does not tell one bug from another."""
     kind: str = ""
     """For a failure, the name under which its clause declares the fault."""
+
+
+@lru_cache(maxsize=2048)
+def _shared(verdict: Verdict) -> Verdict:
+    return verdict
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,10 @@ class Result:
 
         kept = tuple(verdict for verdict in self.verdicts if any(concerns(verdict, each) for each in signatures))
         return replace(self, verdicts=kept, signatures=tuple(signatures))
+
+    def compact(self) -> "Result":
+        """To keep for long. Most verdicts are the same few passes, which are then held once."""
+        return replace(self, verdicts=tuple(map(_shared, self.verdicts)))
 
     def of_case(self, case: Case) -> "Result":
         """The same observations and verdicts, filed under another copy of the case."""

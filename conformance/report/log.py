@@ -94,7 +94,7 @@ def _add(run: Run | None, record: Json) -> Run:
         return replace(run, footer=codec.decode(Footer, record))
     result = codec.decode(Result, record)
     _require_known(result)
-    {"case": run.results, "recheck": run.rechecks}[record["type"]][result.id] = upgraded(result, run)
+    {"case": run.results, "recheck": run.rechecks}[record["type"]][result.id] = upgraded(result, run).compact()
     # A resumed run goes on after an earlier footer, which then no longer counts.
     return replace(run, footer=None) if run.footer else run
 
@@ -181,7 +181,7 @@ class RunLog:
 
     def add(self, result: Result) -> None:
         self._append("case", result)
-        self.run.results[result.id] = result
+        self.run.results[result.id] = result.compact()
 
     def add_recheck(self, result: Result) -> None:
         self._append("recheck", result)
