@@ -86,6 +86,7 @@ def persona(run: ModeRun) -> Outcome:
     MODE_LAW.with_page("context.md, run.md"),
     applies=Applicability("programs with a context", lambda run: bool(run.facts.contexts)),
     compares_modes=True,
+    capability="context",
     edition=2,
 )
 def context(run: ModeRun) -> Outcome:
