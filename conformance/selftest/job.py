@@ -16,7 +16,7 @@ from conformance.model.case import Case
 from conformance.model.errors import InputError
 from conformance.model.modes import CORE_MODES, in_order
 from conformance.selftest.beyond import clauses_beyond_the_reference, is_beyond_the_reference
-from conformance.selftest.joining import in_groups, joined
+from conformance.selftest.joining import in_groups, joined, may_join
 from conformance.selftest.matrix import Matrix, Row
 from conformance.selftest.subjects import Subject
 from conformance.selftest.trials import CaseList, ReferenceTraced, SubjectTried, TraceReference, TrySubject
@@ -99,7 +99,7 @@ class _SelfTest:
             places = [place for place, case in enumerate(self.cases) if self._concerns(subject, case)]
             if subject.obstacle:
                 self.rows[subject.runner] = Row(subject)
-            elif self.quick and subject.kind == "variation" and places:
+            elif self.quick and may_join(subject) and places:
                 to_join[subject] = places
             else:
                 places.sort(key=lambda place: not subject.owns(self.cases[place]))

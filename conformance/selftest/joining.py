@@ -6,6 +6,11 @@ from conformance.model.modes import in_order
 from conformance.selftest.subjects import Subject
 
 
+def may_join(subject: Subject) -> bool:
+    """What one variation is excused must not excuse another."""
+    return subject.kind == "variation" and not subject.stumbles_on
+
+
 def in_groups(places: Mapping[Subject, Sequence[int]]) -> list[list[Subject]]:
     """No two of a group replace the same part. Those with the most to run come first, so that they share a run."""
     groups: list[list[Subject]] = []
@@ -28,5 +33,4 @@ def joined(group: Sequence[Subject]) -> Subject:
         "variation",
         "+".join(subject.name for subject in group),
         modes=in_order({mode for subject in group for mode in subject.modes}),
-        stumbles_on=tuple(delivery for subject in group for delivery in subject.stumbles_on),
     )
