@@ -62,7 +62,7 @@ COMMANDS = (
     ("baseline", "run", "known.toml"),
     ("replay", *RUNNER, WITNESS),
     ("repro", WITNESS, "--out", "repro"),
-    ("reduce", *RUNNER, WITNESS),
+    ("reduce", *RUNNER, WITNESS, "-o", "small.axon"),
 )
 
 

@@ -20,7 +20,7 @@ from conformance.programs.world.schema import Schema
 from conformance.triage.grouping import LEVELS
 from conformance.triage.known import triggered_by
 from conformance.triage.moves import SHRINKING
-from conformance.triage.reducer import Failing, OutOfTime, Reducer, failing_alike
+from conformance.triage.reducer import Failing, Reducer, failing_alike
 from conformance.triage.replay import is_that_bug
 
 RERUNS: Final = 3
@@ -42,24 +42,18 @@ class Reduction:
 class ReductionJob:
     def __init__(self, bench: Bench, progress: Progress, seconds: float) -> None:
         self._bench, self._progress, self._seconds = bench, progress, seconds
-        self._deadline: float | None = None
+        self._began: float | None = None
         self.runs = 0
 
     def _run(self, case: Case, *, fresh: bool = False) -> Result:
         raise_if_interrupted()
-        if self._deadline is not None and time.monotonic() >= self._deadline:
-            raise OutOfTime
         self.runs += 1
-        self._progress.update(f"{self.runs} runs", completed=int(self._seconds - self._time_left))
+        self._progress.update(f"{self.runs} runs", completed=int(time.monotonic() - self._began) if self._began else 0)
         result = attempt(self._bench, case, fresh=fresh, control=case.plain)
         for gap in result.trial.gaps.values():
             if gap.blocker:
                 raise Unavailable(gap.reason, blocker=gap.blocker)
         return result
-
-    @property
-    def _time_left(self) -> float:
-        return self._seconds if self._deadline is None else self._deadline - time.monotonic()
 
     def reduce(self, cases: Sequence[Case], clauses: Collection[str]) -> Reduction:
         """The weightiest failure of these clauses, or of any if none is given. Raises `ConformanceError`."""
@@ -71,8 +65,8 @@ class ReductionJob:
             raise _nothing_to_reduce(results, failures)
         start = min(wanted, key=_weight)
         misses = self._misses(start)
-        reducer = Reducer(self._run, start, tries=RERUNS if misses else 1)
-        self._deadline = time.monotonic() + self._seconds
+        reducer = Reducer(self._run, start, tries=RERUNS if misses else 1, seconds=self._seconds)
+        self._began = time.monotonic()
         self._progress.begin("seconds", int(self._seconds))
         try:
             reducer.reduce((*SHRINKING, _less_sql))

@@ -5,6 +5,8 @@ first that still fails. It repeats all the moves until none helps. Hypothesis's 
 times the runs, and slides from any bug to the commonest.
 """
 
+import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -34,7 +36,7 @@ _PLUMBING: Final = frozenset({"parameter", "let", "read:let", "template"})
 
 
 class OutOfTime(BaseException):
-    """Raised by the function that runs cases, to end a reduction.
+    """Ends a reduction. The function that runs its cases may raise it too.
 
     It is no `Exception`, so that nothing on the way takes it for a fault of the runtime.
     """
@@ -108,6 +110,7 @@ class Reducer:
         start: Failing,
         *,
         tries: int = 1,
+        seconds: float = math.inf,
         underlying: Callable[[Failing, Result], Failing | None] = lambda failing, smaller: None,
     ) -> None:
         """`tries` is how often a candidate runs before it counts as passing.
@@ -115,6 +118,7 @@ class Reducer:
         `underlying` gives a smaller case's fault that accounts for the one in hand. That one is then reduced instead.
         """
         self._run, self._tries, self._underlying = run, tries, underlying
+        self._deadline = time.monotonic() + seconds
         self._fault = start.fault
         self._says = start.says if expects_nothing(start.case) else None
         self._tried = {_identity(start.case)}
@@ -145,6 +149,9 @@ class Reducer:
             return None
         before = Sketch(self.smallest.case, self.smallest.program)
         for place, edited in enumerate(islice(move(before), start, None), start):
+            # Many candidates in a row may be unfit to run.
+            if time.monotonic() >= self._deadline:
+                raise OutOfTime
             try:
                 candidate = restated(edited, before).case
             except Invalid:

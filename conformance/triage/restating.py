@@ -40,16 +40,33 @@ def restated(edited: Sketch, before: Sketch) -> Sketch:
             sketch = sketch.with_world(fresh=False)
         return replace(sketch, case=with_plainer_twin(sketch, case.twin.relation)) if case.twin else sketch
     if is_staged or case.plain or is_beyond_prediction(before.program) or _errors(before.program):
-        # Nothing predicts it. Its modes can still be compared, which takes no expectation.
-        require_steady(sketch, since=before)
-        return sketch.with_world(clause="", golden=None, abort=None, walks=(), twin=None)
+        return _expecting_nothing(sketch, before)
     if _errors(sketch.program):
         raise Invalid("the program is not well typed")
 
-    prediction = predict(case, sketch.program)
+    try:
+        prediction = predict(case, sketch.program)
+    except Invalid:
+        if _is_predictable(before):
+            raise
+        return _expecting_nothing(sketch, before)
     if case.twin and case.twin.relation:
         return replace(sketch, case=with_related_twin(prediction, case.twin.relation).case)
     return replace(sketch, case=_with_fitting_twin(prediction.case))
+
+
+def _expecting_nothing(sketch: Sketch, before: Sketch) -> Sketch:
+    """Where nothing predicts a case, its modes can still be compared."""
+    require_steady(sketch, since=before)
+    return sketch.with_world(clause="", golden=None, abort=None, walks=(), twin=None)
+
+
+def _is_predictable(sketch: Sketch) -> bool:
+    try:
+        predict(sketch.case, sketch.program)
+    except Invalid:
+        return False
+    return True
 
 
 def complaints(sketch: Sketch) -> set[str]:

@@ -124,3 +124,24 @@ def test_no_smaller_corpus_case_accuses_the_reference(bench, share):
             assert bench.run(candidate).failures == [], candidate.source
             tried += 1
     assert tried > 40
+
+
+def with_many_calls():
+    calls = "".join(f'use Audit(note = "call {number}")\n' for number in range(100))
+    return parse_case(f'{SHOP.partition("tool Ship")[0]}flow F() -> String {{\n{calls}return "done" }}', "long")
+
+
+def test_a_case_with_more_calls_than_the_reference_predicts_is_reduced():
+    assert "use Audit" not in reduced("mutant:sse-result-dropped", with_many_calls(), "mode.result").source
+
+
+def test_time_runs_out_even_if_no_candidate_is_fit_to_run():
+    def unsound_edits(sketch):
+        while True:
+            yield sketch.with_body(parse("flow F() { break }").declarations[0].body)
+
+    with Bench(Setup(Target("mutant:sse-result-dropped"))) as bench:
+        result = bench.run(with_many_calls())
+        reducer = Reducer(bench.run, Failing(result, result.faults()[0]), seconds=0)
+        reducer.reduce([unsound_edits])
+    assert reducer.cut_short

@@ -4,7 +4,6 @@ The failure is run again, shrunk, and then made of the plainest constructs that 
 that survive are its trigger. Its witness is then rechecked on a fresh runtime.
 """
 
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Final
@@ -124,7 +123,9 @@ class FollowUp:
         def is_expected(smaller: Failing) -> bool:
             return self.known.expects(smaller.fault, smaller.features)
 
-        reducer = Reducer(self._for_a_while(), failing, tries=RERUNS if misses else 1, underlying=underlying)
+        reducer = Reducer(
+            self.run, failing, tries=RERUNS if misses else 1, seconds=self.patience, underlying=underlying
+        )
 
         def is_another_that_is_expected(smaller: Failing) -> bool:
             return not alike(smaller.fault, failing.fault) and is_expected(smaller)
@@ -150,16 +151,6 @@ class FollowUp:
         except OutOfTime:
             return 0
         return RERUNS
-
-    def _for_a_while(self) -> RunCase:
-        deadline = time.monotonic() + self.patience
-
-        def run(case: Case, *, fresh: bool = False) -> Result:
-            if time.monotonic() >= deadline:
-                raise OutOfTime
-            return self.run(case, fresh=fresh)
-
-        return run
 
 
 def _with_control(case: Case) -> Case:

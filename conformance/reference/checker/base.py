@@ -1,5 +1,6 @@
 """Applying the rules to every node."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -33,10 +34,20 @@ class Rules:
         for declaration in self.program.all(tree.Declaration):
             found += self.apply(declaration, "declaration")
             for block in tree.blocks(declaration):
-                self.flow = _as_flow(declaration, block)
+                self._enter(_as_flow(declaration, block))
                 for statement in self.statements(block):
                     found += self.apply(statement, "statement")
         return found
+
+    def _enter(self, flow: tree.Flow) -> None:
+        """Its names are gathered once. To search for each would make a long flow slow."""
+        self.flow = flow
+        self._bound: set[str | None] = set()
+        self.steps: defaultdict[str, list[tree.Step]] = defaultdict(list)
+        for node in tree.walk(flow.body):
+            self._bound.update((scope.name_bound(node), *scope.local_names(node)))
+            if isinstance(node, tree.Step):
+                self.steps[node.name].append(node)
 
     def statements(self, block: tree.Block) -> Iterable[tree.Statement]:
         return tree.walk(block)
@@ -50,9 +61,8 @@ class Rules:
 
     def parameter_type(self, name: str) -> tree.Type | None:
         """The type of a flow parameter that nothing in the flow binds again."""
-        for node in tree.walk(self.flow.body):
-            if name == scope.name_bound(node) or name in scope.local_names(node):
-                return None
+        if name in self._bound:
+            return None
         return next((parameter.type for parameter in self.flow.parameters if parameter.name == name), None)
 
 

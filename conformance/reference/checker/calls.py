@@ -96,8 +96,7 @@ class CallRules(Rules):
             return [] if reference.fields else [declared]
         if tool := self.program.find(tree.Tool, reference.name):
             return [tool.output_type] if tool.output_type else []
-        steps = (node for node in tree.walk(self.flow.body) if isinstance(node, tree.Step))
-        return [step.output or tree.Type("Any") for step in steps if step.name == reference.name]
+        return [step.output or tree.Type("Any") for step in self.steps[reference.name]]
 
     def accepts(self, declared: tree.Type, got: tree.Type) -> bool:
         if "Any" in (declared.name, got.name) or (declared.name, got.name) == ("Float", "Int"):
