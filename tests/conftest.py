@@ -7,11 +7,18 @@ from hypothesis import settings
 
 from conformance.bench.bench import Bench, Setup
 from conformance.bench.cluster import Cluster
+from conformance.jobs.scheduler import cores
 from conformance.model.errors import Unavailable
 from tests.command_line import run_cli
 
 settings.register_profile("suite", derandomize=True, database=None, deadline=None)
 settings.load_profile("suite")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since many tests wait for a process."""
+    return cores() + 1
 
 
 @pytest.fixture(scope="session", autouse=True)
