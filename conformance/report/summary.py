@@ -219,7 +219,8 @@ class Summary:
         if not run.results:
             return next((stage.detail for stage in self.stages if stage.state == "empty" and stage.detail), "No case.")
         if not any(map(_was_examined, run.results.values())):
-            return "No case gave its clause anything to look at. Check the runner's modes and capabilities."
+            way_out = "Check the goldens, and the runner's modes and capabilities."
+            return f"No case gave its clause anything to look at. {way_out}"
         lacking = [mode for mode in CORE_MODES if mode in run.header.modes and self._is_unsupported(mode)]
         if lacking and self.held(run.header.modes) and any(map(_is_of_mode_law, run.results.values())):
             others = " ".join(f"--mode {mode}" for mode in run.header.modes if mode not in lacking)

@@ -97,6 +97,7 @@ def test_a_slip_is_refused_with_its_line(tmp_path, second, line, said):
         (desk(program=DESK + "flow Other() { }"), 'Name one with flow = "..."'),
         (desk(program=case_text(DESK, 'about = "x"')), "is a case"),
         (desk('sql_file = "gone.sql"\n' + URGENT), "desk.scenarios.toml:1: there is no file gone.sql"),
+        (desk("\n"), "desk.scenarios.toml: is empty."),
     ],
 )
 def test_scenarios_are_never_silently_passed_over(tmp_path, files, said):

@@ -83,6 +83,9 @@ def read_scenarios(path: Path) -> ScenarioFile:
     place = encodable(str(path))
     text = read_text(path, any_unicode=True)
     file = parse_toml(_File, text, place)
+    if not text.strip():
+        # A file that lost its text would otherwise turn every expectation into a pass.
+        raise InputError(f"{place}: is empty.", "Give it a [[scenario]], or remove it.")
     scenarios: dict[str, Scenario] = {}
     for number, entry in enumerate(file.scenario):
         scenario = Scenario(entry, Settings(place, text, ("scenario", number)))

@@ -50,7 +50,8 @@ class OtherErrorWording(Interpreter):
 
     def diagnostic(self, node: tree.Statement, failure: Failure) -> str:
         label = self.label(node)
-        place = label if isinstance(node, tree.Persist) else "node " + label.partition("'")[2].rstrip("'")
+        name = label.partition("'")[2].rstrip("'")
+        place = f"node {name}" if name and not isinstance(node, tree.Persist) else label
         return f"E1042 {failure}\n  while running {place}"
 
 
