@@ -15,11 +15,12 @@ from conformance.language.printer import render_statement
 from conformance.model.case import Case
 
 _SHORT_PERIODS: Final = ("second", "minute")
+_MOST_CHUNKS: Final = 80
 
 
 def unsteadiness(case: Case, program: tree.Program) -> set[str]:
     """Each reason why two runs may differ, or one may never end. An edit may keep those that were there."""
-    reasons = set(_clocks(program))
+    reasons = {*_clocks(program), *_long_streams(case, program)}
     for declaration in program.all(tree.Declaration):
         reasons.update(_waits(program, declaration))
         for node in tree.contents(declaration):
@@ -39,6 +40,14 @@ def _clocks(program: tree.Program) -> Iterator[str]:
     # That is, seconds or milliseconds.
     if any(span and span.endswith("s") for span in spans):
         yield "a time limit may pass during the run"
+
+
+def _long_streams(case: Case, program: tree.Program) -> Iterator[str]:
+    """An arm may ask the model for each word of a reply, and each answer may join the history."""
+    if any(isinstance(node, tree.StreamArm) and node.name == "on_chunk" for node in _statements(program)):
+        replies = ("".join(script.tokens or ()) or script.reply or "" for script in case.model)
+        if any(len(reply.split()) > _MOST_CHUNKS for reply in replies):
+            yield "an arm for each chunk of a long reply may outlast our patience"
 
 
 def _statements(program: tree.Program) -> Iterator[tree.Node]:

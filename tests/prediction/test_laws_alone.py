@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from conformance.language import parse
+from conformance.model.case import Script
 from conformance.prediction.laws_alone import remembers, with_plainer_twin
 from conformance.prediction.sketch import Sketch
 from conformance.prediction.steadiness import unsteadiness
@@ -40,6 +41,13 @@ def test_a_program_that_a_correct_runtime_may_run_in_two_ways_is_unsteady(body, 
     made = sketch(body, declarations)
     reasons = unsteadiness(made.case, made.program)
     assert any(reason in each for each in reasons) if reason else not reasons, reasons
+
+
+@pytest.mark.parametrize(("words", "is_steady"), [(10, True), (2000, False)])
+def test_an_arm_for_each_word_of_a_long_reply_is_more_work_than_we_wait_for(words, is_steady):
+    made = sketch('step S { stream { on_chunk: { ask: "Note ${chunk}" } } ask: "Tell" }')
+    case = made.with_world(model=(Script(reply="word " * words),)).case
+    assert bool(unsteadiness(case, made.program)) is not is_steady
 
 
 @pytest.mark.parametrize(("store", "lasts"), [("session", False), ("persistent", True)])
