@@ -6,16 +6,17 @@ from typing import Final
 
 from conformance.clauses.applicability import OWN_CASES, Applicability
 from conformance.clauses.comparison import agree, clip
-from conformance.clauses.compiler import refuses
-from conformance.clauses.declaration import MODE_LAW, clause, golden_clause, manual
+from conformance.clauses.declaration import MODE_LAW, clause, manual
 from conformance.clauses.likeness import counted, effects
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Blocked, Outcome, Violation, worst
+from conformance.clauses.pages.promise import golden_promise, program_of, promised_refusal
 from conformance.clauses.par import cut_short
-from conformance.language import capabilities, parse, tree
+from conformance.clauses.sequels import all_calls
+from conformance.language import capabilities, tree
 from conformance.language.endpoints import declared_with, setting, timeout_seconds
 from conformance.model.endpoint import Endpoint
-from conformance.model.observation import Call, Trial
+from conformance.model.observation import Call
 
 PAGE: Final = manual("axonendpoint.md")
 SAFE_METHODS: Final = manual("a_safe_method_is_proven_safe.md")
@@ -50,8 +51,7 @@ def _calls_past_the_timeout(run: ModeRun) -> str:
 
 
 def _calls_of_history(run: ModeRun) -> str:
-    rounds = run.history.rounds if run.history else ()
-    return counted(effects(call for played in rounds for call in played.calls)) or "no call"
+    return counted(effects(all_calls(run.history) if run.history else ())) or "no call"
 
 
 def _record(run: ModeRun) -> str:
@@ -116,49 +116,39 @@ def same_answer(run: ModeRun) -> Outcome:
     return worst(ending, _alike(run, _record, "recorded-differently"))
 
 
-golden_clause(
-    "manual.endpoint_method",
-    "should",
-    PAGE,
+golden_promise(
+    "endpoint_method",
+    "axonendpoint.md",
     "A route runs its flow for the method that it declares, and for no other.",
     pins=_WHAT_RAN,
-    edition=2,
     capability=capabilities.ENDPOINT,
 )
-golden_clause(
-    "manual.endpoint_binding",
-    "should",
-    PAGE,
+golden_promise(
+    "endpoint_binding",
+    "axonendpoint.md",
     "A segment of the path, a field of the query and a field of the body each bind the parameter of their name.",
     pins=_WHAT_RAN,
-    edition=2,
     capability=capabilities.ENDPOINT,
 )
-golden_clause(
-    "manual.endpoint_body",
-    "should",
-    PAGE,
+golden_promise(
+    "endpoint_body",
+    "axonendpoint.md",
     "A flow runs for a body that fits the endpoint's `body:` type, and for no other.",
     pins=_WHAT_RAN,
-    edition=2,
     capability=capabilities.ENDPOINT,
 )
-golden_clause(
-    "manual.endpoint_query",
-    "should",
-    PAGE,
+golden_promise(
+    "endpoint_query",
+    "axonendpoint.md",
     "No flow runs for a request that lacks a required field of `query:`, or has one of another type.",
     pins=_WHAT_RAN,
-    edition=2,
     capability=capabilities.ENDPOINT,
 )
-golden_clause(
-    "manual.endpoint_requires",
-    "should",
-    PAGE,
+golden_promise(
+    "endpoint_requires",
+    "axonendpoint.md",
     "A flow runs only for a caller whose token has every capability that the endpoint `requires:`.",
     pins=_WHAT_RAN,
-    edition=2,
     capability=capabilities.ENDPOINT,
 )
 
@@ -262,7 +252,7 @@ def cors(run: ModeRun) -> Outcome:
     if run.reply.http is None:
         return _NO_EXCHANGE
     origin = _endpoint(run).header("origin") or ""
-    policy = parse(run.case.source).find(tree.Cors, _declaration(run).cors or "")
+    policy = program_of(run).find(tree.Cors, _declaration(run).cors or "")
     legal = _origins_let_in(policy, origin)
     for headers in (run.reply.http.headers, run.reply.http.preflight or {}):
         sent = headers.get("access-control-allow-origin", "")
@@ -272,47 +262,24 @@ def cors(run: ModeRun) -> Outcome:
     return HELD
 
 
-def _refusal_faults(what: str) -> dict[str, str]:
-    return {"accepted": f"{what} compiles", "other-error": "the error is about something else"}
-
-
-@clause(
-    "manual.query_is_safe",
-    "should",
-    SAFE_METHODS,
-    kinds=_refusal_faults("a QUERY endpoint whose flow writes"),
-    compiler=True,
-    edition=2,
+promised_refusal(
+    "query_is_safe",
+    "a_safe_method_is_proven_safe.md",
+    "A QUERY endpoint does not compile if its flow reaches a write, at any depth.",
+    accepted="a QUERY endpoint whose flow writes compiles",
     capability=capabilities.ENDPOINT,
 )
-def query_is_safe(trial: Trial) -> Outcome:
-    """A QUERY endpoint does not compile if its flow reaches a write, at any depth."""
-    return refuses(trial)
-
-
-@clause(
-    "manual.endpoint_guarded",
-    "should",
-    manual("every_boundary_is_guarded.md"),
-    kinds=_refusal_faults("an endpoint with no guard"),
-    compiler=True,
-    edition=2,
+promised_refusal(
+    "endpoint_guarded",
+    "every_boundary_is_guarded.md",
+    "An endpoint compiles only with one of `requires:`, `shield:`, `compliance:` and `public: true`.",
+    accepted="an endpoint with no guard compiles",
     capability=capabilities.ENDPOINT,
 )
-def guarded(trial: Trial) -> Outcome:
-    """An endpoint compiles only with one of `requires:`, `shield:`, `compliance:` and `public: true`."""
-    return refuses(trial)
-
-
-@clause(
-    "manual.cors_credentials",
-    "should",
-    CORS,
-    kinds=_refusal_faults("a policy that gives credentials to every origin"),
-    compiler=True,
-    edition=2,
+promised_refusal(
+    "cors_credentials",
+    "cors.md",
+    "A policy that allows credentials does not compile if it allows every origin.",
+    accepted="a policy that gives credentials to every origin compiles",
     capability="cors",
 )
-def cors_credentials(trial: Trial) -> Outcome:
-    """A policy that allows credentials does not compile if it allows every origin."""
-    return refuses(trial)

@@ -13,7 +13,7 @@ _NOT_TEXT = ("Int", "Float", "Bool")
 
 
 @lru_cache(maxsize=4)
-def _program(source: str) -> tree.Program:
+def parsed(source: str) -> tree.Program:
     try:
         return parse(source)
     except ParseError:
@@ -22,18 +22,18 @@ def _program(source: str) -> tree.Program:
 
 def binds_an_anchor(case: Case) -> bool:
     """An anchor binds a flow only through `run ... constrained_by`."""
-    return any(run.flow == case.flow and run.anchors for run in _program(case.source).all(tree.Run))
+    return any(run.flow == case.flow and run.anchors for run in parsed(case.source).all(tree.Run))
 
 
 def describes_a_persona(case: Case) -> bool:
-    for persona in _program(case.source).all(tree.Persona):
+    for persona in parsed(case.source).all(tree.Persona):
         if any(setting.name == "description" for setting in persona.settings):
             return True
     return False
 
 
 def has_an_epistemic_tool(case: Case) -> bool:
-    for tool in _program(case.source).all(tree.Tool):
+    for tool in parsed(case.source).all(tree.Tool):
         if any(effect.startswith("epistemic:") for effect in tool.effects):
             return True
     return False
@@ -44,7 +44,7 @@ def quotes_a_number_or_bool(source: str) -> bool:
 
     The dispatch law has a literal coerced, and tool.md has a mismatch refused. A runtime may do either.
     """
-    program = _program(source)
+    program = parsed(source)
     for flow in program.all(tree.Flow):
         for node in tree.walk(flow.body):
             if isinstance(node, tree.Use) and _quotes_a_number_or_bool(node, program):
@@ -62,7 +62,7 @@ def _quotes_a_number_or_bool(use: tree.Use, program: tree.Program) -> bool:
 
 def words_for_nodes(case: Case) -> set[str]:
     """All that a diagnostic could call a node of the flow by: its keyword, what it binds and what it mentions."""
-    program = _program(case.source)
+    program = parsed(case.source)
     flow = program.find(tree.Flow, case.flow)
     if flow is None:
         return set()
@@ -85,7 +85,7 @@ def words_for_nodes(case: Case) -> set[str]:
 
 
 def stores_of_corpus(case: Case, name: str) -> list[str]:
-    corpus = _program(case.source).find(tree.StoreCorpus, name)
+    corpus = parsed(case.source).find(tree.StoreCorpus, name)
     if corpus is None:
         return []
     return [source.store for source in (corpus.documents, corpus.relations) if source]
@@ -93,4 +93,4 @@ def stores_of_corpus(case: Case, name: str) -> list[str]:
 
 def document_tables(case: Case) -> list[tree.Projection]:
     """For each corpus over stores, its table of documents with the columns for id and title."""
-    return [corpus.documents for corpus in _program(case.source).all(tree.StoreCorpus) if corpus.documents]
+    return [corpus.documents for corpus in parsed(case.source).all(tree.StoreCorpus) if corpus.documents]

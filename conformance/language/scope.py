@@ -3,12 +3,12 @@
 All of it follows from the constructs' declarations, so it holds for a new construct with no change here.
 
 A generator asks `may_stand` before it places a statement, and `name_bound` after. A reducer keeps an edit only if
-`unbound_names` and `misplaced` find nothing that they did not find before, and then calls `without_unneeded`.
+`unbound_names` and `misplaced` find nothing that they did not find before.
 """
 
 import re
 from collections import ChainMap, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Final
 
@@ -219,25 +219,3 @@ def _attachments(program: tree.Program) -> dict[tuple[str, str], list[tree.Decla
                 for name in set(mentions(part)):
                     found[part.construct.attaches_to, name].append(declaration)
     return found
-
-
-def without_unneeded(program: tree.Program, flow: str) -> tree.Program:
-    """The program without the declarations that cannot bear on this flow.
-
-    Personas, anchors and the like stay even if nothing mentions them, since some runtimes apply them all the same. A
-    reducer tries to delete those one by one, and calls this again.
-    """
-    ambient = [declaration for declaration in program.all(tree.Declaration) if declaration.construct.ambient]
-    needed = reached(program, [*program.named(flow), *ambient])
-    return tree.Program(_only(program.declarations, set(map(id, needed))))
-
-
-def _only(declarations: Iterable[tree.Declaration], ids: Collection[int]) -> tuple[tree.Declaration, ...]:
-    kept: list[tree.Declaration] = []
-    for declaration in declarations:
-        if isinstance(declaration, tree.Know):
-            if inner := _only(declaration.declarations, ids):
-                kept.append(replace(declaration, declarations=inner))
-        elif id(declaration) in ids:
-            kept.append(declaration)
-    return tuple(kept)

@@ -95,7 +95,9 @@ def test_only_what_can_bear_on_a_flow_is_kept():
         flow G() { use U() use T() } run G() as Unbound axonendpoint E { execute: G } doubt { flow H() { } }
     """
     program = parse(needed + unneeded + "know { flow Sub() { } flow Unused() { } }")
-    assert scope.without_unneeded(program, "F") == parse(needed + "know { flow Sub() { } }")
+    ambient = [each for each in program.all(tree.Declaration) if each.construct.ambient]
+    reached = set(scope.reached(program, [*program.named("F"), *ambient]))
+    assert reached == set(parse(needed + "flow Sub() { }").declarations)
 
 
 def test_one_declaration_makes_a_construct_known_everywhere(monkeypatch):

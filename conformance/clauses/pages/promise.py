@@ -1,7 +1,6 @@
 """The ways to declare a promise of the manual, and the checks of those that are about the compiler."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Final, Unpack
 
 from conformance.clauses.applicability import OWN_CASES
@@ -10,14 +9,13 @@ from conformance.clauses.compiler import refusal_in, refuses
 from conformance.clauses.declaration import DECLARED, BenchNeeds, Check, Clause, Options, clause, golden_clause, manual
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Blocked, Outcome, Violation
-from conformance.language import parse, tree
+from conformance.clauses.program import parsed
+from conformance.language import tree
 from conformance.model.observation import Trial
-
-_parsed = lru_cache(maxsize=4)(parse)
 
 
 def program_of(run: ModeRun) -> tree.Program:
-    return _parsed(run.case.source)
+    return parsed(run.case.source)
 
 
 def _of_own_cases(options: Options) -> Options:
