@@ -25,6 +25,13 @@ def test_use_is_one_request_unless_it_failed(calls, status):
     assert verdict("use.direct", staged(USE, 'clause = "use.direct"'), ran(*calls)) == status
 
 
+@pytest.mark.parametrize(("second", "status"), [("wish", "pass"), ("a", "fail")])
+def test_a_call_that_the_model_asked_for_is_no_repeat_of_use(second, status):
+    source = PROBE + 'flow F() { step S { ask: "go" } use Probe(v = "a") }'
+    run = ran(asked("go", asked={"v": "wish"}), sent("probe", v=second), CALL)
+    assert verdict("use.direct", staged(source), run) == status
+
+
 def test_calls_lost_to_a_hidden_abort_are_not_held_against_use():
     source = PROBE + 'flow F() { use Probe(v = "a") step S { ask: "go" } use Probe(v = "b") }'
     assert verdict("use.direct", staged(source), ran(CALL, asked("go"))) == "fail"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from conformance.language import tree
 from conformance.reference.cognition import Cognition
 from conformance.reference.context import Frame
-from conformance.reference.ports import Json
+from conformance.reference.ports import Json, ToolRequest
 from conformance.reference.variations.declaration import variation
 
 
@@ -90,3 +90,6 @@ class AllToolsOffered(Cognition):
         for tool in self.context.program.all(tree.Tool):
             offers += super().offered(tree.Step(step.name, apply=tool.name))
         return offers
+
+    def invoke(self, step: tree.Step, request: ToolRequest) -> str:
+        return super().invoke(tree.Step(step.name, apply=request.name), request)
