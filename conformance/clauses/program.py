@@ -78,6 +78,8 @@ def words_for_nodes(case: Case) -> set[str]:
                 words.update((getattr(node, "operation", ""), getattr(node, "event", "")))
                 if isinstance(node, tree.StreamArm):
                     words.add(node.name)
+                if isinstance(node, tree.Step):
+                    words.update(field for field in ("reason", "navigate") if getattr(node, field))
                 if node.construct.capability or isinstance(node, tree.Return | tree.If | tree.For):
                     words.add(node.construct.keyword)
     # These two stand in most sentences.

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 from conformance.clauses import judge
 from conformance.model.case import Twin
 from conformance.model.observation import Compilation, Trial
@@ -25,6 +27,12 @@ def test_an_abort_has_to_name_some_node_by_any_of_its_words():
 def test_a_streams_arm_may_be_named_by_its_event():
     case = unforeseen('flow F() { step S { stream { on_chunk: { ask: "b" } } ask: "a" } }')
     assert verdict("failure.named", case, aborted("failed at 'on_chunk'")) == "pass"
+
+
+@pytest.mark.parametrize(("field", "word"), [('reason: "why"', "reason"), ("navigate: Book", "navigate")])
+def test_a_steps_field_that_does_work_of_its_own_may_be_named(field, word):
+    case = unforeseen(f'flow F() {{ step S {{ ask: "a" {field} }} }}')
+    assert verdict("failure.named", case, aborted(f"failed at {word}")) == "pass"
 
 
 def test_a_runtime_that_goes_on_after_a_failed_call_does_so_in_every_mode():
