@@ -22,7 +22,8 @@ BROKEN = {
         provenance.blame use.woken requests.left requests.woken manual.budget_holds manual.budget_sheds
         manual.lease_expires""",
     "json": "mode.capability failure.typed_output par.attribution manual.aggregate",
-    "json sse": """mode.prompts mode.endpoint mode.halt mode.budget mode.resource navigate.no_source
+    "json sse": """mode.prompts mode.context mode.endpoint mode.halt mode.budget mode.resource
+        navigate.no_source values.control values.memory
         structural.no_model failure.reported failure.named failure.identical failure.floor failure.tool
         failure.model use.typed use.lists use.mcp use.mcp_blocks use.undispatched apply.offered
         apply.invocable apply.schema values.unicode values.compare values.bindings values.stores
