@@ -47,6 +47,9 @@ def _expecting(original: Case, trace: Trace, program: tree.Program) -> Case:
         case = replace(case, abort=expected_abort(failure, trace, program, original.abort))
 
     facts = case.facts
+    if case.abort and facts.has("if") and facts.has("if:names", "expression"):
+        # A runtime that gets such a condition wrong breaks a should, and would seem to hide the abort.
+        raise Invalid("no law says whether the fault is reached")
     if trace.open or facts.has("anchor:checked"):
         if case.abort or (trace.open and facts.has("navigate:store")):
             raise Invalid("whether the fault or the rows are reached is free")

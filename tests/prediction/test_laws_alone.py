@@ -6,6 +6,8 @@ import pytest
 
 from conformance.language import parse
 from conformance.model.case import Script
+from conformance.prediction import Invalid
+from conformance.prediction.expectations import predict
 from conformance.prediction.laws_alone import remembers, with_plainer_twin
 from conformance.prediction.sketch import Sketch
 from conformance.prediction.steadiness import unsteadiness
@@ -91,3 +93,11 @@ def twin_body(relation, body, declarations):
 )
 def test_a_twin_says_the_same_in_plainer_constructs_or_there_is_none(relation, body, declarations, plainer):
     assert twin_body(relation, body, declarations) == (plainer and sketch(plainer).body)
+
+
+def test_no_abort_is_expected_behind_a_condition_that_no_law_covers():
+    down = 'axonstore down { backend: postgresql connection: "env:UNSET" }'
+    plain, beyond = (sketch(f'if q == {right} {{ persist into down {{ id: "a" }} }}', down) for right in ('"a"', "q"))
+    assert predict(plain.case, plain.program).case.abort
+    with pytest.raises(Invalid, match="no law says"):
+        predict(beyond.case, beyond.program)
