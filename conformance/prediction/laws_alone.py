@@ -72,7 +72,8 @@ def with_plainer_twin(sketch: Sketch, relation: str) -> Case:
 
 def _shadows_a_name(sketch: Sketch) -> bool:
     """Whether two blocks bind one name. No page says whether a block has a scope, so then none may be moved."""
-    blocks = [sketch.body, *(block for node in tree.walk(sketch.body) for block in tree.blocks(node))]
+    holders = (*sketch.program.all(tree.Flow), *sketch.statements())
+    blocks = [block for node in holders for block in tree.blocks(node)]
     binders = Counter(parameter.name for parameter in sketch.flow.parameters)
     for block in blocks:
         binders.update({name for node in block if (name := scope.name_bound(node))})

@@ -1,8 +1,9 @@
 """Making an edited case fair again: its expectations have to be those of the program that it now has."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
-from conformance.language import render, tree
+from conformance.language import capabilities, render, tree
 from conformance.model.case import Case
 from conformance.prediction import Invalid
 from conformance.prediction.calls import calls_alone
@@ -32,6 +33,8 @@ def restated(edited: Sketch, before: Sketch) -> Sketch:
         if _twin_fits(replace(case, source=render(before.program))) and not _twin_fits(case):
             raise Invalid("the call that the twin mends is gone")
         return replace(sketch, case=_with_fitting_twin(case))
+    if lost := set(_left_without_its_node(case)) - set(_left_without_its_node(before.case)):
+        raise Invalid(min(lost))
     # A promise of the manual takes for granted what its case plants, and no prediction knows of an endpoint.
     is_staged = case.clause.startswith("manual.") or case.endpoint is not None
     if expects_nothing(before.case) and not is_staged and not has_premise(case):
@@ -53,6 +56,17 @@ def restated(edited: Sketch, before: Sketch) -> Sketch:
     if case.twin and case.twin.relation:
         return replace(sketch, case=with_related_twin(prediction, case.twin.relation).case)
     return replace(sketch, case=_with_fitting_twin(prediction.case))
+
+
+def _left_without_its_node(case: Case) -> Iterator[str]:
+    """Each part of the world that is fair only beside a node which the program lacks."""
+    if case.awaits and not case.facts.has(capabilities.WAKING):
+        yield "a request waits for a flow that nothing wakes"
+    for script in case.model:
+        has_words = script.reply is not None or script.tokens is not None
+        asks_for_a_tool = script.call is not None and case.facts.has("apply")
+        if script.is_passing_fault and script.at and not (has_words or asks_for_a_tool):
+            yield "an answer breaks off in words that the next one does not have"
 
 
 def _expecting_nothing(sketch: Sketch, before: Sketch) -> Sketch:

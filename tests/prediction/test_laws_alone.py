@@ -8,7 +8,7 @@ from conformance.language import parse
 from conformance.model.case import Script
 from conformance.prediction import Invalid
 from conformance.prediction.expectations import predict
-from conformance.prediction.laws_alone import remembers, with_plainer_twin
+from conformance.prediction.laws_alone import relations_that_fit, remembers, with_plainer_twin
 from conformance.prediction.sketch import Sketch
 from conformance.prediction.steadiness import unsteadiness
 from tests.clauses.staged import staged
@@ -101,3 +101,9 @@ def test_no_abort_is_expected_behind_a_condition_that_no_law_covers():
     assert predict(plain.case, plain.program).case.abort
     with pytest.raises(Invalid, match="no law says"):
         predict(beyond.case, beyond.program)
+
+
+@pytest.mark.parametrize(("read", "fits"), [("q", True), ("P_result", False)])
+def test_a_flow_is_not_inlined_where_it_would_rebind_its_callers_name(read, fits):
+    made = sketch(f"use P(v = q) run G() use P(v = {read})", 'flow G() { use P(v = "b") }')
+    assert ("inline-flow" in relations_that_fit(made)) is fits

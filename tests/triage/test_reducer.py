@@ -115,6 +115,12 @@ def test_an_edit_keeps_the_arguments_that_go_in_the_url():
             assert set(case.endpoint.arguments_in_the_url) <= set(candidate.args), case.id
 
 
+@pytest.mark.parametrize("name", ["cut-inside-tool-arguments", "woken-writes-its-store"])
+def test_no_edit_leaves_a_world_without_the_part_of_the_program_that_it_is_about(bench, name):
+    (case,) = read_cases(expression=name)
+    assert [candidate.source for candidate in candidates(case) if bench.run(candidate).failures] == []
+
+
 @pytest.mark.parametrize("share", range(2))
 def test_no_smaller_corpus_case_accuses_the_reference(bench, share):
     chance = random.Random(share)
