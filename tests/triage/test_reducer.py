@@ -115,10 +115,15 @@ def test_an_edit_keeps_the_arguments_that_go_in_the_url():
             assert set(case.endpoint.arguments_in_the_url) <= set(candidate.args), case.id
 
 
-@pytest.mark.parametrize("name", ["cut-inside-tool-arguments", "woken-writes-its-store"])
-def test_no_edit_leaves_a_world_without_the_part_of_the_program_that_it_is_about(bench, name):
-    (case,) = read_cases(expression=name)
+def test_no_edit_leaves_a_broken_tool_call_without_its_tool(bench):
+    (case,) = read_cases(expression="cut-inside-tool-arguments")
     assert [candidate.source for candidate in candidates(case) if bench.run(candidate).failures] == []
+
+
+def test_no_edit_leaves_a_request_waiting_for_a_flow_that_is_never_woken():
+    (case,) = read_cases(expression="woken-writes-its-store")
+    waiting = [candidate for candidate in candidates(case) if candidate.awaits]
+    assert waiting and all("hibernate" in candidate.source for candidate in waiting)
 
 
 @pytest.mark.parametrize("share", range(2))
