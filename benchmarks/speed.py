@@ -1,6 +1,7 @@
 """How close the suite runs to its limit: `make bench`. With AXON_BINARY set, on axon-lang too.
 
-docs/measurements.md has the method. Name measures as arguments to run only those.
+docs/measurements.md has the method. Name measures as arguments to run only those. `REPEATS` sets the number of
+runs, `EDITION` the corpus for `corpora`, and `RUNNERS=axon-lang` leaves the reference out.
 """
 
 import compileall
@@ -27,6 +28,7 @@ from conformance.jobs.suite import run_suite
 from conformance.report.folder import OutFolder
 
 REPEATS = int(os.environ.get("REPEATS", "3"))
+EDITION = int(os.environ.get("EDITION", "2"))
 PROGRAMS = 200
 ROOT = Path(__file__).parents[1]
 FIRST_RELEASE = "195fd6d"
@@ -162,14 +164,16 @@ def corpora(target):
         for copies in (1, 10):
             for copy in range(copies):
                 shutil.copytree(shipped.folder("cases"), Path(folder, str(copy)), dirs_exist_ok=True)
-            timed(f"{copies} times the corpus", "certify", *flags(target), "--cases", folder, repeats=1)
+            selection = ("--cases", folder, "--edition", EDITION)
+            timed(f"{copies} times edition {EDITION}", "certify", *flags(target), *selection, repeats=1)
 
 
 if __name__ == "__main__":
     every = (cases, editions, fuzzing, workers, commands, against_the_first_release, corpora)
     measures = {measure.__name__: measure for measure in every}
     binary = os.environ.get("AXON_BINARY")
-    for target in [*([Target("axon-lang", str(Path(binary).absolute()))] if binary else []), Target()]:
+    targets = [*([Target("axon-lang", str(Path(binary).absolute()))] if binary else []), Target()]
+    for target in (each for each in targets if each.runner in os.environ.get("RUNNERS", "axon-lang reference")):
         print(f"{target.runner}, {os.cpu_count()} cores, median of {REPEATS}", flush=True)
         for name in sys.argv[1:] or measures:
             measures[name](target)
