@@ -76,10 +76,17 @@ def _shadows_a_name(sketch: Sketch) -> bool:
     blocks = [block for node in holders for block in tree.blocks(node)]
     binders = Counter(parameter.name for parameter in sketch.flow.parameters)
     for block in blocks:
-        binders.update({name for node in block if (name := scope.name_bound(node))})
+        binders.update({name for node in block if (name := _name_written(node))})
     telling = {name for node in sketch.statements() for name in scope.names_read(node)}
     telling |= {node.name for node in sketch.statements() if type(node) is tree.Step}
     return any(binders[name] > 1 for name in telling)
+
+
+def _name_written(node: tree.Statement) -> str | None:
+    """A runtime may bind the better version of a value to the name that the value had."""
+    if isinstance(node, tree.Refine | tree.Validate) and isinstance(node.target, tree.Reference):
+        return node.target.name
+    return scope.name_bound(node)
 
 
 def _rewritten(sketch: Sketch, rewrite: Rewrite) -> tree.Program:

@@ -107,3 +107,8 @@ def test_no_abort_is_expected_behind_a_condition_that_no_law_covers():
 def test_a_flow_is_not_inlined_where_it_would_rebind_its_callers_name(read, fits):
     made = sketch(f"use P(v = q) run G() use P(v = {read})", 'flow G() { use P(v = "b") }')
     assert ("inline-flow" in relations_that_fit(made)) is fits
+
+
+@pytest.mark.parametrize(("branch", "fits"), [("use P(v = q)", True), ("refine q", False), ("validate q", False)])
+def test_a_branch_that_may_write_back_to_its_target_stays_a_branch(branch, fits):
+    assert ("serialise" in relations_that_fit(sketch(f"par {{ {branch} }} use P(v = q)"))) is fits
