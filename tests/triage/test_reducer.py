@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from itertools import islice
 
 import pytest
 
@@ -131,7 +132,9 @@ def test_no_smaller_corpus_case_accuses_the_reference(bench, share):
     chance = random.Random(share)
     tried = 0
     for case in chance.sample([case for case in read_cases() if not case.compile and not case.keyless], 60):
-        for candidate in chance.sample(found := list(candidates(case)), min(len(found), 1)):
+        # A case about sizes has thousands.
+        found = list(islice(candidates(case), 60))
+        for candidate in chance.sample(found, min(len(found), 1)):
             assert bench.run(candidate).failures == [], candidate.source
             tried += 1
     assert tried > 40
