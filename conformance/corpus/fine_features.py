@@ -59,7 +59,7 @@ def _texts_in_the_world(case: Case) -> Iterator[str]:
     yield from leaves(case.args)
     yield from leaves([list(table.rows) for table in case.tables.values()])
     for script in (*case.model, *case.tools):
-        yield "".join(script.tokens or ()) or script.reply or ""
+        yield script.text
 
 
 def _classes(prefix: str, value: Json) -> Iterator[str]:
@@ -118,7 +118,7 @@ def _request(request: ClientRequest) -> Iterator[str]:
 
 def _script(spy: str, script: Script) -> Iterator[str]:
     if script.reply is not None or script.tokens is not None:
-        yield from _classes(f"{spy}-reply", "".join(script.tokens or ()) or script.reply or "")
+        yield from _classes(f"{spy}-reply", script.text)
     if script.fails:
         yield f"{spy}:{script.fault or 'fail'}"
     if script.call is not None:

@@ -66,6 +66,11 @@ class Script:
     def holds(self) -> bool:
         return bool(self.until_call or self.until_token or self.delay_ms)
 
+    @property
+    def text(self) -> str:
+        """What it answers, in one piece."""
+        return "".join(self.tokens or ()) or self.reply or ""
+
     def unheld(self) -> "Script":
         return replace(self, until_call=None, until_token=None, delay_ms=0)
 

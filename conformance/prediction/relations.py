@@ -54,10 +54,9 @@ def rechunk(sketch: Sketch) -> Sketch:
 
 
 def _rechunked(script: Script) -> Script:
-    text = "".join(script.tokens or ()) or script.reply
-    if script.fails or script.call or script.until_token or not text:
+    if script.fails or script.call or script.until_token or not script.text:
         return script
-    return replace(script, reply=None, tokens=chunked(text, 3))
+    return replace(script, reply=None, tokens=chunked(script.text, 3))
 
 
 RELATIONS: Final[dict[str, Callable[[Sketch], Sketch]]] = {

@@ -44,10 +44,9 @@ def _clocks(program: tree.Program) -> Iterator[str]:
 
 def _long_streams(case: Case, program: tree.Program) -> Iterator[str]:
     """An arm may ask the model for each word of a reply, and each answer may join the history."""
-    if any(isinstance(node, tree.StreamArm) and node.name == "on_chunk" for node in _statements(program)):
-        replies = ("".join(script.tokens or ()) or script.reply or "" for script in case.model)
-        if any(len(reply.split()) > _MOST_CHUNKS for reply in replies):
-            yield "an arm for each chunk of a long reply may outlast our patience"
+    is_long = any(len(script.text.split()) > _MOST_CHUNKS for script in case.model)
+    if is_long and any(isinstance(node, tree.StreamArm) and node.name == "on_chunk" for node in _statements(program)):
+        yield "an arm for each chunk of a long reply may outlast our patience"
 
 
 def _statements(program: tree.Program) -> Iterator[tree.Node]:
