@@ -113,7 +113,7 @@ def _clause_of_a_change(relation: str, aspect: str) -> str:
         return "navigate.walk"
     if relation == "respell" and aspect == "tools":
         return "use.typed"
-    return "values.control" if relation in ("unwrap", "unroll") else "values.bindings"
+    return "values.control" if relation in ("unwrap", "unroll", "prune") else "values.bindings"
 
 
 def clause_broken(case: Case, aspect: str) -> str:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import Final
 
 from conformance.corpus.features import kind, literal_texts, where_of
-from conformance.corpus.value_classes import COMMON_NAMES, number_classes, text_classes
+from conformance.corpus.value_classes import ODD_NAMES, number_classes, text_classes
 from conformance.language import ParseError, parse, scope, tree
 from conformance.language.filters import read_order, read_where
+from conformance.language.substitution import names_chosen
 from conformance.model.case import Case, ClientRequest, Script
 from conformance.model.values import Json, leaves
 
@@ -32,7 +33,7 @@ def case_features(case: Case, program: tree.Program | None = None) -> frozenset[
     statements = list(tree.walk(flow.body))
     origins = {scope.name_bound(statement): kind(statement) for statement in statements}
     names = variables(flow)
-    found.update(f"name:{name}" for name in names.intersection(COMMON_NAMES))
+    found.update(f"name:{name}" for name in names.union(names_chosen(flow.body)).intersection(ODD_NAMES))
     if not names.isdisjoint(_texts_in_the_world(case)):
         found.add("data:namesake")
     for statement in statements:

@@ -8,6 +8,11 @@ COMMON_NAMES: Final = (
     *("name", "index", "item", "step_name", "flow_name", "backend", "trace_id", "Result"),
 )
 """What people call their values, and what a runtime may call its own."""
+ODD_NAMES: Final = (
+    *COMMON_NAMES,
+    *("__hidden", "_", "año", "名前", "inf", "NaN", "e5", "confidence", "attempt", "answer", "Navigate", "Retrieve"),
+)
+"""Also those that a runtime may hide, garble or read as a number."""
 
 _TEXT_CLASSES: Final = {
     name: re.compile(pattern, re.DOTALL)

@@ -12,6 +12,7 @@ from conformance.language import capabilities, render, scope, tree
 from conformance.model.case import Case, Twin
 from conformance.model.editions import FIRST_EDITION
 from conformance.prediction import Invalid
+from conformance.prediction.names import name_written
 from conformance.prediction.plainer import PLAINER, Rewrite
 from conformance.prediction.sketch import Sketch
 from conformance.prediction.steadiness import unsteadiness
@@ -76,17 +77,10 @@ def _shadows_a_name(sketch: Sketch) -> bool:
     blocks = [block for node in holders for block in tree.blocks(node)]
     binders = Counter(parameter.name for parameter in sketch.flow.parameters)
     for block in blocks:
-        binders.update({name for node in block if (name := _name_written(node))})
+        binders.update({name for node in block if (name := name_written(node))})
     telling = {name for node in sketch.statements() for name in scope.names_read(node)}
     telling |= {node.name for node in sketch.statements() if type(node) is tree.Step}
     return any(binders[name] > 1 for name in telling)
-
-
-def _name_written(node: tree.Statement) -> str | None:
-    """A runtime may bind the better version of a value to the name that the value had."""
-    if isinstance(node, tree.Refine | tree.Validate) and isinstance(node.target, tree.Reference):
-        return node.target.name
-    return scope.name_bound(node)
 
 
 def _rewritten(sketch: Sketch, rewrite: Rewrite) -> tree.Program:

@@ -10,7 +10,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Final
 
+from conformance.corpus.value_classes import ODD_NAMES
 from conformance.language import scope, tree
+from conformance.language.substitution import renamed, with_reads
+from conformance.prediction.names import constant_texts, free_to_rename, plain_name
 from conformance.prediction.sketch import Sketch
 
 Rewrite = Callable[[tree.Statement, Sketch], Iterator[tree.Block]]
@@ -151,6 +154,59 @@ def _unprobe(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
         yield ()
 
 
+def _prune(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
+    """A branch that is not taken does nothing, whatever it holds."""
+    if not (isinstance(node, tree.If) and isinstance(node.condition, tree.Reference) and not node.condition.fields):
+        return
+    is_false = sketch.case.args.get(node.condition.name) is False
+    if is_false and not all(isinstance(dead, tree.Let) for dead in node.then):
+        yield (replace(node, then=(tree.Let("untaken", tree.Number("1")),)),)
+
+
+def _fill_in(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
+    """A node that reads a parameter leaves it as it was. So a call after it may as well be given the argument."""
+    if type(node) is not tree.Use:
+        return
+    constructs = [other for other in tree.walk(sketch.body) if other.construct.capability]
+    read = {name for other in constructs for name in scope.names_read(other)}
+    texts = constant_texts(sketch.flow, sketch.case.args)
+
+    def filled_in(value: tree.Reference | tree.Text) -> tree.Reference | tree.Text:
+        if isinstance(value, tree.Reference) and value.name in read and str(value) in texts:
+            return tree.Text(texts[value.name])
+        return value
+
+    if (plainer := with_reads(node, filled_in)) != node:
+        yield (plainer,)
+
+
+def _bare_step(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
+    """`Step.output` and `Step` are two spellings of one value."""
+    steps = {other.name for other in tree.walk(sketch.body) if type(other) is tree.Step}
+
+    def bare(value: tree.Reference | tree.Text) -> tree.Reference | tree.Text:
+        match value:
+            case tree.Reference(name, ("output",)) if name in steps:
+                return tree.Reference(name)
+        return value
+
+    # The laws' own constructs have a prediction for this.
+    needs_a_capability = node.construct.capability or (isinstance(node, tree.Step) and node.forms)
+    if needs_a_capability and (plainer := with_reads(node, bare)) != node:
+        yield (plainer,)
+
+
+def _plain_names(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
+    """What a value is called changes nothing."""
+    names = {scope.name_bound(part) for part in tree.contents(node)}
+    names.update(name for part in tree.contents(node) for name in (*scope.names_read(part), *scope.local_names(part)))
+    if names.isdisjoint(ODD_NAMES):
+        return
+    odd = free_to_rename(sketch.program, sketch.flow).intersection(ODD_NAMES)
+    if (plainer := renamed(node, {name: plain_name(name) for name in odd})) != node:
+        yield (plainer,)
+
+
 PLAINER: Final[dict[str, Rewrite]] = {
     "unwrap": _unwrap,
     "serialise": _serialise,
@@ -160,5 +216,9 @@ PLAINER: Final[dict[str, Rewrite]] = {
     "inline-handler": _inline_handler,
     "inline-flow": _inline_flow,
     "unprobe": _unprobe,
+    "prune": _prune,
+    "fill-in": _fill_in,
+    "bare-step": _bare_step,
+    "plain-names": _plain_names,
 }
 """By the name of the relation."""

@@ -1,17 +1,17 @@
 """Metamorphic relations: changes to a case that must not change what a runtime does."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Final
 
-from conformance.language import parse, render, tree
+from conformance.language import tree
 from conformance.language.scope import name_bound, names_read
+from conformance.language.substitution import renamed
 from conformance.model.case import Case, Script
 from conformance.prediction import Invalid
+from conformance.prediction.names import free_to_rename
 from conformance.prediction.sketch import Sketch
 
-_GENERATED_NAME = re.compile(r"(?<!\w)(?:v|m|x|xs|S|hits|rows|row)[0-9]+(?!\w)")
 _TRUE: Final = tree.Bool(True)
 
 
@@ -20,10 +20,8 @@ def chunked(text: str, size: int) -> tuple[str, ...]:
 
 
 def rename(sketch: Sketch) -> Sketch:
-    """Only the generator's own names change, since no script, row or literal holds one."""
-    source = render(tree.Program((tree.Flow("F", body=sketch.body),)))
-    (flow,) = parse(_GENERATED_NAME.sub(r"other_\g<0>", source)).all(tree.Flow)
-    return sketch.with_body(flow.body)
+    other_names = {name: f"other_{name}" for name in free_to_rename(sketch.program, sketch.flow)}
+    return sketch.with_body(renamed(sketch.flow, other_names).body)
 
 
 def wrap(sketch: Sketch) -> Sketch:

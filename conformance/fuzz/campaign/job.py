@@ -18,7 +18,7 @@ from conformance.fuzz.campaign.sources import usable
 from conformance.fuzz.generation.campaigns import DATABASE
 from conformance.fuzz.generation.examples import Generator
 from conformance.fuzz.generation.grammar.pairs import every_pair
-from conformance.fuzz.generation.grammar.splices import Pool
+from conformance.fuzz.generation.grammar.pool import Pool
 from conformance.jobs.loop import Job, Plan, Session, run_job
 from conformance.jobs.messages import Event, Note, Task
 from conformance.jobs.progress import Progress

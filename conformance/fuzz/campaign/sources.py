@@ -6,7 +6,7 @@ from typing import Final
 
 from conformance.corpus.reader import case_files, parse_case, read_case
 from conformance.fuzz.campaign.novelty import Kept, is_a_behaviour
-from conformance.fuzz.generation.grammar.splices import Pool
+from conformance.fuzz.generation.grammar.pool import Pool
 from conformance.model.case import STATEFUL, Case
 from conformance.model.errors import InputError
 from conformance.prediction import Invalid

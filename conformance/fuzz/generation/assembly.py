@@ -73,8 +73,8 @@ def _unpredicted(example: Example, program: tree.Program) -> Generated:
     sketch = sketch.with_world(fresh=remembers(sketch))
     relations = relations_that_fit(sketch) if example.plainer and not example.plain else []
     if not relations:
-        return Generated(example, sketch.case, program)
-    relation = relations[example.plainer % len(relations)]
+        return Generated(replace(example, relation=""), sketch.case, program)
+    relation = example.relation if example.relation in relations else relations[example.plainer % len(relations)]
     return Generated(replace(example, relation=relation), with_plainer_twin(sketch, relation), program)
 
 

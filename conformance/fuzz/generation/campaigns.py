@@ -94,6 +94,6 @@ CAMPAIGNS: Final = {
     ),
     "pairs": Campaign(16, edition=2, predicted=False),
     "grammar": Campaign(10, edition=2, predicted=False),
-    "splices": Campaign(10, edition=2, predicted=False),
+    "splices": Campaign(30, edition=2, predicted=False),
     "checks": Campaign(2, edition=2, predicted=False),
 }

@@ -14,7 +14,8 @@ from conformance.fuzz.generation.builder import Builder, Choose
 from conformance.fuzz.generation.campaigns import CAMPAIGNS, DATABASE, FEATURES, NEED_TABLES, Campaign
 from conformance.fuzz.generation.grammar.outlines import Grammar, at_random, with_a_checked_call
 from conformance.fuzz.generation.grammar.pairs import PairPlan, Turn
-from conformance.fuzz.generation.grammar.splices import Pool, can_be_spliced, spliced
+from conformance.fuzz.generation.grammar.pool import Pool, can_be_spliced
+from conformance.fuzz.generation.grammar.splices import spliced
 from conformance.fuzz.generation.graphs import Grower
 from conformance.fuzz.generation.seeds import WORLDS, in_another_world
 from conformance.language.capabilities import CAPABILITIES

@@ -4,9 +4,7 @@ One bug then has one witness, and so one trigger, wherever it was met. Unlike th
 add to a program, from the catalogue, so they are for generated cases alone.
 """
 
-import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from typing import Final
 
@@ -19,12 +17,14 @@ from conformance.fuzz.generation.catalogue import probe
 from conformance.fuzz.generation.faults import UNREACHABLE
 from conformance.fuzz.generation.grammar.composer import statements
 from conformance.fuzz.generation.grammar.stand_ins import GRAMMAR_STAND_INS
-from conformance.language import ParseError, parse, tree
+from conformance.language import tree
 from conformance.language.printer import render_statement
 from conformance.language.scope import PLACEHOLDER, expressions
+from conformance.language.substitution import renamed
 from conformance.model.case import Script
 from conformance.prediction import Invalid
 from conformance.prediction.laws_alone import expects_nothing, is_beyond_prediction
+from conformance.prediction.names import plain_name
 from conformance.prediction.sketch import Sketch
 from conformance.triage.moves import everywhere
 from conformance.triage.reducer import Move
@@ -176,15 +176,9 @@ def _plainest_abort(sketch: Sketch) -> Iterator[Sketch]:
 
 def _plainer_names(sketch: Sketch) -> Iterator[Sketch]:
     for name in sorted(variables(sketch.flow).intersection(COMMON_NAMES)):
-        plain = f"v{100 + COMMON_NAMES.index(name)}"
-        head, _, body = render_statement(sketch.flow).partition("{")
-        head = re.sub(rf"\b{name}\b", plain, head)
-        # In the body, a word after a dot or before a colon is a field.
-        body = re.sub(rf"(?<![\w.]){name}\b(?!:)", plain, body)
-        with suppress(ParseError):
-            (flow,) = parse(f"{head}{{{body}").all(tree.Flow)
-            args = {plain if key == name else key: value for key, value in sketch.case.args.items()}
-            yield sketch.with_declaration(sketch.flow, flow).with_world(args=args)
+        plain = {name: plain_name(name)}
+        args = {plain.get(key, key): value for key, value in sketch.case.args.items()}
+        yield sketch.with_declaration(sketch.flow, renamed(sketch.flow, plain)).with_world(args=args)
 
 
 STAND_INS: Final[tuple[Move, ...]] = (

@@ -5,6 +5,6 @@ calls, cognition, analysis, blocks  how each kind of node is made
 conditions                          what a node can meet: failures, awkward text, personas
 outlines                            from a choice of kinds to an example
 pairs                               choosing so that every two kinds come together
-splices                             examples from parts of existing programs
+pool, splicer, splices, tweaks      examples from existing programs, changed in a few places
 stand_ins                           the reducer's moves for all of these
 """

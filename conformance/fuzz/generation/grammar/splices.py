@@ -1,254 +1,211 @@
 """Examples from existing programs, after LangFuzz: one is taken as it is, and then changed in a few places.
 
 A fragment comes from another program, or is newly drawn. The names that it reads are bound to those that can be read
-where it lands, so that it works on its host's values.
+where it lands, so that it works on its host's values. Smaller changes touch one literal, one field or one name.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Final
 
+from conformance.corpus.value_classes import ODD_NAMES
 from conformance.fuzz.example import Example, program_of
-from conformance.fuzz.generation.builder import Binding, Builder, Choose
-from conformance.fuzz.generation.grammar.composer import FAILING_MODEL, LONG, NON_ASCII, Spot
+from conformance.fuzz.generation.builder import Binding, Choose
+from conformance.fuzz.generation.catalogue import TYPES, probe
+from conformance.fuzz.generation.grammar.composer import FAILING_MODEL, LONG, NON_ASCII, statements
 from conformance.fuzz.generation.grammar.conditions import CONDITIONS
-from conformance.fuzz.generation.grammar.outlines import Grammar, drawn, related
-from conformance.language import ParseError, capabilities, parse, scope, tree
+from conformance.fuzz.generation.grammar.outlines import Grammar, related
+from conformance.fuzz.generation.grammar.pool import Pool
+from conformance.fuzz.generation.grammar.splicer import Splicer, seams_of
+from conformance.fuzz.generation.grammar.tweaks import spoilt, tweaked
+from conformance.language import parse, scope, tree
+from conformance.language.printer import render_statement
+from conformance.language.substitution import renamed, with_reads
 from conformance.model.case import Case, Script
-from conformance.prediction import Invalid
+from conformance.prediction.names import free_to_rename
+from conformance.reference.values import as_text
+from conformance.triage.fields import with_simpler_fields
+from conformance.triage.moves import with_item
 
-MOST_STATEMENTS: Final = 40
-"""A larger program is slow to reduce, so only its start is taken."""
-_FIRST_FRESH_NUMBER: Final = 500
+# Whole statements.
 
 
-def example_of(case: Case) -> Example | None:
-    """A case without its expectations and barriers. None for one that is about something else than its program."""
-    if case.compile or case.keyless or case.sql or case.endpoint or not case.facts.features:
-        return None
-    try:
-        program = parse(case.source)
-    except ParseError:
-        return None
-    flow = program.find(tree.Flow, case.flow)
-    if flow is None or not flow.body:
-        return None
-    others = [each for each in program.all(tree.Declaration) if each is not flow]
-    calm = case.calm
-    return Example(
-        flow.body,
-        flow.parameters,
-        case.args,
-        tuple(each for each in others if not isinstance(each, tree.Know | tree.Endpoint)),
-        model=tuple(map(Script.unheld, calm.model)),
-        tools=tuple(map(Script.unheld, calm.tools)),
-        campaign="splices",
-        flow=flow.name,
-        tables=case.tables,
-        plain=case.plain,
+def _add_a_node(splicer: Splicer) -> None:
+    seam = splicer.any_seam()
+    spot = seam.spot()
+    if bound := scope.name_bound(seam.node):
+        spot.bind(bound, "text")
+    splicer.put(seam, seam.node, *splicer.new_node(spot))
+
+
+def _wrap(splicer: Splicer) -> None:
+    seam = splicer.any_seam()
+    holders = [each for each in splicer.grammar.holders if not each.holds_forms and each.name != "apply:flow"]
+    if not holders:
+        return
+    spot = seam.spot()
+    made = splicer.composer.pick(holders).wrap(splicer.composer, spot, lambda inside: (seam.node,))
+    # What the node binds would end with the block, so the node also stays where it was.
+    kept = (seam.node,) if scope.name_bound(seam.node) else ()
+    splicer.put(seam, *kept, *spot.before, *made)
+
+
+def _delete(splicer: Splicer) -> None:
+    seam = splicer.any_seam()
+    if bound := scope.name_bound(seam.node):
+        splicer.put(seam, tree.Let(bound, tree.Text(splicer.composer.text())))
+    else:
+        splicer.put(seam)
+
+
+def _repeat(splicer: Splicer) -> None:
+    seam = splicer.any_seam()
+    splicer.put(seam, seam.node, tree.If(tree.Bool(True), (seam.node,)))
+
+
+def _graft(splicer: Splicer) -> None:
+    """A statement of another program, with the declarations, the scripts and the tables that it needs."""
+    composer, donor, seam = splicer.composer, splicer.donor(), splicer.any_seam()
+    fragment = composer.pick(seams_of(donor)).node
+    lets = []
+    for name in sorted(scope.unbound_names(tree.Flow("F", body=(fragment,))).difference(seam.names)):
+        value = tree.Reference(composer.pick(seam.names)) if seam.names else tree.Text(composer.text())
+        lets.append(tree.Let(name, value))
+    splicer.put(seam, seam.node, tree.If(tree.Bool(True), (*lets, fragment)))
+    splicer.declare(scope.reached(tree.Program(donor.declarations), [fragment]))
+    host = splicer.example
+    splicer.change(
+        model=(*(script for script in donor.model if script.when), *host.model),
+        tools=(*host.tools, *(script for script in donor.tools if script.tool)),
+        tables=donor.tables | host.tables,
+        plain=host.plain or donor.plain,
     )
 
 
-def can_be_spliced(case: Case) -> bool:
-    return example_of(case) is not None
+# The world.
 
 
-@dataclass
-class Pool:
-    """The programs to draw on, in groups that are each drawn as often, such as the corpus and the kept ones."""
-
-    groups: dict[str, list[Callable[[], Case]]] = field(default_factory=dict)
-
-    def add(self, group: str, read: Callable[[], Case]) -> None:
-        """A program is read only when it is drawn."""
-        self.groups.setdefault(group, []).append(read)
-
-    def draw(self, dice: Builder) -> Case:
-        """Raises `Invalid`."""
-        if not self.groups:
-            raise Invalid("there is no program to splice")
-        read = dice.pick(dice.pick(list(self.groups.values())))
-        return read()
+def _edit_a_text(splicer: Splicer, edit: Callable[[str], str]) -> None:
+    """An argument, a reply of the model, or the tools' reply."""
+    composer, example = splicer.composer, splicer.example
+    names = [name for name, value in composer.args.items() if isinstance(value, str)]
+    if names and composer.one_in(2):
+        name = composer.pick(names)
+        composer.args[name] = edit(composer.args[name])
+    elif example.model and not composer.one_in(4):
+        index = composer.below(len(example.model))
+        script = example.model[index]
+        splicer.change(model=with_item(example.model, index, replace(script, reply=edit(script.text), tokens=None)))
+    else:
+        splicer.change(tools=(*example.tools, Script(reply=edit(composer.text(data=True)))))
 
 
-@dataclass(frozen=True)
-class _Place:
-    """One statement of a flow, with the names that it can read."""
-
-    node: tree.Statement
-    names: tuple[str, ...]
-    swap: Callable[[tree.Block], tree.Block]
-    """Gives the flow's body with these statements in its place."""
+def _replace_a_text(splicer: Splicer) -> None:
+    composer = splicer.composer
+    composer.conditions = composer.pick(((), (NON_ASCII,), (LONG,), (LONG, NON_ASCII)))
+    _edit_a_text(splicer, lambda old: composer.text(data=True))
 
 
-def _places(block: tree.Block, names: tuple[str, ...], rebuild: Callable[[tree.Block], tree.Block]) -> Iterator[_Place]:
-    for index, node in enumerate(block):
-
-        def swap(new: tree.Block, index: int = index) -> tree.Block:
-            return rebuild((*block[:index], *new, *block[index + 1 :]))
-
-        yield _Place(node, names, swap)
-        for which, place in enumerate(tree.places_inside(node)):
-            if place is tree.Place.FLOW and not isinstance(node, tree.Par):
-
-                def inside(new: tree.Block, node: tree.Statement = node, which: int = which) -> tree.Block:
-                    blocks = list(tree.blocks(node))
-                    blocks[which] = new
-                    return swap((tree.with_blocks(node, blocks),))
-
-                yield from _places(tree.blocks(node)[which], (*names, *scope.local_names(node)), inside)
-        if bound := scope.name_bound(node):
-            names = (*names, bound)
+def _spoil_a_text(splicer: Splicer) -> None:
+    _edit_a_text(splicer, lambda old: spoilt(old, splicer.composer))
 
 
-class _Splicer:
-    def __init__(self, grammar: Grammar, pool: Pool, seeds: Sequence[Case], choose: Choose) -> None:
-        self._grammar, self._pool, self._seeds = grammar, pool, seeds
-        self.composer = grammar.composer(choose)
-        if seeds:
-            seed = self.composer.pick(seeds)
-            self.example = replace(self._usable(seed), seed=seed.id)
-        else:
-            self.example = self._usable(pool.draw(self.composer))
-        if sum(1 for _ in tree.walk(self.example.body)) > MOST_STATEMENTS:
-            self.example = replace(self.example, body=self.example.body[:3])
-        self.composer.start_numbers_at(_FIRST_FRESH_NUMBER + 10 * len(self.example.declarations))
-        self.composer.parameters = list(self.example.parameters)
-        self.composer.args = dict(self.example.args)
-
-    def _usable(self, case: Case) -> Example:
-        """Raises `Invalid`."""
-        example, allowed = example_of(case), self._grammar.allowed
-        if example is None or not allowed.issuperset((*case.needs, *capabilities.needed(program_of(example)))):
-            raise Invalid("the program is of no use to this runner")
-        if example.tables and "stores" not in allowed:
-            raise Invalid("there is no database")
-        return example
-
-    def _donor(self) -> Example:
-        if self._seeds and self.composer.one_in(3):
-            return self._usable(self.composer.pick(self._seeds))
-        return self._usable(self._pool.draw(self.composer))
-
-    def _place(self, example: Example | None = None) -> _Place:
-        example = example or self.example
-        texts = tuple(parameter.name for parameter in example.parameters if parameter.type.name == "String")
-        return self.composer.pick(list(_places(example.body, texts, lambda body: body)))
-
-    def _put(self, place: _Place, *block: tree.Statement) -> None:
-        self.example = replace(self.example, body=place.swap(block))
-
-    def _spot(self, place: _Place) -> Spot:
-        return Spot([Binding(tree.Reference(name), "text") for name in place.names])
-
-    def add_a_node(self) -> None:
-        place = self._place()
-        spot = self._spot(place)
-        if bound := scope.name_bound(place.node):
-            spot.bind(bound, "text")
-        self._put(place, place.node, *drawn(self.composer, spot, [self.composer.pick(self._grammar.kinds).name]))
-
-    def wrap(self) -> None:
-        place = self._place()
-        holders = [each for each in self._grammar.holders if not each.holds_forms and each.name != "apply:flow"]
-        if not holders:
-            return
-        spot = self._spot(place)
-        made = self.composer.pick(holders).wrap(self.composer, spot, lambda inside: (place.node,))
-        # What the node binds would end with the block, so the node also stays where it was.
-        kept = (place.node,) if scope.name_bound(place.node) else ()
-        self._put(place, *kept, *spot.before, *made)
-
-    def delete(self) -> None:
-        place = self._place()
-        bound = scope.name_bound(place.node)
-        self._put(place, *([tree.Let(bound, tree.Text(self.composer.text()))] if bound else []))
-
-    def repeat(self) -> None:
-        place = self._place()
-        self._put(place, place.node, tree.If(tree.Bool(True), (place.node,)))
-
-    def graft(self) -> None:
-        """A statement of another program, with the declarations, the scripts and the tables that it needs."""
-        donor, place = self._donor(), self._place()
-        fragment = self._place(donor).node
-        needed = scope.reached(tree.Program(donor.declarations), [fragment])
-        lets = []
-        for name in sorted(scope.unbound_names(tree.Flow("F", body=(fragment,))).difference(place.names)):
-            hosts = self.composer.pick(place.names) if place.names else ""
-            lets.append(tree.Let(name, tree.Reference(hosts) if hosts else tree.Text(self.composer.text())))
-        self._put(place, place.node, tree.If(tree.Bool(True), (*lets, fragment)))
-        host = self.example
-        self.example = replace(
-            host,
-            declarations=(*host.declarations, *_not_among(needed, host.declarations)),
-            model=(*(script for script in donor.model if script.when), *host.model),
-            tools=(*host.tools, *(script for script in donor.tools if script.tool)),
-            tables=donor.tables | host.tables,
-            plain=host.plain or donor.plain,
-        )
-
-    def change_a_text(self) -> None:
-        """An argument or a reply."""
-        composer, example = self.composer, self.example
-        composer.conditions = composer.pick(((), (NON_ASCII,), (LONG,), (LONG, NON_ASCII)))
-        text = composer.text(data=True)
-        names = [name for name, value in composer.args.items() if isinstance(value, str)]
-        if names and composer.one_in(2):
-            composer.args[composer.pick(names)] = text
-        elif example.model and composer.one_in(2):
-            index = composer.below(len(example.model))
-            changed = replace(example.model[index], reply=text, tokens=None)
-            self.example = replace(example, model=(*example.model[:index], changed, *example.model[index + 1 :]))
-        else:
-            self.example = replace(example, tools=(*example.tools, Script(reply=text)))
-
-    def fail(self) -> None:
-        composer, example = self.composer, self.example
-        if composer.one_in(2):
-            CONDITIONS[FAILING_MODEL].set_up(composer)
-        elif tools := [each for each in example.declarations if isinstance(each, tree.Tool)]:
-            tool = composer.pick(tools)
-            composer.tools.append(Script(tool=tool.runtime or tool.name, fail=500, reply=composer.text(data=True)))
-
-    def finished(self) -> Example:
-        composer, example = self.composer, self.example
-        return replace(
-            example,
-            parameters=tuple(composer.parameters),
-            args=composer.args,
-            declarations=(*example.declarations, *_not_among(composer.declarations, example.declarations)),
-            rows=composer.rows,
-            model=(*composer.model, *example.model, Script(reply=composer.tag("said"))),
-            tools=(*composer.tools, *example.tools),
-        )
+def _fail(splicer: Splicer) -> None:
+    composer = splicer.composer
+    if composer.one_in(2):
+        CONDITIONS[FAILING_MODEL].set_up(composer)
+    elif tools := [each for each in splicer.example.declarations if isinstance(each, tree.Tool)]:
+        tool = composer.pick(tools)
+        composer.tools.append(Script(tool=tool.runtime or tool.name, fail=500, reply=composer.text(data=True)))
 
 
-def _not_among(new: Sequence[tree.Declaration], present: Sequence[tree.Declaration]) -> list[tree.Declaration]:
-    """Raises `Invalid` if one name would have two meanings. The same tool under another slug is as good."""
-    by_name = {tree.declared_name(each): each for each in present}
-    found = []
-    for declared in new:
-        other = by_name.get(tree.declared_name(declared))
-        if other is None:
-            found.append(declared)
-        elif isinstance(other, tree.Tool) and isinstance(declared, tree.Tool):
-            if other.parameters != declared.parameters:
-                raise Invalid("two tools have one name")
-        elif other != declared:
-            raise Invalid("two declarations have one name")
-    return [declared for declared in found if not isinstance(declared, tree.Run)]
+# One literal or field.
 
 
-_CHANGES: Final = (
-    *(_Splicer.graft, _Splicer.graft, _Splicer.add_a_node, _Splicer.add_a_node, _Splicer.wrap, _Splicer.wrap),
-    *(_Splicer.change_a_text, _Splicer.change_a_text, _Splicer.fail, _Splicer.repeat, _Splicer.delete),
+def _tweak_a_statement(splicer: Splicer) -> None:
+    seam = splicer.seam_of_a_construct()
+    source = tweaked(render_statement(seam.node), splicer.composer)
+    # A `break` can be read only inside a loop.
+    (loop,) = statements(f"for x in xs {{ {source} }}")
+    splicer.put(seam, *tree.blocks(loop)[0])
+
+
+def _tweak_a_declaration(splicer: Splicer) -> None:
+    declarations = splicer.example.declarations
+    indexes = [index for index, each in enumerate(declarations) if not isinstance(each, tree.Tool)]
+    if not indexes:
+        return
+    index = splicer.composer.pick(indexes)
+    holds_no_address = declarations[index].construct.reach is tree.Reach.OURS
+    source = tweaked(render_statement(declarations[index]), splicer.composer, texts=holds_no_address)
+    splicer.change(declarations=with_item(declarations, index, *parse(source).declarations))
+
+
+def _drop_a_field(splicer: Splicer) -> None:
+    seam = splicer.seam_of_a_construct()
+    if seam.node.construct.capability and (simpler := list(with_simpler_fields(seam.node))):
+        splicer.put(seam, splicer.composer.pick(simpler))
+
+
+# Changes that must not matter. Each names the twin that takes it back.
+
+
+def _add_dead_code(splicer: Splicer) -> None:
+    seam = splicer.any_seam()
+    dead = splicer.new_node(seam.spot().inside("if"))
+    never = tree.Reference(splicer.composer.supplied(False, TYPES["bool"]))
+    splicer.put(seam, tree.If(never, dead), seam.node)
+    splicer.change(relation="prune")
+
+
+def _show_what_was_read(splicer: Splicer) -> None:
+    seam = splicer.seam_of_a_construct()
+    read = {name for node in tree.contents(seam.node) for name in scope.names_read(node)}
+    splicer.put(seam, seam.node, *(probe(tree.Reference(name)) for name in seam.names if name in read))
+    splicer.change(relation="fill-in")
+
+
+def _read_a_steps_output(splicer: Splicer) -> None:
+    """A value that a construct is given by name comes as a step's output instead."""
+    seam, composer = splicer.seam_of_a_construct(), splicer.composer
+    reads = [each for each in scope.expressions(seam.node) if isinstance(each, tree.Reference)]
+    if not reads or "step" not in composer.features or isinstance(seam.node, tree.Remember):
+        return
+    old, step = composer.pick(reads), tree.Step(composer.fresh("S"), composer.tag("ask"))
+    composer.answer(step.ask or "", as_text(composer.args.get(old.name, composer.text(data=True))))
+    output = tree.Reference(step.name, ("output",))
+    splicer.put(seam, step, with_reads(seam.node, lambda read: output if read == old else read))
+    splicer.change(relation="bare-step")
+
+
+def _give_odd_names(splicer: Splicer) -> None:
+    """To a few values of the flow, and to bystanders that are bound before its first node and shown after its last."""
+    composer, program = splicer.composer, program_of(splicer.example)
+    flow = program.find(tree.Flow, splicer.example.flow)
+    assert flow is not None
+    taken = {*re.findall(r"\w+", render_statement(flow)), *composer.args}
+    odd = [name for name in ODD_NAMES if name not in taken and composer.one_in(4)]
+    own = sorted(free_to_rename(program, flow))
+    new = {composer.pick(own): odd.pop(composer.below(len(odd))) for _ in range(min(2, len(own), len(odd)))}
+    lets = [tree.Let(name, tree.Text(composer.tag("kept"))) for name in odd]
+    shown = composer.mark(*(Binding(tree.Reference(name), "text") for name in odd))
+    splicer.change(body=(*lets, *renamed(flow, new).body, *shown), relation="plain-names")
+
+
+_CHANGES: Final[tuple[Callable[[Splicer], None], ...]] = (
+    *(_graft, _graft, _add_a_node, _add_a_node, _wrap, _wrap, _repeat, _delete),
+    *(_replace_a_text, _replace_a_text, _spoil_a_text, _spoil_a_text, _spoil_a_text, _fail),
+    *(_tweak_a_statement, _tweak_a_declaration) * 3,
+    _drop_a_field,
+    *(_add_dead_code, _show_what_was_read, _read_a_steps_output, _give_odd_names),
 )
+"""Some are there more than once, and so are drawn more often."""
 
 
 def spliced(grammar: Grammar, pool: Pool, seeds: Sequence[Case], choose: Choose) -> Example:
     """One of the `seeds` changed, or with none a program of the pool. Raises `Invalid`."""
-    splicer = _Splicer(grammar, pool, seeds, choose)
+    splicer = Splicer(grammar, pool, seeds, choose)
     for _ in range(splicer.composer.pick((1, 2, 3))):
         if splicer.example.body:
             splicer.composer.pick(_CHANGES)(splicer)

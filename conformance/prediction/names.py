@@ -1,0 +1,45 @@
+"""What can be said of a flow's names from its text alone: which are its author's own, and which keep their value."""
+
+from conformance.corpus.value_classes import ODD_NAMES, text_classes
+from conformance.language import scope, tree
+from conformance.language.substitution import names_chosen
+
+
+def name_written(node: tree.Statement) -> str | None:
+    """A runtime may bind the better version of a value to the name that the value had."""
+    improves = isinstance(node, tree.Refine | tree.Validate)
+    has_no_other_name = not isinstance(node, tree.Probe) and scope.name_bound(node) is None
+    target = getattr(node, "target", None)
+    if isinstance(target, tree.Reference) and (improves or has_no_other_name):
+        return target.name
+    return scope.name_bound(node)
+
+
+def free_to_rename(program: tree.Program, flow: tree.Flow) -> set[str]:
+    """The flow's names for which any other would do. A request knows a parameter by name, and a `pix` its text."""
+    names = {name for name in names_chosen(flow.body) if not program.named(name)}
+    names -= {parameter.name for parameter in flow.parameters}
+    for node in tree.walk(flow.body):
+        names -= {node.construct.binds, *node.construct.provides}
+        if _tells_its_names(node):
+            names.difference_update(scope.names_read(node))
+        if isinstance(node, tree.Weave):
+            names.difference_update(node.priority)
+    return names
+
+
+def _tells_its_names(node: tree.Statement) -> bool:
+    """Whether the names that it reads may show in its result, or in another name."""
+    return isinstance(node, tree.Grad | tree.Warden | tree.Trail | tree.ApplyLambda | tree.Declassify)
+
+
+def plain_name(odd: str) -> str:
+    return f"v{100 + ODD_NAMES.index(odd)}"
+
+
+def constant_texts(flow: tree.Flow, args: dict[str, object]) -> dict[str, str]:
+    """The parameters that nothing writes to, and whose value can be spelt as a literal with no doubt."""
+    names = {*names_chosen(flow.body), *(parameter.name for parameter in flow.parameters)}
+    written = {*names_chosen(flow.body), *map(name_written, tree.walk(flow.body))}
+    texts = {name: value for name, value in args.items() if isinstance(value, str) and name not in written}
+    return {name: text for name, text in texts.items() if not text_classes(text) and text not in names}
