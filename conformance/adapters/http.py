@@ -138,7 +138,7 @@ class HttpAdapter:
         routes = self._connect(f"http://127.0.0.1:{port}", self._open)
         deadline = Deadline(seconds)
         while not routes.healthy(seconds):
-            if process.wait(0.01):
+            if process.wait(0.003):
                 raise SetupError(
                     f"`{command[0]} serve` {process.ending()} before it listened, and printed: "
                     f"{last_words(process.log())}",

@@ -139,6 +139,10 @@ class Process:
     def wait(self, seconds: float) -> bool:
         """Whether it ended in this time."""
         for moment in Deadline(seconds).slices():
+            if self._log.is_alive() and self.alive:
+                # `Popen.wait` polls ever more slowly, while the pipe's end wakes us at once.
+                self._log.join(moment)
+                continue
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self.child.wait(moment)
                 return True

@@ -11,11 +11,11 @@ That makes a frozen dataclass, which is then parsed, printed, walked and scoped 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import MISSING, FrozenInstanceError, dataclass, field, fields, replace
 from enum import Enum, auto
 from functools import cached_property
 from operator import attrgetter
-from typing import Any, ClassVar, Final, TypedDict, TypeVar, Unpack, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, Final, TypedDict, TypeVar, Unpack, dataclass_transform
 
 from conformance.language.constructs.places import Place as Place
 from conformance.language.constructs.shapes import Shape
@@ -144,18 +144,47 @@ CONSTRUCTS: Final[dict[Place, dict[str, list[Construct]]]] = {place: {} for plac
 """For each place and keyword, the constructs that begin so."""
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+N = TypeVar("N", bound="Node")
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def _node_class(node: type[N]) -> type[N]:
+    """A dataclass that leaves its methods to `Node`. To generate them for each would slow every command's start."""
+    node = dataclass(init=False, eq=False, repr=False)(node)
+    node._POSITIONAL = tuple(each.name for each in fields(node) if not each.kw_only)
+    node._DEFAULTS = {each.name: each.default for each in fields(node) if each.default is not MISSING}
+    node._ATTRIBUTES = frozenset(each.name for each in fields(node))
+    node._COMPARED = attrgetter(*(each.name for each in fields(node) if each.compare))
+    return node
+
+
+@_node_class
 class Node:
-    """Its methods serve all the constructs. To generate them for each would slow the start of every command."""
+    """A frozen value, which is equal to another wherever the two stand in the source."""
 
     CONSTRUCT: ClassVar[Construct]
+    _POSITIONAL: ClassVar[tuple[str, ...]]
+    _DEFAULTS: ClassVar[dict[str, object]]
+    _ATTRIBUTES: ClassVar[frozenset[str]]
     _COMPARED: ClassVar[Callable[[Node], object]]
 
-    line: int = field(default=0, compare=False, repr=False)
-    unknown: tuple[Opaque, ...] = field(default=(), repr=False)
+    line: int = field(default=0, compare=False, repr=False, kw_only=True)
+    unknown: tuple[Opaque, ...] = field(default=(), repr=False, kw_only=True)
     """The fields that the parser could not read."""
-    written_order: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    written_order: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True)
     """The attribute of each field, as they stood. Kept only beside unknown text, whose meaning may depend on it."""
+
+    if not TYPE_CHECKING:
+        # A type checker is to see each construct's own signature.
+
+        def __init__(self, *values: object, **named: object) -> None:
+            given = dict(zip(self._POSITIONAL, values, strict=False), **named)
+            vars(self).update(self._DEFAULTS, **given)
+            if len(given) < len(values) + len(named) or vars(self).keys() != self._ATTRIBUTES:
+                raise TypeError(f"{type(self).__name__} takes {', '.join(self._POSITIONAL)}, each once")
+
+        def __setattr__(self, name: str, value: object) -> None:
+            raise FrozenInstanceError(f"cannot assign to field {name!r}")
 
     @property
     def construct(self) -> Construct:
@@ -184,7 +213,7 @@ class Declaration(Node):
 Block = tuple[Statement, ...]
 
 
-@dataclass(frozen=True)
+@_node_class
 class Opaque(Statement, Declaration):
     """A declaration, statement, step-body form or field that the parser does not know. It prints back as it stood."""
 
@@ -217,9 +246,6 @@ class Opaque(Statement, Declaration):
         return tuple(token.text for token in found if token.kind in ("name", "keyword", "string"))
 
 
-N = TypeVar("N", bound=Node)
-
-
 @dataclass_transform(frozen_default=True)
 def construct(*templates: str, called: str = "", **traits: Unpack[Traits]) -> Callable[[type[N]], type[N]]:
     """Declare a statement or a declaration. Give several templates where it has several spellings.
@@ -230,8 +256,7 @@ def construct(*templates: str, called: str = "", **traits: Unpack[Traits]) -> Ca
     def declare(node: type[N]) -> type[N]:
         # Without one, `dataclass` would take its time to make up a docstring.
         node.__doc__ = node.__doc__ or templates[0]
-        node = dataclass(frozen=True, eq=False, repr=False)(node)
-        node._COMPARED = attrgetter(*(each.name for each in fields(node) if each.compare))
+        node = _node_class(node)
         shapes = _shapes_of(node)
         traits.setdefault("places", (Place.FLOW,) if issubclass(node, Statement) else (Place.PROGRAM,))
         syntaxes = tuple(compile_template(template, shapes) for template in templates)
