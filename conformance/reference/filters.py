@@ -7,8 +7,6 @@ from datetime import UTC, datetime
 from conformance.language.filters import Condition, SortKey, read_order, read_where
 from conformance.reference.ports import Failure
 
-__all__ = ["Condition", "like", "parse_order", "parse_where"]
-
 
 def parse_where(where: str) -> list[list[Condition]]:
     """Alternatives, each a list of conditions that must all hold. No filter admits every row."""

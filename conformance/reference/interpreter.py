@@ -10,11 +10,7 @@ from conformance.reference.cognition import Cognition
 from conformance.reference.context import Context, Entry, Frame, Outcome
 from conformance.reference.dispatcher import Dispatcher
 from conformance.reference.evaluator import Evaluator
-from conformance.reference.jumps import Abort as Abort
-from conformance.reference.jumps import Broke as Broke
-from conformance.reference.jumps import Continued as Continued
-from conformance.reference.jumps import Exit as Exit
-from conformance.reference.jumps import Returned
+from conformance.reference.jumps import Abort, Broke, Continued, Exit, Returned
 from conformance.reference.navigator import Navigator
 from conformance.reference.ports import Failure
 from conformance.reference.services import ServiceNodes

@@ -7,10 +7,11 @@ from functools import partial
 from typing import Any
 
 from conformance.language import tree
+from conformance.language.filters import Condition
 from conformance.reference import casts
 from conformance.reference.context import Context, Scope
 from conformance.reference.evaluator import COMPARISONS, PLACEHOLDER, Evaluator
-from conformance.reference.filters import Condition, like, parse_order, parse_where
+from conformance.reference.filters import like, parse_order, parse_where
 from conformance.reference.memory import scratch_database
 from conformance.reference.ports import Failure, Json, Row, Table, resource_address, variable
 from conformance.reference.values import as_text, dump, number

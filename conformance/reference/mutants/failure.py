@@ -9,7 +9,8 @@ from conformance.reference.audit import Audit
 from conformance.reference.clients import HttpModel, HttpTools
 from conformance.reference.context import Frame, Outcome
 from conformance.reference.delivery import Delivery
-from conformance.reference.interpreter import Abort, Ending, Interpreter
+from conformance.reference.interpreter import Ending, Interpreter
+from conformance.reference.jumps import Abort
 from conformance.reference.mutants.declaration import DIVERGENCE, LOST_ABORT, mutant
 from conformance.reference.ports import Failure, Json, ToolRequest
 from conformance.reference.stores import Columns, Stores

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from conformance.language import tree
+from conformance.language.filters import Condition
 from conformance.reference.context import Scope
-from conformance.reference.filters import Condition
 from conformance.reference.mutants.declaration import mutant
 from conformance.reference.ports import Failure, Row
 from conformance.reference.stores import CONFIDENCE, Columns, Stores

@@ -6,7 +6,8 @@ from dataclasses import replace
 from conformance.language import tree
 from conformance.reference.context import Frame, Scope
 from conformance.reference.evaluator import Evaluator, Value
-from conformance.reference.interpreter import Broke, Exit, Interpreter
+from conformance.reference.interpreter import Interpreter
+from conformance.reference.jumps import Broke, Exit
 from conformance.reference.mutants.declaration import LOST_ABORT, mutant
 
 
