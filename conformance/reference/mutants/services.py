@@ -17,8 +17,8 @@ from conformance.reference.mutants.declaration import mutant
 from conformance.reference.ports import Failure
 from conformance.reference.service import Service
 from conformance.reference.services.channels import Consumer
+from conformance.reference.services.dataspaces import Row
 from conformance.reference.services.derivatives import Dual
-from conformance.reference.services.host import Row
 from conformance.reference.values import dump
 
 # Dataspaces.

@@ -11,10 +11,13 @@ from conformance.language import tree
 from conformance.language.filters import Condition, read_where
 from conformance.reference.context import Frame, Scope
 from conformance.reference.evaluator import COMPARISONS
+from conformance.reference.executor import Executor
 from conformance.reference.filters import like
 from conformance.reference.ports import Failure
-from conformance.reference.services.host import Host, Row
 from conformance.reference.values import as_text, dump, load, number, structure
+
+Row = dict[str, Any]
+"""A dataspace holds JSON values, where a store holds text."""
 
 COLUMN_TYPES: Final[dict[str, tuple[type, ...]]] = {
     "Text": (str,),
@@ -57,7 +60,7 @@ def _records(source: str, source_format: str | None, columns: dict[str, str]) ->
     raise Failure(f"the source cannot be read as {source_format}")
 
 
-class DataspaceNodes(Host):
+class DataspaceNodes(Executor):
     def columns(self, dataspace: str) -> dict[str, str]:
         declared = self.context.program.find(tree.Dataspace, dataspace)
         assert declared is not None, "the checker has seen to that"

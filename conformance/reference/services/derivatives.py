@@ -5,8 +5,8 @@ from typing import Final, NamedTuple
 
 from conformance.language import tree
 from conformance.reference.context import Frame, Scope
+from conformance.reference.executor import Executor
 from conformance.reference.ports import Failure
-from conformance.reference.services.host import Host
 from conformance.reference.values import dump, number
 
 _SMOOTH: Final = ("+", "-", "*", "/")
@@ -39,7 +39,7 @@ def is_differentiable(expression: tree.Expression) -> bool:
     return False
 
 
-class GradNodes(Host):
+class GradNodes(Executor):
     def on_grad(self, node: tree.Grad, frame: Frame) -> str:
         formula = formula_of(node, self.context.flow)
         assert formula is not None, "the checker has seen to that"

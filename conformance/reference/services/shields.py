@@ -2,11 +2,11 @@
 
 from conformance.language import tree
 from conformance.reference.context import Frame
+from conformance.reference.executor import Executor
 from conformance.reference.ports import Failure
-from conformance.reference.services.host import Host
 
 
-class ShieldNodes(Host):
+class ShieldNodes(Executor):
     def screen(self, name: str | None) -> None:
         shield = self.context.program.find(tree.Shield, name)
         if shield and shield.scan:
@@ -14,5 +14,4 @@ class ShieldNodes(Host):
 
     def on_applyshield(self, node: tree.ApplyShield, frame: Frame) -> str:
         self.screen(node.shield)
-        value = "" if node.target is None else self.evaluator.atom(node.target, frame.scope)
-        return self.assign(node.output, value, frame)
+        return self.assign(node.output, self.value_of(node.target, frame), frame)

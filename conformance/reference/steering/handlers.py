@@ -9,9 +9,9 @@ from dataclasses import replace
 
 from conformance.language import tree
 from conformance.reference.context import Frame, Region
+from conformance.reference.executor import Executor
 from conformance.reference.jumps import Broke, Continued, Dropped, RegionEnded, Resumed, Returned
 from conformance.reference.ports import Failure
-from conformance.reference.steering.base import Executor
 
 
 def clause_for(handle: tree.Handle, node: tree.Perform | tree.Forward) -> tree.Handler | None:

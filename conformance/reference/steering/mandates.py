@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from conformance.language import tree
 from conformance.reference.context import Frame
+from conformance.reference.executor import Executor
 from conformance.reference.ports import Failure
-from conformance.reference.steering.base import Executor
 from conformance.reference.values import load
 
 _USUAL_STEPS = 3

@@ -4,9 +4,16 @@ import zlib
 
 from conformance.language import tree
 from conformance.reference.context import Entry, Frame
+from conformance.reference.executor import Executor
 from conformance.reference.ports import Failure
-from conformance.reference.steering.base import Executor, name_of
 from conformance.reference.values import dump, number, structure
+
+
+def name_of(atom: tree.Atom | None) -> str | None:
+    """The name under which a value is bound, if it has one."""
+    if isinstance(atom, tree.Reference) and atom.fields in ((), ("output",)):
+        return atom.name
+    return None
 
 
 def distance(one: str, other: str) -> float:

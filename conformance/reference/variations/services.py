@@ -9,7 +9,7 @@ from conformance.language import tree
 from conformance.reference.context import Scope
 from conformance.reference.interpreter import Interpreter
 from conformance.reference.services.channels import Consumer
-from conformance.reference.services.host import Row
+from conformance.reference.services.dataspaces import Row
 from conformance.reference.variations.declaration import variation
 
 

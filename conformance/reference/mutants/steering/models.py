@@ -10,7 +10,7 @@ from conformance.reference.interpreter import Interpreter
 from conformance.reference.mutants.declaration import mutant
 from conformance.reference.ports import Failure, Json
 from conformance.reference.steering.agents import Loop, Stuck
-from conformance.reference.steering.base import name_of
+from conformance.reference.steering.thinking import name_of
 
 
 @mutant("agent-goal-untold", "manual.agent_goal", fragment=False)

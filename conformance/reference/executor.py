@@ -1,12 +1,13 @@
-"""What these handlers need of the interpreter, and what they share."""
+"""The base of the handlers in `services` and `steering`: what they need of the interpreter, and what they share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TypeVar
 
 from conformance.language import tree
 from conformance.reference.cognition import Cognition
-from conformance.reference.context import Context, Frame, Scope
+from conformance.reference.context import Context, Frame, Outcome, Scope
 from conformance.reference.dispatcher import Dispatcher
 from conformance.reference.evaluator import Evaluator
 from conformance.reference.ports import Failure
@@ -19,6 +20,9 @@ class Executor(ABC):
     evaluator: Evaluator
     dispatcher: Dispatcher
     cognition: Cognition
+
+    @abstractmethod
+    def run(self, arguments: Mapping[str, str]) -> Outcome: ...
 
     @abstractmethod
     def block(self, block: tree.Block, frame: Frame) -> str: ...
@@ -50,10 +54,3 @@ class Executor(ABC):
         # The prompt is a value, so that a `${name}` in it is not filled in a second time.
         aside = replace(frame, scope={"prompt": prompt}, history=[])
         return self.cognition.answer(tree.Step(name, ask="${prompt}"), aside)
-
-
-def name_of(atom: tree.Atom | None) -> str | None:
-    """The name under which a value is bound, if it has one."""
-    if isinstance(atom, tree.Reference) and atom.fields in ((), ("output",)):
-        return atom.name
-    return None
