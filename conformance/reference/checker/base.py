@@ -59,6 +59,10 @@ class Rules:
         rules = (getattr(self, name) for name in self._rules if name.startswith(prefixes))
         return [Diagnostic(node.line, message) for rule in rules for message in rule(node)]
 
+    def undefined(self, kind: type[tree.Declaration], name: str | None) -> Messages:
+        if name is not None and not self.program.find(kind, name):
+            yield f"Undefined {kind.__name__.lower()} '{name}'"
+
     def parameter_type(self, name: str) -> tree.Type | None:
         """The type of a flow parameter that nothing in the flow binds again."""
         if name in self._bound:

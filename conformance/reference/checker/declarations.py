@@ -1,4 +1,4 @@
-"""Rules for names, tools, budgets, endpoints and `run`."""
+"""Rules for names, tools, budgets and `run`."""
 
 from conformance.language import tree
 from conformance.reference.checker.base import Messages, Rules, repeated
@@ -8,14 +8,9 @@ _PROVIDERS = (
     *(f"scrape_{kind}" for kind in ("http", "dom", "crawl", "enrich")),
     *(f"agora_{site}" for site in ("linkedin", "facebook", "instagram", "tiktok")),
 )
-_METHODS = ("GET", "POST", "PUT", "DELETE", "PATCH", "QUERY")
 
 
 class DeclarationRules(Rules):
-    def undefined(self, kind: type[tree.Declaration], name: str | None) -> Messages:
-        if name is not None and not self.program.find(kind, name):
-            yield f"Undefined {kind.__name__.lower()} '{name}'"
-
     def rule_declaration_unique(self, node: tree.Declaration) -> Messages:
         if name := tree.declared_name(node):
             first = self.program.named(name)[0]
@@ -52,16 +47,3 @@ class DeclarationRules(Rules):
         yield from self.undefined(tree.Context, node.context)
         for anchor in node.anchors:
             yield from self.undefined(tree.Anchor, anchor)
-
-    def rule_endpoint_route(self, node: tree.Endpoint) -> Messages:
-        if node.method not in _METHODS or not (node.path or "").startswith("/") or not node.execute:
-            yield f"axonendpoint '{node.name}' needs an HTTP `method:`, a `path:` from / and `execute:`"
-        yield from self.undefined(tree.Flow, node.execute)
-        first = next(e for e in self.program.all(tree.Endpoint) if (e.method, e.path) == (node.method, node.path))
-        if first is not node:
-            yield f"axonendpoint '{node.name}' has the same method and path as '{first.name}'"
-
-    def rule_endpoint_output(self, node: tree.Endpoint) -> Messages:
-        buffered = node.transport in (None, "json")
-        if buffered and node.output and node.output.name not in ("Any", "Unit", "FlowEnvelope"):
-            yield f"axon-E039 JSON axonendpoint '{node.name}' must declare `FlowEnvelope<{node.output}>`"

@@ -68,15 +68,10 @@ class ServiceRules(Rules):
     # Shields and channels.
 
     def rule_applyshield_name(self, node: tree.ApplyShield) -> Messages:
-        if not self.program.find(tree.Shield, node.shield):
-            yield f"Undefined shield '{node.shield}'"
-
-    def unknown_channel(self, name: str) -> Messages:
-        if not self.program.find(tree.Channel, name):
-            yield f"Undefined channel '{name}'"
+        return self.undefined(tree.Shield, node.shield)
 
     def rule_emit_channel(self, node: tree.Emit) -> Messages:
-        return self.unknown_channel(node.channel)
+        return self.undefined(tree.Channel, node.channel)
 
     def rule_emit_message(self, node: tree.Emit) -> Messages:
         channel = self.program.find(tree.Channel, node.channel)
@@ -89,7 +84,7 @@ class ServiceRules(Rules):
             yield f"channel '{node.channel}' carries {channel.message}, not {given}"
 
     def rule_publish_names(self, node: tree.Publish) -> Messages:
-        yield from self.unknown_channel(node.channel)
+        yield from self.undefined(tree.Channel, node.channel)
         if not self.program.find(tree.Shield, node.shield):
             yield f"axon-T847 Undefined shield '{node.shield}'"
 
@@ -108,11 +103,10 @@ class ServiceRules(Rules):
         if isinstance(node.source, tree.Text):
             yield "`listen` on a topic or a schedule is not supported; name a channel"
         else:
-            yield from self.unknown_channel(channel_of(node))
+            yield from self.undefined(tree.Channel, channel_of(node))
 
     def rule_startdaemon_name(self, node: tree.StartDaemon) -> Messages:
-        if not self.program.find(tree.Daemon, node.daemon):
-            yield f"Undefined daemon '{node.daemon}'"
+        return self.undefined(tree.Daemon, node.daemon)
 
     def rule_daemon_producers(self, node: tree.Daemon) -> Messages:
         emitted = set()
