@@ -10,7 +10,7 @@ from conformance.reference.context import Context, Event, Frame
 from conformance.reference.dispatcher import Dispatcher
 from conformance.reference.evaluator import Evaluator
 from conformance.reference.ports import Failure, Json, Model, ToolRequest, TunableModel
-from conformance.reference.values import structure
+from conformance.reference.values import scalar_text, structure
 
 RETRIES = 2
 CONTEXT_WINDOW = 131_072
@@ -193,5 +193,4 @@ class Cognition:
 
 def _describe(setting: tree.Setting) -> str:
     values = setting.value if isinstance(setting.value, tuple) else (setting.value,)
-    texts = (value.text if isinstance(value, tree.Number) else str(value.value) for value in values)
-    return f"  {setting.name}: {', '.join(texts)}"
+    return f"  {setting.name}: {', '.join(map(scalar_text, values))}"

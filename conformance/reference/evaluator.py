@@ -98,7 +98,7 @@ class Evaluator:
     def value(self, expression: tree.Expression, scope: Scope) -> str:
         """What `let` binds."""
         try:
-            return _text(self.evaluate(expression, scope))
+            return self.text_of(expression, scope)
         except Undefined:
             return ""
 
@@ -122,16 +122,17 @@ class Evaluator:
             case tree.Binary():
                 return self.binary(expression, scope)
             case tree.Member(base, name, None):
-                return self.member(self.value_of(base, scope), name) or ""
+                return self.member(self.text_of(base, scope), name) or ""
             case tree.Member(base, name, arguments):
-                texts = [self.value_of(argument, scope) for argument in arguments or ()]
-                return self.method(self.value_of(base, scope), name, texts)
+                texts = [self.text_of(argument, scope) for argument in arguments or ()]
+                return self.method(self.text_of(base, scope), name, texts)
             case tree.Index(base, index):
-                return self.index(self.value_of(base, scope), self.evaluate(index, scope))
+                return self.index(self.text_of(base, scope), self.evaluate(index, scope))
             case _:
                 return self.atom(expression, scope)
 
-    def value_of(self, expression: tree.Expression, scope: Scope) -> str:
+    def text_of(self, expression: tree.Expression, scope: Scope) -> str:
+        """Raises `Undefined`, so that a part that fails takes the whole expression with it."""
         return _text(self.evaluate(expression, scope))
 
     def binary(self, node: tree.Binary, scope: Scope) -> Value:

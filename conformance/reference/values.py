@@ -6,6 +6,8 @@ import re
 from decimal import Decimal
 from typing import Any
 
+from conformance.language import tree
+
 INT_RANGE = range(-(2**63), 2**63)
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 
@@ -33,6 +35,11 @@ def as_text(value: Any) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else dump(value)
+
+
+def scalar_text(scalar: tree.Scalar) -> str:
+    """A literal of the program as text. A number keeps its spelling."""
+    return scalar.text if isinstance(scalar, tree.Number) else str(scalar.value)
 
 
 def structure(text: str) -> dict[str, Any] | list[Any] | None:

@@ -6,7 +6,7 @@ from conformance.language import tree
 from conformance.language.filters import read_order, read_where
 from conformance.reference.checker.base import Messages, Rules
 from conformance.reference.navigator import RELATIONS
-from conformance.reference.values import number
+from conformance.reference.values import number, scalar_text
 
 
 class DataRules(Rules):
@@ -54,7 +54,7 @@ class DataRules(Rules):
 
     def rule_retrieve_limit(self, node: tree.Retrieve) -> Messages:
         if node.limit is not None:
-            text = node.limit.text if isinstance(node.limit, tree.Number) else str(node.limit.value)
+            text = scalar_text(node.limit)
             if "$" not in text and not (isinstance(count := number(text), int) and count >= 0):
                 yield f"axon-T808 limit '{text}' is not a whole number of rows"
 

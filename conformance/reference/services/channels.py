@@ -9,6 +9,7 @@ from conformance.language import tree
 from conformance.reference.context import Frame, Outcome, Scope
 from conformance.reference.ports import Failure
 from conformance.reference.services.shields import ShieldNodes
+from conformance.reference.values import scalar_text
 
 ATTEMPTS: Final = 3
 """How often a listener that fails is run, unless its channel says `at_most_once`."""
@@ -21,7 +22,7 @@ Consumer = TypeVar("Consumer")
 
 
 def channel_of(listen: tree.Listen) -> str:
-    return listen.source.text if isinstance(listen.source, tree.Number) else str(listen.source.value)
+    return scalar_text(listen.source)
 
 
 def _listeners(program: tree.Program) -> list[tree.Listen]:
