@@ -1,6 +1,5 @@
 """What an endpoint does round its flow: admitting a request, binding it, and its headers, time limit and records."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,10 +10,9 @@ from conformance.language.endpoints import setting, timeout_seconds
 from conformance.reference.dispatcher import JSON_TYPES
 from conformance.reference.messages import Refusal, Reply, Request, Stream
 from conformance.reference.ports import Failure, Json, Ports, ToolRequest
+from conformance.reference.recent import Recent
 from conformance.reference.values import number
 
-KEPT = 256
-"""Of records for replay, and of replies by idempotency key."""
 JSON = "application/json"
 _SHAPES = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,), "array": (list,)}
 
@@ -48,9 +46,10 @@ class _InTime:
 
 class Endpoints:
     def __init__(self) -> None:
-        self.records: dict[str, Json] = {}
-        self.replies: dict[tuple[str, str], Reply] = {}
-        self.lock = threading.Lock()
+        self.records: Recent[str, Json] = Recent()
+        """For replay, by trace."""
+        self.replies: Recent[tuple[str, str], Reply] = Recent()
+        """By endpoint and idempotency key."""
 
     def admit(self, route: Route, request: Request) -> Json:
         """The flow's arguments, or raise `Refusal`."""
@@ -120,7 +119,7 @@ class Endpoints:
     def record(self, endpoint: tree.Endpoint, trace: str, arguments: Json) -> None:
         by_default = "true" if endpoint.method in ("POST", "PUT") else "false"
         if (setting(endpoint, "replay") or by_default) == "true":
-            self._keep(self.records, trace, {"endpoint": endpoint.name, "request": arguments})
+            self.records.keep(trace, {"endpoint": endpoint.name, "request": arguments})
 
     def replay(self, trace: str) -> Json:
         if trace not in self.records:
@@ -134,11 +133,11 @@ class Endpoints:
     def remembering(self, key: tuple[str, str], reply: Reply) -> Reply:
         """The reply, which the next request with this key gets as well."""
         if isinstance(reply, dict):
-            self._keep(self.replies, key, reply)
+            self.replies.keep(key, reply)
             return reply
         stream: Stream = reply
         written: list[bytes] = []
-        self._keep(self.replies, key, lambda write: write(b"".join(written)))
+        self.replies.keep(key, lambda write: write(b"".join(written)))
 
         def copying(write: Callable[[bytes], None]) -> None:
             def copy(data: bytes) -> None:
@@ -148,12 +147,6 @@ class Endpoints:
             stream(copy)
 
         return copying
-
-    def _keep(self, kept: dict[Any, Any], key: object, value: object) -> None:
-        with self.lock:
-            kept[key] = value
-            if len(kept) > KEPT:
-                del kept[next(iter(kept))]
 
 
 def _typed(text: str, declared: tree.Type) -> Any:

@@ -18,9 +18,9 @@ from conformance.reference.endpoints import Endpoints, Route
 from conformance.reference.ledger import Ledger
 from conformance.reference.messages import Refusal, Reply, Request, member
 from conformance.reference.ports import Database, Json, Model, Ports, Tools
+from conformance.reference.recent import Recent
 from conformance.reference.values import as_text
 
-KEPT_POLLS = 256
 _MODES = {"sse(openai)": "openai", "sse(kimi)": "openai", "sse(glm)": "openai", "sse(anthropic)": "anthropic"}
 
 
@@ -75,7 +75,7 @@ class Service:
         self.endpoints = parts.endpoints()
         self.flows: dict[str, Deployment] = {}
         self.routes: dict[tuple[str, str], tuple[tree.Endpoint, tree.Program]] = {}
-        self.polls: dict[str, Delivery] = {}
+        self.polls: Recent[str, Delivery] = Recent()
         self.traces = itertools.count(1)
         self.lock = threading.Lock()
 
@@ -175,10 +175,7 @@ class Service:
     def execute_polled(self, request: Request) -> Reply:
         delivery = self.remote_call(request, "poll")
         reply = delivery.polled()
-        with self.lock:
-            self.polls[str(delivery.trace)] = delivery
-            if len(self.polls) > KEPT_POLLS:
-                del self.polls[next(iter(self.polls))]
+        self.polls.keep(str(delivery.trace), delivery)
         return reply
 
     def consume(self, trace: str, query: Mapping[str, str]) -> Reply:
