@@ -18,23 +18,20 @@ from conformance.reference import moments
 from conformance.reference.ports import Failure
 from conformance.reference.values import decimal_text, dump, load
 
-_KINDS = {
-    spelling: spellings.split(",")[0]
-    for spellings in (
-        "text,varchar,character varying",
-        "smallint,int2",
-        "integer,int,int4",
-        "bigint,int8",
-        "real,float4",
-        "double precision,double,float8",
-        "boolean,bool",
-        "numeric,decimal",
-        "timestamptz,timestamp with time zone",
-        "timestamp,timestamp without time zone",
-        "time,time without time zone",
-    )
-    for spelling in spellings.split(",")
+_ALIASES = {
+    "text": ("varchar", "character varying"),
+    "smallint": ("int2",),
+    "integer": ("int", "int4"),
+    "bigint": ("int8",),
+    "real": ("float4",),
+    "double precision": ("double", "float8"),
+    "boolean": ("bool",),
+    "numeric": ("decimal",),
+    "timestamptz": ("timestamp with time zone",),
+    "timestamp": ("timestamp without time zone",),
+    "time": ("time without time zone",),
 }
+_KINDS = {alias: name for name, aliases in _ALIASES.items() for alias in aliases}
 INTEGER_BITS = {"smallint": 15, "integer": 31, "bigint": 63}
 MOST_DIGITS = 131072
 MOST_DECIMALS = 16383
@@ -43,11 +40,10 @@ _HEXADECIMAL = re.compile(r"[+-]?0x([0-9a-f]+(\.[0-9a-f]*)?|\.[0-9a-f]+)(p[+-]?[
 _UUID = re.compile(r"(\{)?((?:[0-9a-fA-F]{4}-?){7}[0-9a-fA-F]{4})(?(1)\})")
 _BYTE_ESCAPE = re.compile(rb"\\(\\|[0-3][0-7][0-7])?")
 _FLOATS = ("real", "double precision")
+# Any start of a word will do, except "o", which starts both "on" and "off".
 _BOOLEANS = {
-    word[:length]: value
-    for value, words in ((True, "true yes on 1"), (False, "false no off 0"))
-    for word in words.split()
-    for length in range(2 if word[0] == "o" else 1, len(word) + 1)
+    **dict.fromkeys(("t", "tr", "tru", "true", "y", "ye", "yes", "on", "1"), True),
+    **dict.fromkeys(("f", "fa", "fal", "fals", "false", "n", "no", "of", "off", "0"), False),
 }
 
 

@@ -104,22 +104,23 @@ def _printable(line: str) -> str:
 
 def _check(options: argparse.Namespace, parts: Parts | None) -> None:
     program, warnings, tokens = _load(options.file, parts)
-    name, count = options.file.name, f"{len(warnings)} warning(s)"
+    name = options.file.name
+    count = f"{len(warnings)} warning(s)"
     if warnings and options.strict:
-        raise _Stop(1, f"X {name}  0 errors, {count} (--strict)", *(_line("error", w) for w in warnings))
+        as_errors = [_line("error", warning) for warning in warnings]
+        raise _Stop(1, f"X {name}  0 errors, {count} (--strict)", *as_errors)
     summary = f"{name}  {tokens} tokens · {len(program.declarations)} declarations · 0 errors"
-    lines = [
-        f"⚠ {summary} · {count}" if warnings else f"✓ {summary}",
-        *(_line("warning", w) for w in warnings),
-    ]
-    print(*map(_printable, lines), sep="\n")
+    print(_printable(f"⚠ {summary} · {count}" if warnings else f"✓ {summary}"))
+    for warning in warnings:
+        print(_printable(_line("warning", warning)))
 
 
 def _compile(options: argparse.Namespace, parts: Parts | None) -> None:
     from conformance.reference.description import describe
 
     meta = {"axon_version": __version__, "backend": options.backend, "source": str(options.file)}
-    text = json.dumps({"_meta": meta, **describe(_load(options.file, parts)[0])}, indent=2)
+    program, _, _ = _load(options.file, parts)
+    text = json.dumps({"_meta": meta, **describe(program)}, indent=2)
     if options.stdout:
         print(text)
         return

@@ -86,6 +86,7 @@ class HttpModel(ResponseReader):
             try:
                 for choice in self.choices(data):
                     delta = choice.get("delta") or {}
+                    # Adding it to a string raises `TypeError` for content that is not text.
                     yield "" + (delta.get("content") or "")
                     for call in delta.get("tool_calls") or ():
                         self.gather(call, requests)

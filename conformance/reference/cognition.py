@@ -56,14 +56,14 @@ class Cognition:
         text, requests = self.turn(messages, offered, sink)
         if not requests:
             return text
-        calls = [
-            {"id": r.id, "type": "function", "function": {"name": r.name, "arguments": r.arguments}} for r in requests
-        ]
+        calls = [_tool_call(request) for request in requests]
         messages = [*messages, {"role": "assistant", "content": text, "tool_calls": calls}]
         for request in requests:
             sink(request)
             messages.append({"role": "tool", "tool_call_id": request.id, "content": self.invoke(step, request)})
-        return text + self.turn(messages, offered, sink)[0]
+        # The model gets one more turn, and what it asks for in that one is ignored.
+        more, _ = self.turn(messages, offered, sink)
+        return text + more
 
     def turn(self, messages: list[Json], offered: list[Json], sink: Sink) -> tuple[str, list[ToolRequest]]:
         tokens, requests = [], []
@@ -189,6 +189,11 @@ class Cognition:
 
     def tolerate(self, step: tree.Step, frame: Frame) -> None:
         frame.breaches.append(step.name)
+
+
+def _tool_call(request: ToolRequest) -> Json:
+    function = {"name": request.name, "arguments": request.arguments}
+    return {"id": request.id, "type": "function", "function": function}
 
 
 def _describe(setting: tree.Setting) -> str:

@@ -79,7 +79,9 @@ class Endpoints:
     def require_query(self, endpoint: tree.Endpoint, request: Request) -> None:
         for field in endpoint.query:
             text = request.query.get(field.name)
-            if not self.fits(None if text is None else _typed(text, field.type), field.type, tree.Program(())):
+            value = None if text is None else _typed(text, field.type)
+            # A query cannot spell a record, so no declared type is looked up.
+            if not self.fits(value, field.type, tree.Program(())):
                 raise Refusal(400, f"the query's field '{field.name}' must be {field.type}")
 
     def fits(self, value: Any, declared: tree.Type, program: tree.Program) -> bool:

@@ -12,7 +12,7 @@ from conformance.reference.caches import Caches
 from conformance.reference.durations import seconds
 from conformance.reference.ports import Failure
 
-_SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
+_PERIOD_SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
 
 
 Sleeper = Callable[[str], None]
@@ -51,13 +51,16 @@ class Ledger:
 
     def spend(self, program: tree.Program, tool: str) -> None:
         """Count one call, unless it would exceed a quota."""
-        quotas = [(b, q) for b in program.all(tree.Budget) for q in b.quotas if q.tool == tool]
+        quotas = []
+        for budget in program.all(tree.Budget):
+            quotas += [(budget, quota) for quota in budget.quotas if quota.tool == tool]
         if not quotas:
             return
         with self._lock:
             now, calls = self._clock(), self._calls.setdefault(tool, [])
             for budget, quota in quotas:
-                if sum(now - call < _SECONDS[quota.period] for call in calls) >= quota.limit:
+                in_period = sum(now - call < _PERIOD_SECONDS[quota.period] for call in calls)
+                if in_period >= quota.limit:
                     allowed = f"its quota for '{tool}' is {quota.limit} per {quota.period}"
                     raise Exhausted(f"budget '{budget.name}' is exhausted: {allowed}", budget.on_exhausted)
             calls.append(now)

@@ -47,7 +47,9 @@ class MemoryTable:
             if any(row[column] is None for row in rows.values()):
                 raise Failure(f"null value in column '{column}' violates its not-null constraint")
         for key in self._unique:
-            held = [cells for row in rows.values() if None not in (cells := tuple(row[c] for c in key))]
+            held = [tuple(row[column] for column in key) for row in rows.values()]
+            # As in SQL, a key with a NULL in it equals no other.
+            held = [cells for cells in held if None not in cells]
             if len(held) != len(set(held)):
                 raise Failure(f"duplicate key violates the unique constraint on '{', '.join(key)}'")
         self._rows = rows

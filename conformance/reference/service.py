@@ -122,8 +122,11 @@ class Service:
             for flow in program.all(tree.Flow):
                 versions[flow.name] = self.flows[flow.name].version + 1 if flow.name in self.flows else 1
                 self.flows[flow.name] = Deployment(program, flow, filename, backend, versions[flow.name])
-            routes = {(e.method or "", e.path or ""): (e, program) for e in program.all(tree.Endpoint)}
-            self.routes = {**self.routes, **routes}
+            # A copy, since requests read the routes without the lock.
+            routes = dict(self.routes)
+            for endpoint in program.all(tree.Endpoint):
+                routes[endpoint.method or "", endpoint.path or ""] = endpoint, program
+            self.routes = routes
             self.ledger = self.parts.ledger()
         return {
             "success": True,
@@ -179,11 +182,14 @@ class Service:
         return reply
 
     def consume(self, trace: str, query: Mapping[str, str]) -> Reply:
-        window = query.get("after") or "0", query.get("limit") or "100"
-        if not all(re.fullmatch("[0-9]{1,18}", text) for text in window):
+        after = query.get("after") or "0"
+        limit = query.get("limit") or "100"
+        if not all(re.fullmatch("[0-9]{1,18}", text) for text in (after, limit)):
             raise Refusal(400, "`after` and `limit` must be whole numbers")
         delivery = self.polls.get(trace)
-        return delivery.page(int(window[0]), int(window[1])) if delivery else {"found": False, "tokens": []}
+        if delivery is None:
+            return {"found": False, "tokens": []}
+        return delivery.page(int(after), int(limit))
 
     def route(self, request: Request) -> Route:
         routes = self.routes

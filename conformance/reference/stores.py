@@ -97,7 +97,9 @@ class Stores:
         if store.resource:
             self.context.ledger.check_leases(self.context.program, store.resource)
             return resource_address(self.context.program, store.resource, environ)
-        return variable(connection[4:], environ) if connection.startswith("env:") else connection
+        if connection.startswith("env:"):
+            return variable(connection.removeprefix("env:"), environ)
+        return connection
 
     def values(self, node: tree.Persist | tree.Mutate, scope: Scope) -> dict[str, str]:
         for field in node.values:
@@ -125,7 +127,9 @@ class Stores:
             raise Failure(f"{CONFIDENCE} {given} is below {limit}")
 
     def trusted(self, store: tree.Store, row: Json) -> bool:
-        return (number(as_text(row.get(CONFIDENCE))) or 0) >= (self.floor(store) or float("-inf"))
+        floor = self.floor(store)
+        confidence = number(as_text(row.get(CONFIDENCE))) or 0
+        return not floor or confidence >= floor
 
     def column_type(self, column: str, columns: Columns) -> str:
         if column not in columns:

@@ -119,8 +119,10 @@ class AnthropicDialect(Dialect):
     def stop_block(self) -> list[str]:
         if self.speaker is None:
             return []
-        self.speaker, self.count = None, self.count + 1
-        return [self.typed("content_block_stop", index=self.count - 1)]
+        stop = self.typed("content_block_stop", index=self.count)
+        self.speaker = None
+        self.count += 1
+        return [stop]
 
     def opening(self) -> list[str]:
         message = {"id": f"msg_axon_{self.trace:x}", "type": "message", "role": "assistant", "content": []}

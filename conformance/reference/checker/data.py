@@ -39,10 +39,14 @@ class DataRules(Rules):
 
     def rule_persist_required(self, node: tree.Persist) -> Messages:
         store = self.program.find(tree.Store, node.store)
+        if store is None:
+            return
         given = {field.column for field in node.values}
-        for column in store.schema if store else ():
-            filled = column.name in given or column.default or {"auto_increment", "identity"} & {*column.constraints}
-            if {"primary_key", "not_null"} & {*column.constraints} and not filled:
+        for column in store.schema:
+            constraints = set(column.constraints)
+            is_required = constraints & {"primary_key", "not_null"}
+            fills_itself = column.default or constraints & {"auto_increment", "identity"}
+            if is_required and not fills_itself and column.name not in given:
                 yield f"axon-T803 persist into '{node.store}' omits NOT-NULL column '{column.name}'"
 
     def rule_retrieve_order(self, node: tree.Retrieve) -> Messages:

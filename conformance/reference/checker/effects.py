@@ -74,9 +74,13 @@ class EffectRules(CallRules):
         match node:
             case tree.RunFlow(flow=name) | tree.Step(apply=str(name)) | tree.CallAgent(agent=name):
                 if name not in known:
+                    # Entered before the search, so that a callee that calls itself ends it.
                     known[name] = []
-                    blocks = [block for declared in self.program.named(name) for block in tree.blocks(declared)]
-                    known[name] = list({each: None for block in blocks for each in self.unhandled(block, known)})
+                    raised: list[Raising] = []
+                    for declared in self.program.named(name):
+                        for block in tree.blocks(declared):
+                            raised += self.unhandled(block, known)
+                    known[name] = list(dict.fromkeys(raised))
                 return known[name]
         return []
 
