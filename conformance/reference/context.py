@@ -23,7 +23,7 @@ class Event:
 
 @dataclass(frozen=True)
 class Context:
-    """`mode` is json, sse, openai, anthropic, rpc, rpcsse or poll. Only a seeded fault ever reads it."""
+    """`mode` is json, sse, openai, anthropic, rpc, rpcsse or poll. It picks the framing, and never what a flow does."""
 
     program: tree.Program
     flow: tree.Flow

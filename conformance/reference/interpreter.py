@@ -38,6 +38,7 @@ class Interpreter(ServiceNodes, SteeringNodes):
         self.context = context
         self.parts = parts
         self.mode = context.mode
+        """For the subclasses that treat one mode differently."""
         self.evaluator = parts.evaluator(context)
         self.dispatcher = parts.dispatcher(context, self.evaluator)
         self.cognition = parts.cognition(context, self.evaluator, self.dispatcher)

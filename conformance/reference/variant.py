@@ -1,4 +1,4 @@
-"""The reference with one part swapped: what mutants and legal variations have in common."""
+"""The reference with a part or two swapped: what mutants and legal variations have in common."""
 
 import difflib
 import importlib.util

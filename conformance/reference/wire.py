@@ -1,4 +1,4 @@
-"""The three SSE dialects. A dialect's methods give frames; the service writes them, one at a time."""
+"""The three SSE dialects. A dialect's methods give frames; a delivery writes them."""
 
 import json
 import time
@@ -14,6 +14,7 @@ class Dialect(ABC):
         self.backend = backend
         self.mode = mode
         self.count = 0
+        """Of what the dialect numbers: events for axon, tool calls for openai, blocks for anthropic."""
 
     def frame(self, name: str | None, data: Json) -> str:
         return (f"event: {name}\n" if name else "") + f"data: {self.encode(data)}\n\n"

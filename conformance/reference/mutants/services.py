@@ -1,4 +1,4 @@
-"""Faults in the constructs that work on data and events, and in what the manual promises of expressions."""
+"""Faults in the constructs that work on data and events, in expressions, and in refusing withdrawn statements."""
 
 import re
 from collections.abc import Iterable, Sequence
