@@ -225,7 +225,9 @@ class ReplayedWhenIdle(Service):
         if self.replay:
             self.replay.cancel()
         reply = super().handle(request)
-        if isinstance(reply, dict) or request.path.startswith("/v1/") or self.mode(self.route(request)[0]) != "sse":
+        if isinstance(reply, dict) or request.path.startswith("/v1/"):
+            return reply
+        if self.mode(self.route(request).endpoint) != "sse":
             return reply
 
         def stream(write: Write) -> None:

@@ -10,13 +10,13 @@ from conformance.reference.mutants.declaration import DIVERGENCE, LOST_ABORT, mu
 from conformance.reference.mutants.fallback import completion
 from conformance.reference.navigator import Graph, Navigator
 
-ASKS_MODEL = ("navigate.no_model", "structural.no_model", "navigate.empty", "use.direct", "structural.no_backend")
+WALK_ASKS_MODEL = ("navigate.no_model", "structural.no_model", "navigate.empty", "use.direct", "structural.no_backend")
 WRONG_HITS = ("navigate.grounded", "navigate.scoped", "navigate.empty")
 
 
 @mutant(
     "json-navigate-asks-model",
-    *(*ASKS_MODEL, *WRONG_HITS, "navigate.no_source", "navigate.deterministic", "mode.text"),
+    *(*WALK_ASKS_MODEL, *WRONG_HITS, "navigate.no_source", "navigate.deterministic", "mode.text"),
     *(*DIVERGENCE, *LOST_ABORT, "mode.verbs"),
     alters="navigate",
     only="json",
@@ -30,7 +30,7 @@ class NavigateAsksModel(Navigator):
         return [completion(self.context, f"Search {node.corpus} for {self.evaluator.interpolate(node.query, scope)}")]
 
 
-@mutant("par-navigate-asks-model", *ASKS_MODEL, "navigate.no_source", "mode.text", alters="par>navigate")
+@mutant("par-navigate-asks-model", *WALK_ASKS_MODEL, "navigate.no_source", "mode.text", alters="par>navigate")
 class BranchNavigateAsksModel(Interpreter):
     """Inside `par`, the hits of a walk are first sent to the model for ranking."""
 
@@ -41,7 +41,7 @@ class BranchNavigateAsksModel(Interpreter):
         return hits
 
 
-@mutant("empty-corpus-asks-model", "navigate.empty", *ASKS_MODEL, "navigate.scoped", alters="navigate:store")
+@mutant("empty-corpus-asks-model", "navigate.empty", *WALK_ASKS_MODEL, "navigate.scoped", alters="navigate:store")
 class EmptyCorpusAsksModel(Navigator):
     """When a store holds no documents, the model is asked for some."""
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Mapping
-from typing import ClassVar
+from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
 
 from conformance.language import tree
@@ -53,8 +53,8 @@ class SlotLeaksWhenClientLeaves(Delivery):
 
     slots: ClassVar[threading.Semaphore] = threading.Semaphore(32)
 
-    def __init__(self, *parts: object) -> None:
-        super().__init__(*parts)  # type: ignore[arg-type]
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
         if not self.slots.acquire(blocking=False):
             raise Refusal(503, "too many runs")
 
@@ -77,8 +77,8 @@ class SlotLeaksWhenRunFails(Delivery):
     leaked: ClassVar[WeakKeyDictionary[Ledger, int]] = WeakKeyDictionary()
     """By ledger, since each deploy has its own."""
 
-    def __init__(self, *parts: object) -> None:
-        super().__init__(*parts)  # type: ignore[arg-type]
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
         if self.leaked.setdefault(self.context.ledger, 0) >= 32:
             raise Refusal(503, "too many runs")
 

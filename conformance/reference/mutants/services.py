@@ -99,7 +99,7 @@ class SchemaUnchecked(Checker):
     """Any dataspace compiles."""
 
     def rule_dataspace_schema(self, node: tree.Dataspace) -> Messages:
-        yield from ()
+        return iter(())
 
 
 @mutant("selected-columns-unchecked", "manual.dataspace_names", fragment=False)
@@ -136,7 +136,7 @@ class ConditionsUntyped(Checker):
     """The operands of a condition are never checked."""
 
     def rule_if_types(self, node: tree.If) -> Messages:
-        yield from ()
+        return iter(())
 
 
 @mutant("constant-condition-unflagged", "manual.constant_condition", fragment=False)
@@ -144,7 +144,7 @@ class ConstantConditionUnflagged(Checker):
     """A condition of literals gives no warning."""
 
     def rule_if_constant(self, node: tree.If) -> Messages:
-        yield from ()
+        return iter(())
 
 
 @mutant("lens-unchecked", "manual.lens", fragment=False)
@@ -152,7 +152,7 @@ class LensUnchecked(Checker):
     """`Json<T>` is read as plain `Json`."""
 
     def unknown_to_lens(self, reference: tree.Reference, lens: tree.Record) -> Messages:
-        yield from ()
+        return iter(())
 
 
 @mutant("product-rule-halved", "manual.derivative", fragment=False)
@@ -178,7 +178,7 @@ class GradUnchecked(Checker):
     """Any `grad` compiles."""
 
     def rule_grad_target(self, node: tree.Grad) -> Messages:
-        yield from ()
+        return iter(())
 
 
 # Shields and channels.
@@ -221,7 +221,7 @@ class DeadListenerUnflagged(Checker):
     """A listener that can never fire gives no warning."""
 
     def rule_daemon_producers(self, node: tree.Daemon) -> Messages:
-        yield from ()
+        return iter(())
 
 
 @mutant("listen-skips-its-body", "manual.listen", fragment=False)
@@ -245,7 +245,7 @@ class EphemeralEgressSigned(Checker):
     """Any channel may be published within a signing shield."""
 
     def rule_publish_durable(self, node: tree.Publish) -> Messages:
-        yield from ()
+        return iter(())
 
 
 @mutant("message-type-unchecked", "manual.message_type", fragment=False)
@@ -253,7 +253,7 @@ class MessageTypeUnchecked(Checker):
     """A channel carries whatever is emitted on it."""
 
     def rule_emit_message(self, node: tree.Emit) -> Messages:
-        yield from ()
+        return iter(())
 
 
 # Waking.

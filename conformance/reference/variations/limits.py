@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from conformance.language import tree
 from conformance.reference.audit import Audit
@@ -32,8 +32,8 @@ class BusyServerRefuses(Delivery):
 
     slot: ClassVar[threading.Lock] = threading.Lock()
 
-    def __init__(self, *parts: object) -> None:
-        super().__init__(*parts)  # type: ignore[arg-type]
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
         if not self.slot.acquire(blocking=False):
             raise Refusal(503, "another run is under way")
 
