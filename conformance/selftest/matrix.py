@@ -81,14 +81,19 @@ class Matrix:
     @property
     def kills(self) -> dict[str, list[str]]:
         """For each clause, the mutants that name it first and that it caught."""
-        caught = [row.subject for row in self.rows if row.state in ("killed", "undeclared")]
-        return {clause: [each.name for each in caught if each.clauses[0] == clause] for clause in CERTIFIED_CLAUSES}
+        kills: dict[str, list[str]] = {clause: [] for clause in CERTIFIED_CLAUSES}
+        for row in self.rows:
+            if row.state in ("killed", "undeclared") and row.subject.first_clause in kills:
+                kills[row.subject.first_clause].append(row.subject.name)
+        return kills
 
     @property
     def idle(self) -> list[str]:
         """The must and should clauses that kill no mutant."""
+        if not self.whole:
+            return []
         kills = self.kills
-        return [clause for clause in self.due if self.whole and not kills[clause]]
+        return [clause for clause in self.due if not kills[clause]]
 
     @property
     def status(self) -> Literal["passed", "failed", "incomplete"]:

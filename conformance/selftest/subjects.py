@@ -1,6 +1,6 @@
 """The runtimes that the self-test runs, and which failures each one is allowed."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from conformance.clauses import CLAUSES
@@ -11,12 +11,14 @@ from conformance.model.case import Case
 from conformance.model.errors import InputError
 from conformance.model.modes import COMPILE, CORE_MODES
 from conformance.model.verdict import Result, Verdict
-from conformance.reference.mutants import MUTANTS
-from conformance.reference.variations import VARIATIONS
+from conformance.reference.mutants import MUTANTS, Mutant
+from conformance.reference.variations import VARIATIONS, Variation
 
 
 @dataclass(frozen=True)
 class Subject:
+    """A runtime to try, as plain data that can be sent to a worker. `Mutant` and `Variation` explain the fields."""
+
     kind: Literal["mutant", "variation", "control"]
     name: str
     description: str = ""
@@ -33,13 +35,18 @@ class Subject:
     def runner(self) -> str:
         return f"{self.kind}:{self.name}"
 
+    @property
+    def first_clause(self) -> str:
+        """The clause that has to kill a mutant. No other subject has one."""
+        return self.clauses[0] if self.clauses else ""
+
     def owns(self, case: Case) -> bool:
         """Whether a case was written for its first clause, and so is the likeliest to kill it."""
-        return (case.clause,) == self.clauses[:1]
+        return bool(self.clauses) and case.clause == self.first_clause
 
     def kills(self, verdict: Verdict) -> bool:
         """Whether a verdict is the failure of its first clause, in a mode that has the fault."""
-        return verdict.status == "fail" and (verdict.clause,) == self.clauses[:1] and self.only in ("", verdict.mode)
+        return verdict.status == "fail" and verdict.clause == self.first_clause and self.only in ("", verdict.mode)
 
     def strays(self, result: Result) -> list[Verdict]:
         """The verdicts that its declaration does not account for."""
@@ -78,18 +85,38 @@ def _departs_from_golden(verdict: Verdict, result: Result) -> bool:
     return any(as_golden(ModeRun(result.trial, run), verdict.aspect).status == "fail" for run in runs)
 
 
+def _of_mutant(mutant: Mutant) -> Subject:
+    return Subject(
+        "mutant",
+        mutant.name,
+        description=mutant.description,
+        modes=mutant.modes,
+        overrides=tuple(sorted(mutant.overrides)),
+        clauses=mutant.clauses,
+        alters=mutant.alters,
+        only=mutant.only,
+    )
+
+
+def _of_variation(variation: Variation) -> Subject:
+    return Subject(
+        "variation",
+        variation.name,
+        description=variation.description,
+        modes=variation.modes,
+        overrides=tuple(sorted(variation.overrides)),
+        obstacle=variation.obstacle,
+        stumbles_on=variation.stumbles_on,
+    )
+
+
 def subjects(expression: str = "") -> list[Subject]:
     """The mutants and variations whose kind, name or first clause a `-k` expression matches."""
-    found = [
-        Subject("mutant", m.name, m.description, m.modes, tuple(sorted(m.overrides)), m.clauses, m.alters, m.only)
-        for m in MUTANTS.values()
-    ]
-    for each in VARIATIONS.values():
-        subject = Subject("variation", each.name, each.description, each.modes, tuple(sorted(each.overrides)))
-        found.append(replace(subject, obstacle=each.obstacle, stumbles_on=each.stumbles_on))
+    found = [*map(_of_mutant, MUTANTS.values()), *map(_of_variation, VARIATIONS.values())]
     if not expression:
         return found
     matches = matcher(expression)
-    if not (kept := [subject for subject in found if matches(" ".join((subject.runner, *subject.clauses[:1])))]):
+    kept = [subject for subject in found if matches(f"{subject.runner} {subject.first_clause}".rstrip())]
+    if not kept:
         raise InputError(f'-k "{expression}" selects no mutant or variation.', "See their names with --list.")
     return kept

@@ -8,30 +8,21 @@ from conformance.selftest.matrix import Matrix, Row, Stray
 from conformance.selftest.subjects import Subject, subjects
 
 Lines = Iterator[tuple[str, str]]
-NAME = max(len(subject.name) for subject in subjects()) + 2
-CLAUSE = max(len(clause) for subject in subjects() for clause in subject.clauses[:1]) + 2
-SHOWN = 2
+NAME_WIDTH = max(len(subject.name) for subject in subjects()) + 2
+CLAUSE_WIDTH = max(len(subject.first_clause) for subject in subjects()) + 2
+OTHERS_SHOWN = 2
 
 
 def listing(listed: Sequence[Subject]) -> Lines:
     for subject in listed:
-        yield f"{subject.runner:<{NAME + 8}}{''.join(subject.clauses[:1]):<{CLAUSE}}{subject.description}", ""
+        yield f"{subject.runner:<{NAME_WIDTH + 8}}{subject.first_clause:<{CLAUSE_WIDTH}}{subject.description}", ""
 
 
 def report(matrix: Matrix) -> Lines:
     if mutants := matrix.of("mutant"):
-        yield f"{'':<12}{'mutant':<{NAME}}{'first clause':<{CLAUSE}}{'kills':>5}{'ran':>5}  also tripped", "bold"
-        for row in mutants:
-            first = row.subject.clauses[0]
-            figures = f"{len(row.killers):>5}{row.cases:>5}  {_others(row)}"
-            yield f"{row.state:<12}{row.subject.name:<{NAME}}{first:<{CLAUSE}}{figures}".rstrip(), _style(row)
-        yield "", ""
+        yield from _mutant_table(mutants)
     if variations := matrix.of("variation"):
-        yield f"{'':<12}{'variation':<{NAME}}{'modes':<{CLAUSE + 5}}{'ran':>5}", "bold"
-        for row in variations:
-            modes = " ".join(row.subject.modes)
-            yield f"{row.state:<12}{row.subject.name:<{NAME}}{modes:<{CLAUSE + 5}}{row.cases:>5}", _style(row)
-        yield "", ""
+        yield from _variation_table(variations)
     # Variations that ran together have the same problems.
     by_runtime = {row.together or row.subject.runner: row for row in (matrix.control, *matrix.rows)}
     for row in by_runtime.values():
@@ -41,6 +32,27 @@ def report(matrix: Matrix) -> Lines:
     yield from _left_to_the_record(matrix)
     yield _totals(matrix), ""
     yield matrix.status, "bold green" if matrix.status == "passed" else "bold red"
+
+
+def _mutant_table(rows: Sequence[Row]) -> Lines:
+    def line(state: str, name: str, clause: str, kills: int | str, ran: int | str, others: str) -> str:
+        return f"{state:<12}{name:<{NAME_WIDTH}}{clause:<{CLAUSE_WIDTH}}{kills:>5}{ran:>5}  {others}".rstrip()
+
+    yield line("", "mutant", "first clause", "kills", "ran", "also tripped"), "bold"
+    for row in rows:
+        mutant = row.subject
+        yield line(row.state, mutant.name, mutant.first_clause, len(row.killers), row.cases, _others(row)), _style(row)
+    yield "", ""
+
+
+def _variation_table(rows: Sequence[Row]) -> Lines:
+    def line(state: str, name: str, modes: str, ran: int | str) -> str:
+        return f"{state:<12}{name:<{NAME_WIDTH}}{modes:<{CLAUSE_WIDTH + 5}}{ran:>5}"
+
+    yield line("", "variation", "modes", "ran"), "bold"
+    for row in rows:
+        yield line(row.state, row.subject.name, " ".join(row.subject.modes), row.cases), _style(row)
+    yield "", ""
 
 
 def _left_to_the_record(matrix: Matrix) -> Lines:
@@ -57,9 +69,12 @@ def _style(row: Row) -> str:
 
 
 def _others(row: Row) -> str:
-    others = sorted((-n, clause) for clause, n in row.tripped.items() if clause != row.subject.clauses[0])
-    shown = [f"{clause} {-n}" for n, clause in others[:SHOWN]]
-    return ", ".join([*shown, f"{len(others) - SHOWN} more"] if others[SHOWN:] else shown)
+    """The other clauses that a mutant tripped, the most frequent first."""
+    others = sorted(row.tripped.keys() - {row.subject.first_clause}, key=lambda clause: (-row.tripped[clause], clause))
+    shown = [f"{clause} {row.tripped[clause]}" for clause in others[:OTHERS_SHOWN]]
+    if len(others) > OTHERS_SHOWN:
+        shown.append(f"{len(others) - OTHERS_SHOWN} more")
+    return ", ".join(shown)
 
 
 def _problems(row: Row) -> Lines:
@@ -70,7 +85,7 @@ def _problems(row: Row) -> Lines:
     elif row.state == "skipped":
         yield f"Skipped: {subject.obstacle}", "yellow"
     elif row.state == "survived":
-        yield f"{runner} survives {subject.clauses[0]}: {subject.description} Add a case that shows it.", "red"
+        yield f"{runner} survives {subject.first_clause}: {subject.description} Add a case that shows it.", "red"
     elif row.state == "unexercised":
         yield f"{runner} varies what no case reaches. Add a case that does.", "red"
     for stray in row.strays:
