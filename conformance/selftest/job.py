@@ -84,7 +84,8 @@ class _SelfTest:
     def rounds(self) -> Iterator[Sequence[Task]]:
         everything = range(len(self.cases))
         self.progress.begin("reference", self.shares)
-        yield [TraceReference(self._reference, self._list(everything[n :: self.shares])) for n in range(self.shares)]
+        shares = [everything[start :: self.shares] for start in range(self.shares)]
+        yield [TraceReference(self._reference, self._case_list(share)) for share in shares]
         if not self.control().good:
             return
 
@@ -104,11 +105,12 @@ class _SelfTest:
             else:
                 places.sort(key=lambda place: not subject.owns(self.cases[place]))
                 self._members[subject] = [subject]
-                yield TrySubject(subject, self._list(places), self.quick)
+                yield TrySubject(subject, self._case_list(places), self.quick)
         for group in in_groups(to_join):
-            self._members[joined(group)] = group
+            together = joined(group)
+            self._members[together] = group
             places = sorted({place for subject in group for place in to_join[subject]})
-            yield TrySubject(joined(group), self._list(places), self.quick)
+            yield TrySubject(together, self._case_list(places), self.quick)
 
     def receive(self, event: Event) -> None:
         match event:
@@ -122,7 +124,7 @@ class _SelfTest:
                     self.rows[subject.runner] = replace(row, subject=subject, together=together)
         self.progress.update("", advance=1)
 
-    def _list(self, places: Sequence[int]) -> CaseList:
+    def _case_list(self, places: Sequence[int]) -> CaseList:
         return CaseList(str(self.corpus), tuple(places), any(self.cases[place].uses_database for place in places))
 
     def _concerns(self, subject: Subject, case: Case) -> bool:

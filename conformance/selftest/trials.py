@@ -20,7 +20,7 @@ from conformance.model import codec
 from conformance.model.case import Case
 from conformance.model.errors import ConformanceError
 from conformance.model.values import loads
-from conformance.model.verdict import Result, Verdict
+from conformance.model.verdict import Result
 from conformance.selftest.matrix import Row, Stray
 from conformance.selftest.subjects import Subject
 from conformance.system.scratch import Scratch
@@ -67,7 +67,7 @@ class TrySubject(Task):
     def run(self, bench: Bench) -> Iterator[Event]:
         # To ask a subject for its version and hash its files would take longer than to kill it.
         setup = Setup(Target(self.subject.runner, modes=self.subject.modes), bench.identity)
-        row = _row(self.subject, setup, self.cases, until_killed=self.may_stop_early)
+        row = _try_cases(self.subject, setup, self.cases, until_killed=self.may_stop_early)
         yield SubjectTried(row)
 
 
@@ -91,11 +91,11 @@ class TraceReference(Task):
                     file.truncate(0)
 
             setup = Setup(Target(str(runner), modes=self.subject.modes), bench.identity)
-            row = _row(self.subject, setup, self.cases, after=collect)
+            row = _try_cases(self.subject, setup, self.cases, after=collect)
         yield ReferenceTraced(row, reached)
 
 
-def _row(
+def _try_cases(
     subject: Subject,
     setup: Setup,
     cases: CaseList,
@@ -120,11 +120,12 @@ def _row(
                     break
                 ran += 1
                 result = _judged(bench, case)
-                if new := [verdict for verdict in subject.strays(result) if verdict.clause not in strays]:
-                    with _patient(bench):
+                first = _strays(subject, case, result)
+                if unseen := [clause for clause in first if clause not in strays]:
+                    with _usual_limits(bench):
                         result = recheck(partial(_judged, bench), case)
-                    again = {verdict.clause: _stray(case, verdict) for verdict in subject.strays(result)}
-                    passing += {v.clause: _stray(case, v) for v in new if v.clause not in again}.values()
+                    again = _strays(subject, case, result)
+                    passing += [first[clause] for clause in unseen if clause not in again]
                     strays = again | strays
                 tripped.update({verdict.clause for verdict in result.failures})
                 if any(map(subject.kills, result.verdicts)):
@@ -142,8 +143,8 @@ def _judged(bench: Bench, case: Case, *, fresh: bool = False) -> Result:
 
 
 @contextmanager
-def _patient(bench: Bench) -> Iterator[None]:
-    """With the usual limits: on a busy machine, a mutant's short barrier can time out by chance."""
+def _usual_limits(bench: Bench) -> Iterator[None]:
+    """For a recheck: on a busy machine, a mutant's short barrier can time out by chance."""
     hasty = bench.manifest
     bench.manifest = hasty.model_copy(update={"limits": Limits()})
     try:
@@ -152,5 +153,9 @@ def _patient(bench: Bench) -> Iterator[None]:
         bench.manifest = hasty
 
 
-def _stray(case: Case, verdict: Verdict) -> Stray:
-    return Stray(verdict.clause, verdict.mode, case.id, verdict.message, verdict.expected, verdict.actual)
+def _strays(subject: Subject, case: Case, result: Result) -> dict[str, Stray]:
+    """One for each clause."""
+    return {
+        verdict.clause: Stray(verdict.clause, verdict.mode, case.id, verdict.message, verdict.expected, verdict.actual)
+        for verdict in subject.strays(result)
+    }
