@@ -15,7 +15,7 @@ from conformance.selftest.beyond import clauses_beyond_the_reference
 
 
 @dataclass(frozen=True)
-class Entry:
+class ClauseEvidence:
     clause: Clause
     cases: list[Case]
     mutants: list[str]
@@ -30,7 +30,7 @@ def render_clauses(cases: Sequence[Case], mutants: Mapping[str, Sequence[str]], 
         own = [case for case in cases if case.clause == clause.id]
         caught = sorted(name for name, clauses in mutants.items() if clause.id in clauses)
         goldens: Counter[str] = Counter(standings[case.id] for case in own if case.id in standings)
-        entries[clause.id] = Entry(clause, own, caught, goldens)
+        entries[clause.id] = ClauseEvidence(clause, own, caught, goldens)
     return render(
         "clauses.md",
         entries=entries,

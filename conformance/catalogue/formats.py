@@ -43,11 +43,11 @@ def as_anthropic(commands: Sequence[Command]) -> list[Json]:
     return [_tool(command, "input_schema") for command in commands]
 
 
-def _tool(command: Command, key: str) -> dict[str, Json]:
+def _tool(command: Command, schema_key: str) -> dict[str, Json]:
     return {
         "name": f"{PROGRAM}_{command.name}".replace("-", "_"),
         "description": f"{command.help}\n\nA {command.level}: `{command.usage}`",
-        key: {
+        schema_key: {
             "type": "object",
             "properties": {parameter.name: _property(parameter) for parameter in command.parameters},
             "required": [parameter.name for parameter in command.parameters if parameter.required],
@@ -57,7 +57,7 @@ def _tool(command: Command, key: str) -> dict[str, Json]:
 
 
 def _property(parameter: Parameter) -> dict[str, Json]:
-    item = _given(
+    item = _without_nulls(
         type="string" if parameter.type == "path" else parameter.type,
         enum=list(parameter.choices) or None,
         minimum=parameter.minimum,
@@ -65,8 +65,8 @@ def _property(parameter: Parameter) -> dict[str, Json]:
     )
     place = f"Flag: {', '.join(parameter.flags)}" if parameter.flags else f"Argument: {parameter.usage}"
     shape = {"type": "array", "items": item} if parameter.multiple else item
-    return shape | _given(description=f"{parameter.help} {place}".strip(), default=parameter.default)
+    return shape | _without_nulls(description=f"{parameter.help} {place}".strip(), default=parameter.default)
 
 
-def _given(**fields: Json) -> dict[str, Json]:
+def _without_nulls(**fields: Json) -> dict[str, Json]:
     return {name: value for name, value in fields.items() if value is not None}
