@@ -9,7 +9,7 @@ from conformance.language import tree
 from conformance.language.endpoints import setting, timeout_seconds
 from conformance.reference.dispatcher import JSON_TYPES
 from conformance.reference.messages import Refusal, Reply, Request, Stream
-from conformance.reference.ports import Failure, Json, Ports, ToolRequest
+from conformance.reference.ports import Failure, Json, Model, Ports, StreamingTools, ToolRequest, TunableModel
 from conformance.reference.recent import Recent
 from conformance.reference.values import number
 
@@ -42,6 +42,18 @@ class _InTime:
     def call(self, tool: tree.Tool, arguments: Json) -> str:
         self._require_time()
         return self.ports.tools.call(tool, arguments)
+
+    def tuned(self, sampling: Json) -> Model:
+        if not isinstance(self.ports.model, TunableModel):
+            return self
+        return replace(self, ports=replace(self.ports, model=self.ports.model.tuned(sampling)))
+
+    def chunks(self, tool: tree.Tool, arguments: Json) -> Iterator[str]:
+        self._require_time()
+        if isinstance(self.ports.tools, StreamingTools):
+            yield from self.ports.tools.chunks(tool, arguments)
+        else:
+            yield self.ports.tools.call(tool, arguments)
 
 
 class Endpoints:

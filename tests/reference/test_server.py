@@ -54,9 +54,13 @@ class World(BaseHTTPRequestHandler):
             reply = SCRIPTS.get(said, chunk(content=" ñ\n") + chunk("stop", content=said))
         elif "jsonrpc" in body:
             reply = json.dumps({"jsonrpc": "2.0", "id": 1, "result": {"content": [{"text": "from mcp"}]}})
+        elif self.path == "/feed":
+            reply = "data: one\n\ndata: two\n\n"
         else:
             reply = f"got {said}"
         self.send_response(503 if said == "fail" else 200)
+        if self.path == "/feed":
+            self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         self.wfile.write(reply.encode())
 
@@ -303,3 +307,16 @@ def test_one_handler_can_be_overridden_for_one_mode():
     with runtime({}, replace(Parts(), interpreter=Forgetful)) as client:
         deploy(client, 'let a = "x" return a')
         assert [run(client, mode)["result"] for mode in ("json", "sse")] == ["x", ""]
+
+
+@pytest.mark.parametrize("limit", ["", "timeout: 30s"])
+def test_a_timeout_leaves_sampling_and_streaming_tools_as_they_are(client, world, limit):
+    source = f"""context C {{ temperature: 0.25 }}
+    tool Feed {{ provider: http runtime: feed effects: <stream:drop_oldest> }}
+    flow F() {{ step A {{ ask: "hi" }} step B {{ ask: "go" apply: Feed }} }}
+    run F() within C
+    axonendpoint E {{ method: POST path: "/x" execute: F backend: ollama public: true {limit} }}"""
+    deployed = client.post("/v1/deploy", json={"source": source}).json()
+    assert deployed["success"], deployed
+    result = client.post("/x", json={}).json()["result"]
+    assert (world.seen[0].get("temperature"), result) == (0.25, "onetwo")
