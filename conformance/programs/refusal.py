@@ -23,5 +23,5 @@ class Refusal(Exception):
         return f"{place}: {self}"
 
 
-def not_axon(error: ParseError, path: str = "") -> Refusal:
-    return Refusal(f"{error.message}.", "Correct it.", line=error.line, path=path, blocker="not_compiled")
+def not_axon(error: ParseError) -> Refusal:
+    return Refusal(f"{error.message}.", "Correct it.", line=error.line, blocker="not_compiled")

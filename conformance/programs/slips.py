@@ -115,7 +115,7 @@ def _answering(call: Call, scripts: tuple[Script, ...]) -> Iterator[int]:
     for number, script in enumerate(scripts):
         if _fits(script, call):
             yield number
-            if getattr(script, "times", None) is None:
+            if script.times is None:
                 return
 
 
