@@ -84,6 +84,10 @@ class Settings:
     def slip(self, keys: tuple[str | int, ...], cause: str, hint: str) -> Refusal:
         return Refusal(cause, hint, path=self.path, line=self.place(*keys).line, blocker="slip")
 
+    def placed(self, refusal: Refusal, *keys: str | int) -> Refusal:
+        """A refusal of the text that stands at these keys, such as the SQL, at the line of its key."""
+        return Refusal(str(refusal), "", path=self.path, line=self.place(*keys).line, blocker=refusal.blocker)
+
 
 @dataclass(frozen=True)
 class Origin:

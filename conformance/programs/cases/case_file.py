@@ -101,8 +101,7 @@ def _with_screened_sql(case: Case, settings: Settings) -> Case:
         # Whatever a case's own SQL makes is meant to be there.
         schema = schema.for_stores({*schema.tables, *case.tables})
     except Refusal as refusal:
-        place = settings.place("sql")
-        raise Refusal(str(refusal), "", path=place.path, line=place.line, blocker=refusal.blocker) from None
+        raise settings.placed(refusal, "sql") from None
     return replace(case, sql=schema.script(_declared(case)))
 
 

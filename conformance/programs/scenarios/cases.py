@@ -100,8 +100,7 @@ def _own_sql(scenario: Scenario, shared: Schema, stores: set[str]) -> Schema:
     except Refusal as refusal:
         if refusal.path:
             raise
-        place = scenario.settings.place("sql")
-        raise Refusal(str(refusal), "", path=place.path, line=place.line, blocker=refusal.blocker) from None
+        raise scenario.settings.placed(refusal, "sql") from None
     for statement in own.statements:
         if statement.role in ("creates", "changes") and statement not in needed.statements:
             cause = f'no store uses the SQL\'s "{statement.subject}".'
