@@ -26,8 +26,8 @@ from conformance.programs.results.misses import misses
 from conformance.programs.results.sieve import Sieve
 from conformance.programs.scenarios.file import Scenario, read_scenarios
 from conformance.programs.selection import Selection, take_programs
+from conformance.report.fixlist.sides import comparison
 from conformance.report.summary import fails_the_run
-from conformance.report.terminal import comparison
 from conformance.report.text import inert
 
 NO_BASELINE: Final = "none"

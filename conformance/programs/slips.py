@@ -17,7 +17,7 @@ from conformance.model.values import canonical
 from conformance.programs.compiler import not_compiled
 from conformance.programs.places import Origin, Settings
 from conformance.programs.refusal import Refusal
-from conformance.report.text import shortened
+from conformance.report.text import clipped
 from conformance.report.upgrades import signature_told
 
 
@@ -124,8 +124,8 @@ def _way_to_match(script: Script, calls: list[Call], trial: Trial) -> str:
         return "An earlier script answers all that it fits, so move it up or remove it."
     requests = dict.fromkeys(request_text(call) for call in calls if script.tool in ("", call.name))
     if requests:
-        shown = ", ".join(canonical(shortened(request, 80, "...")) for request in list(requests)[:5])
+        shown = ", ".join(canonical(clipped(request, 80)) for request in list(requests)[:5])
         return f"No request holds {canonical(script.when)}. They were: {shown}."
     if diagnostic := trial.observations[0].reply.diagnostic:
-        return f"The flow made none before it failed: {shortened(diagnostic, 300, '...')}"
+        return f"The flow made none before it failed: {clipped(diagnostic, 300)}"
     return "The flow made none, so remove the script or steer the flow there."

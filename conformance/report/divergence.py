@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Final, Literal
+from typing import Final
 
 from conformance.clauses.aspects import matches, project
 from conformance.clauses.comparison import as_golden
@@ -14,10 +14,9 @@ from conformance.language.parser import find_flow
 from conformance.model.case import Case
 from conformance.model.facts import Facts, Site
 from conformance.model.observation import Call, Trial
-from conformance.model.values import Json, leaves, same
+from conformance.model.scripts import Kind, request_text
+from conformance.model.values import Json, same
 from conformance.model.verdict import Verdict
-
-Kind = Literal["tool", "model"]
 
 _OF_THE_REPLY: Final = ("provenance.", "wire.terminator", "mode.text")
 _OF_ONE_KIND: Final = (
@@ -45,7 +44,7 @@ def flow_of(case: Case) -> tree.Flow | None:
 
 def origin(call: Call, facts: Facts) -> Site | None:
     """The one place that a call can have come from, if the call holds all of that place's literal text."""
-    sites, text = sites_of(call, facts), "\n".join(leaves(call.body))
+    sites, text = sites_of(call, facts), request_text(call)
     if len(sites) != 1 or not all(piece in text for piece in sites[0].fragments):
         return None
     # A place with no literal text fits any call, even another place's call that the runtime has mangled.

@@ -14,7 +14,7 @@ from conformance.model.case import Case, Script
 from conformance.model.observation import Trial
 from conformance.model.values import leaves
 from conformance.programs.cases.focus import focused
-from conformance.report.text import shortened
+from conformance.report.text import clipped
 
 _TOOL: Final = "ConformanceBranch"
 
@@ -81,7 +81,7 @@ def _if_untaken(statement: tree.If | tree.For | tree.Par) -> tuple[str, ...]:
     # A `par` whose branches race has become an `if true`.
     if isinstance(statement.condition, tree.Bool):
         return "", ""
-    condition = shortened(render_expression(statement.condition), 60, "...")
+    condition = clipped(render_expression(statement.condition), 60)
     return f"`if {condition}` is never true", f"`if {condition}` is never false"
 
 

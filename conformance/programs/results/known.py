@@ -52,7 +52,7 @@ class KnownFailure:
 
 
 class KnownFailures:
-    def __init__(self, baseline: Baseline | None) -> None:
+    def __init__(self, baseline: Baseline | None = None) -> None:
         bugs = [bug for bug in baseline.known if bug.clause in CLAUSES] if baseline else []
         # What a scenario expects is the user's own affair, which no bug of a runtime excuses.
         bugs = [bug for bug in bugs if CLAUSES[bug.clause].certified]

@@ -37,7 +37,7 @@ def skipped_clauses(chosen: Sequence[str], skipped: Sequence[str], prefix: str =
 @dataclass(frozen=True)
 class Sieve:
     skipped: frozenset[str] = frozenset()
-    known: KnownFailures = field(default_factory=lambda: KnownFailures(None))
+    known: KnownFailures = field(default_factory=KnownFailures)
 
     def chosen(self, result: Result) -> Result:
         """A case that could not be judged, or got no answer, stays so whichever clauses are asked for."""

@@ -76,7 +76,7 @@ class CheckSummary(Summary):
     logged: Run | None = None
     selection: Selection = field(default_factory=Selection)
     sieve: Sieve = field(default_factory=Sieve)
-    shipped: KnownFailures = field(default_factory=lambda: KnownFailures(None))
+    shipped: KnownFailures = field(default_factory=KnownFailures)
     branches: BranchesByCase = field(default_factory=dict)
 
     @cached_property
