@@ -14,7 +14,7 @@ from conformance.model.modes import COMPILE, MODES
 from conformance.model.run import Run
 from conformance.model.signature import Signature
 from conformance.model.values import Json, canonical, reread
-from conformance.model.verdict import Result, Verdict
+from conformance.model.verdict import Finding, Result, Verdict
 
 BLOCKED = "blocked: "
 """Starts the observed value of an entry that was not judged."""
@@ -135,6 +135,15 @@ def observed_in(run: Run) -> dict[Place, str]:
             if (value := observed_value(result, verdict)) is not None:
                 observed[Place(case, verdict.clause, verdict.mode)] = value
     return observed
+
+
+def places_of(run: Run, finding: Finding) -> list[Place]:
+    """Each case and mode in which a finding shows."""
+    places = []
+    for case in finding.cases:
+        for verdict in run.results[case].failures_of(finding.signature):
+            places.append(Place(case, verdict.clause, verdict.mode))
+    return places
 
 
 def looked_at(run: Run, place: Place, baseline: Baseline) -> bool:

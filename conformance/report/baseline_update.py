@@ -9,7 +9,7 @@ from typing import Final
 from conformance.model.errors import InputError
 from conformance.model.run import Run
 from conformance.model.values import Json
-from conformance.report.baseline import BLOCKED, Baseline, KnownBug, Place, looked_at, observed_in
+from conformance.report.baseline import BLOCKED, Baseline, KnownBug, Place, looked_at, observed_in, places_of
 from conformance.triage.grouping import group
 
 HEADING: Final = """\
@@ -89,12 +89,7 @@ def _groups_of(run: Run, observed: dict[Place, str]) -> Iterator[_Group]:
             reduced=signature.reduced,
             message=finding.message,
         )
-        places = (
-            Place(case, verdict.clause, verdict.mode)
-            for case in finding.cases
-            for verdict in run.results[case].failures_of(signature)
-        )
-        yield _Group(bug, {place: observed[place] for place in places})
+        yield _Group(bug, {place: observed[place] for place in places_of(run, finding)})
 
     blocked: dict[tuple[str, str], dict[Place, str]] = defaultdict(dict)
     for place, value in observed.items():

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from conformance.model.run import Run
 from conformance.model.verdict import Finding
-from conformance.report.baseline import Baseline, Difference, Differences, KnownBug, Place
+from conformance.report.baseline import Baseline, Difference, Differences, KnownBug, Place, places_of
 from conformance.report.text import count
 
 
@@ -49,12 +49,7 @@ class AgainstBaseline:
         return self._bugs[place].reason if place in self._bugs else ""
 
     def _places(self, findings: Iterable[Finding]) -> list[Place]:
-        places = []
-        for finding in findings:
-            for case in finding.cases:
-                failures = self.run.results[case].failures_of(finding.signature)
-                places += [Place(case, verdict.clause, verdict.mode) for verdict in failures]
-        return places
+        return [place for finding in findings for place in places_of(self.run, finding)]
 
     def new_cases(self, findings: Iterable[Finding]) -> list[str]:
         return sorted({place.case for place in self._places(findings) if self.is_new(place)})
@@ -68,7 +63,7 @@ class AgainstBaseline:
         """The differences that a fix list does not show: all but the findings that are new as a whole, and fixes."""
         shown: set[Place] = set()
         for finding in findings:
-            places = self._places([finding])
+            places = places_of(self.run, finding)
             if all(place not in self._bugs and self.is_new(place) for place in places):
                 shown.update(places)
         unexpected = [each for place, each in self._unexpected.items() if place not in shown]
