@@ -98,28 +98,45 @@ def _run(case: Case, run: Observation) -> dict[str, Json]:
     # Whether a late call is seen at all is chance, unless we waited for it.
     calls = [call for call in run.calls if run.watched or not call.late]
     par, cut = facts.has("par"), _cut_short(facts, run)
-    alone = not cut or _one_fault(case)
+    failure_is_settled = not cut or _one_fault(case)
     if cut:
-        calls = [call for call in calls if _outside_par(call, facts) or (call.failed and alone)]
-    racing_writes = cut and (facts.has(*_WRITES_IN_PAR) or not facts.parsed)
+        calls = [call for call in calls if _outside_par(call, facts) or (call.failed and failure_is_settled)]
+
+    diagnostic = reply.diagnostic
+    if diagnostic and not failure_is_settled:
+        diagnostic = UNSETTLED
+    tool_requests = _sorted(reply.tool_requests) if par else reply.tool_requests
     aspects = _filled(
         outcome=reply.outcome,
-        diagnostic=reply.diagnostic and (reply.diagnostic if alone else UNSETTLED),
+        diagnostic=diagnostic,
         calls=listed(calls, facts, lambda call: _call(call, history=not par)),
-        rows=run.rows and (UNSETTLED if racing_writes else {name: _sorted(rows) for name, rows in run.rows.items()}),
+        rows=_rows(run, facts, cut=cut),
         nodes=[] if par else [{name: value} for name, value in reply.nodes],
         stream=_by_step(reply.tokens, facts, cut=cut) if par else _in_turn(reply.tokens),
         event_fields=[] if cut else sorted({label for token in reply.tokens for label in token.labels}),
-        tool_requests=[] if cut else _sorted(reply.tool_requests) if par else reply.tool_requests,
+        tool_requests=[] if cut else tool_requests,
         framing=sorted(reply.framing),
         late_writes=run.late_writes,
     )
     if reply.value is not NOT_REPORTED:
         aspects["result"] = UNSETTLED if cut or (par and _ends_in_par(case)) else reply.value
     for name, value in {"lineage": reply.lineage, "blame": reply.blame, "envelopes": reply.envelopes}.items():
-        if value is not NOT_REPORTED:
-            aspects[name] = UNSETTLED if cut else _sorted(value) if par and isinstance(value, list) else value
+        if value is NOT_REPORTED:
+            continue
+        if cut:
+            aspects[name] = UNSETTLED
+        elif par and isinstance(value, list):
+            aspects[name] = _sorted(value)
+        else:
+            aspects[name] = value
     return aspects
+
+
+def _rows(run: Observation, facts: Facts, *, cut: bool) -> Json:
+    may_write_in_par = facts.has(*_WRITES_IN_PAR) or not facts.parsed
+    if run.rows and cut and may_write_in_par:
+        return UNSETTLED
+    return {name: _sorted(rows) for name, rows in run.rows.items()}
 
 
 def _sorted(values: Iterable[Json]) -> list[Json]:
@@ -143,8 +160,10 @@ def _cut_short(facts: Facts, run: Observation) -> bool:
 
 def _ends_in_par(case: Case) -> bool:
     """With no `return`, a flow's value is that of the node that ended last, which in a `par` is chance."""
-    if case.facts.returns or not case.facts.parsed:
-        return not case.facts.returns
+    if case.facts.returns:
+        return False
+    if not case.facts.parsed:
+        return True
     flow = find_flow(case.source, case.flow)
     # These need not give a value, and would leave that of the node before them.
     quiet = (tree.If, tree.For, tree.Let)
