@@ -62,9 +62,8 @@ def parse_run(lines: Iterable[bytes], place: str) -> Run:
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             if run and not line.endswith(b"\n"):
                 return replace(run, footer=None)
-            cause = (
-                "a record has the wrong shape" if isinstance(error, ValidationError | KeyError | TypeError) else error
-            )
+            is_misshapen = isinstance(error, ValidationError | KeyError | TypeError)
+            cause = "a record has the wrong shape" if is_misshapen else error
             raise InputError(f"{place}:{number}: cannot be read as a run log: {cause}.", "Run the job again.") from None
     if run is None:
         raise InputError(f"{place}: is empty.", "Run the job again.")
@@ -74,41 +73,56 @@ def parse_run(lines: Iterable[bytes], place: str) -> Run:
 def _record(line: bytes) -> Json:
     """Our records wrap a runtime's JSON, so they may nest deeper than foreign JSON may."""
     record = json.loads(line.decode("utf-8-sig"), parse_constant=loads)
-    if b"\\ud" in line.lower():
-        text = json.dumps(record, ensure_ascii=False)
-        record = json.loads("".join(c if c == encodable(c) else f"\\{encodable(c)}" for c in text))
-    return record
+    may_hold_surrogates = b"\\ud" in line.lower()
+    return _with_surrogates_spelt_out(record) if may_hold_surrogates else record
+
+
+def _with_surrogates_spelt_out(record: Json) -> Json:
+    """JSON can hold a lone surrogate, which no report could write as UTF-8."""
+    characters = []
+    for character in json.dumps(record, ensure_ascii=False):
+        spelt = encodable(character)
+        # Its spelling begins with a backslash, which JSON needs doubled.
+        characters.append(character if spelt == character else f"\\{spelt}")
+    return json.loads("".join(characters))
+
+
+def _header(record: Json) -> Header:
+    if record["type"] != "header":
+        raise ValueError("it does not start with a header")
+    if record["format"] != FORMAT:
+        raise ValueError(f"it has format {record['format']!r}, and this version reads {FORMAT}; upgrade")
+    header = codec.decode(Header, record)
+    if header.edition > NEWEST_EDITION:
+        raise ValueError(f"it is of edition {header.edition}, and this version knows {NEWEST_EDITION}; upgrade")
+    return header
 
 
 def _add(run: Run | None, record: Json) -> Run:
     if run is None:
-        if record["type"] != "header":
-            raise ValueError("it does not start with a header")
-        if record["format"] != FORMAT:
-            raise ValueError(f"it has format {record['format']!r}, and this version reads {FORMAT}; upgrade")
-        header = codec.decode(Header, record)
-        if header.edition > NEWEST_EDITION:
-            raise ValueError(f"it is of edition {header.edition}, and this version knows {NEWEST_EDITION}; upgrade")
-        return Run(header)
+        return Run(_header(record))
     if record["type"] == "footer":
         return replace(run, footer=codec.decode(Footer, record))
     result = codec.decode(Result, record)
     _require_known(result)
-    {"case": run.results, "recheck": run.rechecks}[record["type"]][result.id] = upgraded(result, run).compact()
+    by_type = {"case": run.results, "recheck": run.rechecks}
+    results = by_type[record["type"]]
+    results[result.id] = upgraded(result, run).compact()
     # A resumed run goes on after an earlier footer, which then no longer counts.
     return replace(run, footer=None) if run.footer else run
 
 
 def _require_known(result: Result) -> None:
     verdicts, case = result.verdicts, result.trial.case
-    names = {
-        "clause": {verdict.clause for verdict in verdicts} - set(CLAUSES),
-        "mode": {*(v.mode for v in verdicts), *(run.mode for run in result.trial.observations)} - {*MODES, COMPILE},
-        "aspect": {*(case.pins or ()), *(case.golden or ())} - set(PINNABLE),
+    clauses = {verdict.clause for verdict in verdicts} | {signature.clause for signature in result.signatures}
+    modes = {verdict.mode for verdict in verdicts} | {run.mode for run in result.trial.observations}
+    aspects = {*(case.pins or ()), *(case.golden or ())}
+    unknown_names = {
+        "clause": clauses - set(CLAUSES),
+        "mode": modes - {*MODES, COMPILE},
+        "aspect": aspects - set(PINNABLE),
     }
-    for signature in result.signatures:
-        names["clause"] |= {signature.clause} - set(CLAUSES)
-    for kind, unknown in names.items():
+    for kind, unknown in unknown_names.items():
         if unknown:
             raise ValueError(f"this version has no {kind} {min(unknown)!r}; upgrade")
 
@@ -119,7 +133,7 @@ class RunLog:
     def __init__(self, path: Path, run: Run, kept: bytes = b"") -> None:
         self._path, self.run = path, run
         self._hash = hashlib.sha256(kept)
-        self._earlier = run.footer.seconds if run.footer else 0.0
+        self._earlier_seconds = run.footer.seconds if run.footer else 0.0
         self._size = len(kept)
         try:
             self._file = path.open("ab", buffering=0)
@@ -177,7 +191,9 @@ class RunLog:
             # Half a line would spoil the one after it.
             with suppress(OSError):
                 self._file.truncate(self._size)
-            raise cannot_write(self._path, error) if isinstance(error, OSError) else error from None
+            if isinstance(error, OSError):
+                raise cannot_write(self._path, error) from None
+            raise
 
     def add(self, result: Result) -> None:
         self._append("case", result)
@@ -188,7 +204,9 @@ class RunLog:
         self.run.rechecks[result.id] = result
 
     def finish(self, footer: Footer) -> Run:
-        footer = replace(footer, seconds=round(self._earlier + footer.seconds, 2), digest=self._hash.hexdigest())
+        footer = replace(
+            footer, seconds=round(self._earlier_seconds + footer.seconds, 2), digest=self._hash.hexdigest()
+        )
         try:
             self._append("footer", footer)
         except Unavailable as error:
