@@ -41,7 +41,9 @@ class Verification:
     @property
     def status(self) -> str:
         states = {check.state for check in self.checks}
-        return "inconsistent" if "failed" in states else "incomplete" if "undecided" in states else "consistent"
+        if "failed" in states:
+            return "inconsistent"
+        return "incomplete" if "undecided" in states else "consistent"
 
     @property
     def exit_code(self) -> int:
@@ -167,30 +169,31 @@ def _summary(summary: Summary, path: Path) -> Check:
     stored, derived = _stored(path), summary.data()
     # Jobs add fields of their own, so only those that every summary has are compared.
     fields = ("status", "cases", "seconds", "runtime", "modes", "clauses")
-    if fault := _departs(path.name, {name: stored.get(name) for name in fields}, {n: derived[n] for n in fields}):
+    stored = {name: stored.get(name) for name in fields}
+    derived = {name: derived[name] for name in fields}
+    if fault := _departs(path.name, stored, derived):
         return Check("summary", "failed", fault)
     return Check("summary", "ok", f"{path.name} follows from the log")
 
 
 def _certificate(summary: Summary, folder: Path) -> Check:
-    names = (certificate.JSON_NAME, certificate.MARKDOWN_NAME)
-    present, due = [name for name in names if (folder / name).exists()], certificate.certificate_files(summary)
+    json_file, markdown_file = folder / certificate.JSON_NAME, folder / certificate.MARKDOWN_NAME
+    present = [file.name for file in (json_file, markdown_file) if file.exists()]
+    due = certificate.certificate_files(summary)
     if not due:
         if present:
             return Check("certificate", "failed", f"{present[0]} is here, but this run does not earn one")
         return Check("certificate", "skipped", "a filtered, partial or empty run has none")
-    if absent := [name for name in names if name not in present]:
+    if absent := [name for name in due if name not in present]:
         return Check("certificate", "failed", f"{absent[0]} is missing")
-    stored = _stored(folder / names[0])
+    stored = _stored(json_file)
     if isinstance(found := stored.get("format"), int) and found > certificate.FORMAT:
-        raise InputError(
-            f"{folder / names[0]}: has format {found}, and this version reads {certificate.FORMAT}.", "Upgrade."
-        )
-    derived = json.loads(due[names[0]])
+        raise InputError(f"{json_file}: has format {found}, and this version reads {certificate.FORMAT}.", "Upgrade.")
+    derived = json.loads(due[json_file.name])
     if summary.run.header.suite == FIRST_RELEASE:
         derived = {name: value for name, value in derived.items() if name not in certificate.SINCE_FIRST_RELEASE}
-    if fault := _departs(names[0], stored, derived):
+    if fault := _departs(json_file.name, stored, derived):
         return Check("certificate", "failed", fault)
-    if read_text(folder / names[1]).strip() != certificate.as_markdown(derived).strip():
-        return Check("certificate", "failed", f"{names[1]} is not what the log gives")
+    if read_text(markdown_file).strip() != certificate.as_markdown(derived).strip():
+        return Check("certificate", "failed", f"{markdown_file.name} is not what the log gives")
     return Check("certificate", "ok", "both files follow from the log")
