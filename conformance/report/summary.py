@@ -53,7 +53,7 @@ def _was_examined(result: Result) -> bool:
 
 
 @dataclass(frozen=True)
-class Kept:
+class ClausesHeld:
     """How many clauses held, of how many that were judged."""
 
     held: int
@@ -138,26 +138,31 @@ class Summary:
         }
 
     @property
+    def _plans_whole_corpus(self) -> bool:
+        """A shard of an unfiltered run is marked `whole` too."""
+        return self.run.header.whole and not self.run.header.shard
+
+    @property
     def counted_modes(self) -> tuple[str, ...]:
         """Those that the status is about. A certificate is about `json` and `sse`; each further mode has its own."""
         return CORE_MODES if self.certifiable else self.run.header.modes
 
     @property
-    def kept(self) -> Kept:
+    def kept(self) -> ClausesHeld:
         counted = (*self.counted_modes, COMPILE)
         held = judged = 0
         for by_mode in self.clauses.values():
             statuses = {status for mode, status in by_mode.items() if mode in counted} - {"unsupported"}
             held += statuses == {"pass"}
             judged += bool(statuses)
-        return Kept(held, judged, () if self.run.header.modes == CORE_MODES else self.counted_modes)
+        return ClausesHeld(held, judged, () if self.run.header.modes == CORE_MODES else self.counted_modes)
 
     @cached_property
     def unexamined(self) -> list[str]:
         """The must clauses that judged nothing: any, for the whole corpus, and else those that the cases name."""
         header = self.run.header
         due = {result.trial.case.clause for result in self.run.results.values()}
-        if header.whole and not header.shard:
+        if self._plans_whole_corpus:
             due = {name for name, clause in CERTIFIED_CLAUSES.items() if clause.edition <= header.edition}
         counted = (*self.counted_modes, COMPILE)
         for _, verdict in self.verdicts():
@@ -168,8 +173,7 @@ class Summary:
     @cached_property
     def capabilities(self) -> CapabilityCoverage | None:
         """Only for the whole corpus, and from edition 2 on, which has a case for every capability."""
-        header = self.run.header
-        if header.edition == FIRST_EDITION or not header.whole or header.shard:
+        if self.run.header.edition == FIRST_EDITION or not self._plans_whole_corpus:
             return None
         return capability_coverage(self.run)
 
@@ -207,11 +211,11 @@ class Summary:
             reasons.append(f"The suite could not judge {count(len(cases), 'case')}: {why}")
         if not reasons and stopped:
             reasons.append(f"The stage {stopped[0].name} is {stopped[0].state}.")
-        if not reasons and (blindness := self._blindness()):
-            reasons.append(blindness)
+        if not reasons and (why := self._why_nothing_shows()):
+            reasons.append(why)
         return reasons
 
-    def _blindness(self) -> str:
+    def _why_nothing_shows(self) -> str:
         """Why a run that went to its end still shows nothing."""
         run = self.run
         if run.sampled:
@@ -237,10 +241,8 @@ class Summary:
     @cached_property
     def certifiable(self) -> bool:
         """Whether this is a whole, unfiltered run of the corpus in at least `json` and `sse`."""
-        header = self.run.header
         observed = {run.mode for result in self.run.results.values() for run in result.trial.observations}
-        is_whole = header.whole and not header.shard and not self.run.failed_fast
-        return is_whole and observed.issuperset(CORE_MODES)
+        return self._plans_whole_corpus and not self.run.failed_fast and observed.issuperset(CORE_MODES)
 
     @cached_property
     def binding(self) -> list[Verdict]:
