@@ -1,6 +1,5 @@
 """What the runs of a plain program never showed, so that a pass is not taken for more than it is."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Final, Literal
@@ -39,11 +38,7 @@ class Untested:
 
 def untested(program: PlainProgram, results: Sequence[Result], taken: Collection[int] | None) -> list[Untested]:
     """What no mode of these cases was seen to reach. `taken` is None where the branches could not be traced."""
-    runs = [(result, run) for result in results for run in result.trial.observations]
-    nodes: dict[str, set[str]] = defaultdict(set)
-    for result, run in runs:
-        nodes[result.trial.case.flow].update(dict(run.reply.nodes), (token.step for token in run.reply.tokens))
-        nodes[result.trial.case.flow].update(_steps_asking(result, run))
+    nodes = _nodes_seen(results)
     ran = {name: flow for name, flow in program.flows.items() if flow.name in nodes}
     found = [Untested("flows", name, program.flows[name].line) for name in program.own_flows if name not in ran]
     if taken is not None:
@@ -52,10 +47,28 @@ def untested(program: PlainProgram, results: Sequence[Result], taken: Collection
         for step in tree.walk(flow.body):
             if isinstance(step, tree.Step) and step.name not in nodes[flow.name]:
                 found.append(Untested("steps", f"{name}.{step.name}", step.line))
+    found += _tools_and_stores(program, results, set().union(*nodes.values()))
+    return found
 
-    reached = {call.name for _, run in runs for call in run.tool_calls}
-    reached.update(table for result, run in runs for table in _written(result, run))
-    reached.update(_stores_listed(program, set().union(*nodes.values())))
+
+def _nodes_seen(results: Sequence[Result]) -> dict[str, set[str]]:
+    """For each flow that ran, the names of the nodes that a reply, a token or a prompt shows."""
+    nodes: dict[str, set[str]] = {}
+    for result in results:
+        for run in result.trial.observations:
+            names = nodes.setdefault(result.trial.case.flow, set())
+            names.update(name for name, _ in run.reply.nodes)
+            names.update(token.step for token in run.reply.tokens)
+            names.update(_steps_asking(result, run))
+    return nodes
+
+
+def _tools_and_stores(program: PlainProgram, results: Sequence[Result], nodes: set[str]) -> Iterator[Untested]:
+    reached = set(_stores_listed(program, nodes))
+    for result in results:
+        for run in result.trial.observations:
+            reached.update(call.name for call in run.tool_calls)
+            reached.update(_written(result, run))
     # A module may declare much that this program has no use for.
     used = scope.reached(program.whole, [program.flows[name] for name in program.own_flows], attached=False)
     for declaration in program.whole.all(tree.Declaration):
@@ -63,8 +76,7 @@ def untested(program: PlainProgram, results: Sequence[Result], taken: Collection
             continue
         if program.places.is_own(declaration.line) or declaration in used:
             kind: Literal["tools", "stores"] = "tools" if isinstance(declaration, tree.Tool) else "stores"
-            found.append(Untested(kind, declaration.name, declaration.line))
-    return found
+            yield Untested(kind, declaration.name, declaration.line)
 
 
 def _steps_asking(result: Result, run: Observation) -> Iterator[str]:
@@ -94,15 +106,23 @@ def _stores_listed(program: PlainProgram, nodes: set[str]) -> Iterator[str]:
 
 def noise(result: Result) -> list[str]:
     """What differed between two runs of one mode, in whole or in part."""
-    return list(dict.fromkeys([*wholly_noisy(result), *("rows" for _ in noisy_columns(result.trial))]))
+    aspects = list(wholly_noisy(result))
+    if noisy_columns(result.trial):
+        aspects.append("rows")
+    return list(dict.fromkeys(aspects))
 
 
 def wholly_noisy(result: Result) -> Iterator[str]:
     """What differed between two runs of one mode so that none of it was compared between modes."""
-    for run in result.trial.observations[:1]:
-        seen = ModeRun(result.trial, run)
-        aspects = (aspect for aspect in _COMPARED if aspect != "result" or seen.facts.returns)
-        yield from (NOUNS.get(aspect, aspect) for aspect in aspects if seen.noisy(aspect))
+    if not result.trial.observations:
+        return
+    first = ModeRun(result.trial, result.trial.observations[0])
+    for aspect in _COMPARED:
+        # The value of a flow with no `return` is up to the runtime.
+        if aspect == "result" and not first.facts.returns:
+            continue
+        if first.noisy(aspect):
+            yield NOUNS.get(aspect, aspect)
 
 
 def abort(result: Result) -> str:
