@@ -61,14 +61,23 @@ class Schema:
         return found
 
     def for_stores(self, stores: Collection[str]) -> "Schema":
-        """Raises `Refusal` if any of that is not safe to run, or changes a table that there is not."""
-        stores = {store.lower() for store in stores}
+        """The part that these stores need. Raises `Refusal` if any of it is not safe to run."""
+        needed = self._subjects_needed_by(stores)
+        code = {statement.subject for statement in self.statements if statement.role == "code"}
+        kept = tuple(each for each in self.statements if each.subject in needed and each.role != "code")
+        for statement in kept:
+            if statement.role != "hook":
+                screen(statement)
+                _refuse_own_functions(statement, code)
+        return Schema(kept)
+
+    def _subjects_needed_by(self, stores: Collection[str]) -> set[str]:
         by_subject = defaultdict(list)
         for statement in self.statements:
             if statement.role in ("creates", "changes"):
                 by_subject[statement.subject].append(statement)
         needed = set()
-        pending = [store for store in stores if store in by_subject]
+        pending = [store.lower() for store in stores if store.lower() in by_subject]
         if pending:
             # What an extension brings has names that the SQL does not declare.
             pending += [each.subject for each in self.statements if (each.role, each.kind) == ("creates", "extension")]
@@ -78,13 +87,7 @@ class Schema:
                 needed.add(subject)
                 for statement in by_subject[subject]:
                     pending += _mentions(statement)
-        code = {statement.subject for statement in self.statements if statement.role == "code"}
-        kept = tuple(each for each in self.statements if each.subject in needed and each.role != "code")
-        for statement in kept:
-            if statement.role != "hook":
-                screen(statement)
-                _refuse_own_functions(statement, code)
-        return Schema(kept)
+        return needed
 
     def refuse_rows_without_a_table(self, stores: Collection[str]) -> None:
         """A misspelt table would otherwise be passed over, as one that no store needs."""
@@ -128,13 +131,15 @@ class Schema:
     def filled(self, table: str, rows: Iterable[dict[str, Json]]) -> "Schema":
         """With these rows added to one of its tables. Each of their columns is one of `columns`."""
         made, spellings = self.tables[table.lower()], self.columns(table)
+        overriding = "overriding system value " if self._has_identity(made.subject) else ""
         inserts = []
         for row in rows:
+            if not row:
+                inserts.append(f"insert into {made.name} default values;")
+                continue
             columns = ", ".join(spellings[column] for column in row)
-            values = f"({columns}) values ({', '.join(map(_literal, row.values()))})" if row else "default values"
-            if row and self._has_identity(made.subject):
-                values = values.replace(") values (", ") overriding system value values (", 1)
-            inserts.append(f"insert into {made.name} {values};")
+            values = ", ".join(map(_literal, row.values()))
+            inserts.append(f"insert into {made.name} ({columns}) {overriding}values ({values});")
         return self + Schema.read("\n".join(inserts), made.path)
 
     def _has_identity(self, table: str) -> bool:
