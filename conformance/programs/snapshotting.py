@@ -88,7 +88,9 @@ def take_for_snapshots(
     """Raises `InputError`."""
     files, snapshots = files_by_id(paths), recorded(folder)
     chosen = _perhaps_chosen(files, expression)
-    old = {} if update or options != CheckOptions() else _as_first_release_read(chosen, snapshots)
+    old = {}
+    if not update and options == CheckOptions():
+        old = _as_first_release_read(chosen, snapshots)
     others = {name: path for name, path in chosen.items() if name not in old}
     selection = take_files(others, target, replace(options, for_snapshots=True))
     selection.cases = sorted([*selection.cases, *old.values()], key=lambda case: case.id)
@@ -97,15 +99,20 @@ def take_for_snapshots(
 
     # With a file for a path, the folder's other snapshots are of programs that were not named.
     every_program = all(path.is_dir() for path in paths)
-    named = [case for case in snapshots if _file_id(case) in files]
-    known = {*(case.id for case in selection.cases), *(named if every_program else snapshots)}
+    of_these_files = {case for case in snapshots if _file_id(case) in files}
+    in_scope = set(snapshots) if every_program else of_these_files
+    known = {case.id for case in selection.cases}
+    known.update(of_these_files if every_program else snapshots)
     stored = read_stored(folder, cases, known)
+    orphans = () if expression or options.flow else _orphans(in_scope, selection, files)
+    return SnapshotSelection(selection, cases, replace(stored, orphans=orphans), list(old))
+
+
+def _orphans(recorded_cases: set[str], selection: Selection, files: dict[str, Path]) -> tuple[str, ...]:
+    """Those that are no case any more. A file that was refused may still have its cases."""
+    gone = recorded_cases - {case.id for case in selection.cases}
     refused = {each.path for each in selection.refused}
-    gone = set(snapshots if every_program else named) - {case.id for case in selection.cases}
-    orphans = sorted(case for case in gone if str(files.get(_file_id(case))) not in refused)
-    if expression or options.flow:
-        orphans = []
-    return SnapshotSelection(selection, cases, replace(stored, orphans=tuple(orphans)), list(old))
+    return tuple(sorted(case for case in gone if str(files.get(_file_id(case))) not in refused))
 
 
 def _perhaps_chosen(files: dict[str, Path], expression: str) -> dict[str, Path]:
