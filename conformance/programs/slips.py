@@ -11,6 +11,7 @@ from conformance.corpus.reader import case_files, read_case
 from conformance.language import parse, tree
 from conformance.model.case import Case, Script
 from conformance.model.errors import suggest
+from conformance.model.expectation import Expectation
 from conformance.model.observation import Call, Trial
 from conformance.model.scripts import request_text
 from conformance.model.values import canonical
@@ -40,21 +41,31 @@ def refuse_slips(case: Case, settings: Settings) -> None:
     parameters = [parameter.name for parameter in flow.parameters]
     for name in case.args:
         require(name, parameters, "the flow has no parameter", settings, "args", name)
-    stores = [tree.declared_name(each) for each in program.all(tree.Declaration) if _is_store(each)]
     # Beside SQL, a table may be there for the SQL's sake.
-    for name in () if case.sql else case.tables:
+    if not case.sql:
+        _refuse_unknown_tables(case, program, settings)
+    if case.expect:
+        _refuse_unknown_calls(case.expect, program, settings)
+
+
+def _refuse_unknown_tables(case: Case, program: tree.Program, settings: Settings) -> None:
+    stores = [tree.declared_name(each) for each in program.all(tree.Declaration) if _is_store(each)]
+    for name in case.tables:
         require(name, stores, "no store uses the table", settings, "tables", name)
-    if case.expect is None:
-        return
-    for name in case.expect.rows:
-        if not case.sql:
+    if case.expect:
+        for name in case.expect.rows:
             require(name, case.tables, "there is no table", settings, "expect", "rows", name)
+
+
+def _refuse_unknown_calls(expect: Expectation, program: tree.Program, settings: Settings) -> None:
     tools = {tool.name: tool for tool in program.all(tree.Tool)}
-    for number, call in enumerate(case.expect.calls or ()):
+    for number, call in enumerate(expect.calls or ()):
         keys = ("expect", "calls", number)
         require(call.tool, tools, "the program has no tool", settings, *keys, "tool")
         declared = [parameter.name for parameter in tools[call.tool].parameters]
-        for name in call.arguments if declared else ():
+        if not declared:
+            continue
+        for name in call.arguments:
             require(name, declared, f"`tool {call.tool}` has no parameter", settings, *keys, "arguments", name)
 
 

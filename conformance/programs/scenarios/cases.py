@@ -112,7 +112,9 @@ def _check_columns(scenario: Scenario, case: Case, schema: Schema) -> None:
     for name, table in case.tables.items():
         for number, row in enumerate(table.rows):
             _require_columns(scenario, row, table.columns, "tables", name, "rows", number)
-    for name, rows in case.expect.rows.items() if case.expect else ():
+    if case.expect is None:
+        return
+    for name, rows in case.expect.rows.items():
         columns = case.tables[name].columns if name in case.tables else schema.columns(name)
         for number, row in enumerate(rows):
             _require_columns(scenario, row, columns, "expect", "rows", name, number)
