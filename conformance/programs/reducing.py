@@ -64,8 +64,8 @@ class ReductionJob:
         if not wanted:
             raise _nothing_to_reduce(results, failures)
         start = min(wanted, key=_weight)
-        misses = self._misses(start)
-        reducer = Reducer(self._run, start, tries=RERUNS if misses else 1, seconds=self._seconds)
+        tries = RERUNS if self._is_intermittent(start) else 1
+        reducer = Reducer(self._run, start, tries=tries, seconds=self._seconds)
         self._began = time.monotonic()
         self._progress.begin("seconds", int(self._seconds))
         try:
@@ -75,11 +75,11 @@ class ReductionJob:
         others = dict.fromkeys(failing.fault.clause for failing in wanted if failing.fault.clause != start.fault.clause)
         return Reduction(start, reducer.smallest, reducer.cut_short, tuple(others))
 
-    def _misses(self, failing: Failing) -> int:
-        """How many runs pass before the failure comes again."""
-        for misses in range(RERUNS):
+    def _is_intermittent(self, failing: Failing) -> bool:
+        """Whether a run passes before the failure comes again. Raises `ConformanceError` if it never does come."""
+        for passes in range(RERUNS):
             if failing_alike(self._run(failing.case), failing.fault):
-                return misses
+                return passes > 0
         cause = f"{failing.fault.clause} failed once, and not in {RERUNS} more runs, so it cannot be reduced."
         raise ConformanceError(cause, blocker="intermittent")
 

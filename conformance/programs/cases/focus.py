@@ -50,16 +50,16 @@ def unraced(source: str, *, scripted: bool) -> Unraced:
     stores = in_database(program)
     stored = [access for access in accesses(program) if access.store in stores]
     budgets = [found for found in program.all(tree.Declaration) if found.construct.keyword == "budget"]
-    rationed = {name for budget in budgets for name in scope.mentions(budget)}
+    budgeted = {name for budget in budgets for name in scope.mentions(budget)}
     rewrite = Rewrite(parsed.tokens)
     notes = []
     for par in _pars(program):
         inside = list(tree.walk(par.branches))
-        spent = [node.tool for node in inside if isinstance(node, tree.Use) and node.tool in rationed]
-        prize = spent[0] if len(spent) > 1 else _contested(stored, inside, scripted=scripted)
-        if prize:
+        spent = [node.tool for node in inside if isinstance(node, tree.Use) and node.tool in budgeted]
+        raced_for = spent[0] if len(spent) > 1 else _store_raced_for(stored, inside, scripted=scripted)
+        if raced_for:
             rewrite.replace_token(parsed.span(par).start, "if true")
-            notes.append(f"the `par` on line {par.line} ran in turn: its branches race for `{prize}`")
+            notes.append(f"the `par` on line {par.line} ran in turn: its branches race for `{raced_for}`")
     return Unraced(rewrite.text(), tuple(notes))
 
 
@@ -70,7 +70,7 @@ def _pars(program: tree.Program) -> list[tree.Par]:
     return [node for node in statements if isinstance(node, tree.Par) and id(node) not in forms]
 
 
-def _contested(stored: list[Access], inside: list[tree.Statement], *, scripted: bool) -> str:
+def _store_raced_for(stored: list[Access], inside: list[tree.Statement], *, scripted: bool) -> str:
     """The first store that these statements write, if the order in which they reach it can show."""
     ids = set(map(id, inside))
     written = [store for statement in inside for store in scope.stores_written(statement)]

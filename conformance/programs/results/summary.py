@@ -35,8 +35,8 @@ def review(selection: Selection, run: Run) -> list[Stage]:
     slipping = {name for name, result in run.results.items() if selection.slips(result)}
     if slipping:
         stages.append(Stage("slips", "blocked", ("slip",), f"With a slip to correct: {count(len(slipping), 'case')}."))
-    if blind := [name for name, result in run.results.items() if unchecked(result) and name not in slipping]:
-        detail = f"Run, but with nothing to judge: {count(len(blind), 'case')}."
+    if unjudged := [name for name, result in run.results.items() if unchecked(result) and name not in slipping]:
+        detail = f"Run, but with nothing to judge: {count(len(unjudged), 'case')}."
         stages.append(Stage("comparison", "blocked", ("nothing_compared",), detail))
     return stages
 
@@ -110,7 +110,10 @@ class CheckSummary(Summary):
     @property
     def exit_code(self) -> int:
         broken = any(stage.failed and stage.name not in _INPUT_STAGES for stage in self.stages)
-        return 2 if self.refused and not broken and not self.unjudged("error") else super().exit_code
+        # A refusal is the user's to correct, unless the run itself went wrong too.
+        if self.refused and not broken and not self.unjudged("error"):
+            return 2
+        return super().exit_code
 
     def misses(self, case: str) -> list[Miss]:
         return misses(self.run.results[case], self.selection.origins[case])

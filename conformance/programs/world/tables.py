@@ -100,7 +100,7 @@ def _inferred(store: tree.Store, found: Sequence[Access]) -> dict[str, str]:
             raise Refusal(cause, _HINT, blocker="table_unknown")
         for use in access.columns:
             uses[use.column].append(use)
-    columns = {name: _column_type(store, name, found) for name, found in uses.items()}
+    columns = {name: _column_type(store, name, uses[name]) for name in uses}
     if store.confidence_floor is not None:
         columns[CONFIDENCE] = "double"
     return columns
