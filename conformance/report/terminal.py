@@ -67,7 +67,8 @@ def _fix_list(summary: Summary, out: Path) -> Iterator[Line]:
     for place, entry in enumerate(to_fix):
         if place == LISTED:
             yield Line(f"The other {len(to_fix) - LISTED} in brief. `axon-conformance report` shows them in full.")
-        yield from _in_full(entry) if place < LISTED else _in_brief(entry)
+        lines_of = _in_full if place < LISTED else _in_brief
+        yield from lines_of(entry)
         yield Line(f"  again     {again(summary.run.header, out / entry.witness)}", "dim")
         if place < LISTED or entry is to_fix[-1]:
             yield Line()

@@ -209,7 +209,10 @@ def fix_list(
     new: list[Finding] = []
     others: list[Finding] = []
     for finding in findings:
-        (new if against and against.new_cases([finding]) else others).append(finding)
+        if against and against.new_cases([finding]):
+            new.append(finding)
+        else:
+            others.append(finding)
 
     entries = []
     for rank, cause in enumerate([*causes_of(run, new), *causes_of(run, others)], 1):

@@ -39,10 +39,10 @@ def excerpt(trial: Trial, verdict: Verdict) -> list[SourceLine]:
     try:
         parsed = parse_source(case.source)
     except ParseError:
-        return _window(case.source, range(1, case.source.count("\n") + 2), set())
+        return _opening(case.source)
     flow = parsed.program.find(tree.Flow, case.flow) or next(iter(parsed.program.all(tree.Flow)), None)
     if flow is None:
-        return _window(case.source, range(1, case.source.count("\n") + 2), set())
+        return _opening(case.source)
 
     marked = {spot.node.line for spot in locate(trial, verdict, flow) if spot.node}
     if case.compile and case.twin and case.twin.replace:
@@ -56,7 +56,9 @@ def excerpt(trial: Trial, verdict: Verdict) -> list[SourceLine]:
     others = [each for each in parsed.program.declarations if each is not flow and each.line not in flow_lines]
     shown = _most_telling(parsed, flow, others, "\n".join(line.text for line in body))
     declarations = [SourceLine(_on_one_line(parsed, each)) for each in shown]
-    return [*declarations, *([_GAP] if len(shown) < len(others) else []), *body]
+    if len(shown) < len(others):
+        declarations.append(_GAP)
+    return declarations + body
 
 
 def _most_telling(
@@ -81,6 +83,12 @@ def _on_one_line(parsed: ParsedSource, declaration: tree.Declaration) -> str:
         space = " " if parsed.tokens.gap(index) else ""
         words.append(space + parsed.tokens.spelling(index))
     return clipped("".join(words).lstrip(), _WIDTH)
+
+
+def _opening(source: str) -> list[SourceLine]:
+    """For a program in which we find no flow."""
+    every_line = range(1, source.count("\n") + 2)
+    return _window(source, every_line, set())
 
 
 def _window(source: str, numbers: range, marked: set[int]) -> list[SourceLine]:
