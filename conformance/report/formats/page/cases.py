@@ -82,8 +82,13 @@ def sides(verdicts: Sequence[Verdict]) -> list[Side]:
     """Each side against the first, and the first against the second."""
     rows = comparison(verdicts)
     texts = [shortened(row.text, 1000) for row in rows]
-    others = [*texts[1:2], *texts[:1] * len(texts)]
-    return [Side(row.label, _against(text, other)) for row, text, other in zip(rows, texts, others, strict=False)]
+    if len(rows) == 1:
+        return [Side(rows[0].label, _against(texts[0], texts[0]))]
+    found = []
+    for place, row in enumerate(rows):
+        other = texts[1] if place == 0 else texts[0]
+        found.append(Side(row.label, _against(texts[place], other)))
+    return found
 
 
 def troubles(result: Result) -> list[Verdict]:

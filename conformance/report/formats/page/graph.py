@@ -84,7 +84,12 @@ def _lanes(node: tree.Statement) -> Sequence[tree.Block]:
 
 def _width(block: tree.Block) -> int:
     """An empty block is a narrow lane for the line that passes it by."""
-    return max((max(WIDTH, _span(node) + 2 * MARGIN * isinstance(node, tree.For)) for node in block), default=48)
+    return max(map(_statement_width, block), default=48)
+
+
+def _statement_width(node: tree.Statement) -> int:
+    frame = 2 * MARGIN if isinstance(node, tree.For) else 0
+    return max(WIDTH, _span(node) + frame)
 
 
 def _span(node: tree.Statement) -> int:
@@ -115,7 +120,8 @@ class _Layout:
     def _inside(self, node: tree.Statement, centre: int, top: int, fork: tuple[int, int]) -> tuple[int, Ends]:
         left, bottom = centre - _span(node) // 2, top
         ends: Ends = []
-        first = top + 12 * isinstance(node, tree.If | tree.For)
+        room_for_labels = 12 if isinstance(node, tree.If | tree.For) else 0
+        first = top + room_for_labels
         for number, lane in enumerate(_lanes(node)):
             middle = left + _width(lane) // 2
             left += _width(lane) + GUTTER
@@ -123,7 +129,9 @@ class _Layout:
             if isinstance(node, tree.If):
                 self.graph.labels.append(Label(middle + 7, first - 10, ("then", "else")[number]))
             below, leaving = self.block(lane, middle, first, [])
-            bottom, ends = max(bottom, below), [*ends, *(leaving if lane else [(middle, first - 2)])]
+            bottom = max(bottom, below)
+            # Control passes straight through an empty lane.
+            ends += leaving if lane else [(middle, first - 2)]
         if isinstance(node, tree.For):
             span = _span(node) + 2 * MARGIN
             self.graph.loops.append((centre - span // 2, top - 8, span, bottom - top))
