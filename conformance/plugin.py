@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from conformance.programs.pytest_items import Runtimes
 
 _NEED_A_RUNNER = ("binary", "database_url", "mode", "baseline", "skip_clause")
+_RUNTIMES = pytest.StashKey["Runtimes"]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -42,9 +43,6 @@ def pytest_configure(config: pytest.Config) -> None:
     elif any(config.getoption(f"axon_{name}") for name in _NEED_A_RUNNER):
         # Every test of the runtime would be skipped, and the run would pass.
         raise pytest.UsageError("The --axon options need --axon-runner. For axon-lang, add --axon-runner=axon-lang.")
-
-
-_RUNTIMES = pytest.StashKey["Runtimes"]()
 
 
 def _runtimes(config: pytest.Config) -> "Runtimes":
