@@ -1,6 +1,6 @@
 """The clauses: pure functions from what was observed to verdicts. Importing this package declares them."""
 
-from conformance.clauses import (
+from conformance.clauses import (  # noqa: F401 (importing a module declares its clauses)
     apply,
     compiler,
     declaration,
@@ -15,6 +15,7 @@ from conformance.clauses import (
     requests,
     rough,
     scenario,
+    sequels,
     structural,
     use,
     values,
@@ -24,10 +25,6 @@ from conformance.clauses.declaration import DEPARTS_FROM_GOLDEN, MODES_DISAGREE,
 from conformance.clauses.judge import judge, own_clause
 from conformance.clauses.mode_run import mode_to_repeat
 
-_MODULES = (
-    *(mode, gated, navigate, structural, failure, par, provenance),
-    *(use, apply, compiler, values, wire, rough, requests, endpoints, pages, scenario),
-)
 _FAMILIES = (
     *("mode", "navigate", "structural", "failure", "par", "provenance"),
     *("use", "apply", "compile", "values", "wire", "delivery", "retry", "size", "requests"),

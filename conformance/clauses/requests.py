@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Final
 
-import conformance.clauses.sequels  # noqa: F401 (importing it declares the clauses for requests that are not alone)
 from conformance.clauses.applicability import Applicability
 from conformance.clauses.declaration import MODE_LAW, BenchNeeds, clause
 from conformance.clauses.likeness import RUN_DIFFERS, counted, differs, effects, ending, is_steady, reply_differs
