@@ -20,6 +20,7 @@ class Applicability:
 
 EVERY_CASE: Final = Applicability("every case", lambda run: True)
 OWN_CASES: Final = Applicability("its own cases", lambda run: run.is_own_case)
+OWN_HISTORIES: Final = Applicability("its own cases", lambda run: run.is_own_case and run.history is not None)
 
 
 def programs_with(feature: str) -> Applicability:

@@ -7,6 +7,7 @@ from typing import Final
 from conformance.clauses.comparison import clip, difference
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import Violation
+from conformance.clauses.text import step_names
 from conformance.model.facts import Facts
 from conformance.model.observation import Call, Reply
 from conformance.model.values import NOT_REPORTED, Json, canonical, reread, same
@@ -16,7 +17,7 @@ RUN_DIFFERS: Final = "run-differs"
 
 def step_texts(reply: Reply, facts: Facts) -> Json:
     """The model's text as the client has it, by step. `NOT_REPORTED` where branches mix it and nothing names them."""
-    steps = {site.name for site in facts.sites if site.kind == "model"}
+    steps = step_names(facts)
     pieces = [(token.step, token.text) for token in reply.tokens if token.step in steps or not token.step]
     # Which branch a listed result is filed under is for `par.attribution` to judge.
     if not reply.tokens and not facts.has("par"):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Final
 
-from conformance.clauses.applicability import Applicability
+from conformance.clauses.applicability import OWN_HISTORIES, Applicability
 from conformance.clauses.declaration import MODE_LAW, BenchNeeds, clause
 from conformance.clauses.likeness import RUN_DIFFERS, counted, differs, effects, ending, is_steady, reply_differs
 from conformance.clauses.mode_run import ModeRun
@@ -241,7 +241,7 @@ def serving(run: ModeRun) -> Outcome:
     "compat",
     MODE_LAW,
     kinds={"flow-ends": "a flow ends, or takes another way, when its client leaves"},
-    applies=Applicability("its own cases", lambda run: run.is_own_case and run.history is not None),
+    applies=OWN_HISTORIES,
     bench=BenchNeeds(flows_that_were_left=True),
     slow=True,
     edition=2,

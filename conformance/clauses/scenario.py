@@ -7,6 +7,7 @@ from conformance.clauses.applicability import Applicability
 from conformance.clauses.aspects import first_attempts
 from conformance.clauses.comparison import clip, show
 from conformance.clauses.declaration import Source, clause
+from conformance.clauses.likeness import ending
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.order import Schedule, listed
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Outcome, Violation, worst
@@ -61,30 +62,24 @@ def _outcomes(run: ModeRun, expected: Expectation) -> Iterator[Outcome]:
         yield _result(run, expected.result)
 
 
-def _ending(run: ModeRun) -> str:
-    if run.reply.diagnostic:
-        return clip(f"{run.reply.outcome}: {run.reply.diagnostic}")
-    return run.reply.outcome
-
-
 def _got(run: ModeRun, seen: str) -> str:
     """An abort that was not expected is most likely why something is missing."""
     assert run.case.expect is not None
     if run.completed or run.case.expect.is_of_failure:
         return seen
-    return f"{seen}, and the flow {_ending(run)}"
+    return f"{seen}, and the flow {ending(run.reply)}"
 
 
 def _outcome(run: ModeRun, expected: str) -> Outcome:
     if run.reply.outcome == expected:
         return HELD
-    return Violation("outcome", expected=expected, actual=_ending(run))
+    return Violation("outcome", expected=expected, actual=ending(run.reply))
 
 
 def _error(run: ModeRun, text: str) -> Outcome:
     if not run.completed and text in run.reply.diagnostic:
         return HELD
-    return Violation("error_contains", expected=f"an error with {show(text)}", actual=_ending(run))
+    return Violation("error_contains", expected=f"an error with {show(text)}", actual=ending(run.reply))
 
 
 def _has_fields(actual: Json, expected: dict[str, Json]) -> bool:
@@ -183,7 +178,7 @@ def _rows(run: ModeRun, table: str, expected: Sequence[dict[str, Json]]) -> Outc
 
 def _result(run: ModeRun, expected: Json) -> Outcome:
     if not run.completed:
-        return Violation("result", expected=show(expected), actual=_ending(run))
+        return Violation("result", expected=show(expected), actual=ending(run.reply))
     actual = run.aspect("result")
     if actual is not NOT_REPORTED and same(reread(expected), actual):
         return HELD

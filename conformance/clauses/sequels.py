@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Final
 
-from conformance.clauses.applicability import Applicability
+from conformance.clauses.applicability import OWN_HISTORIES, Applicability
 from conformance.clauses.comparison import difference
 from conformance.clauses.declaration import DISPATCH_LAW, MODE_LAW, MODES_DISAGREE, BenchNeeds, Options, clause
 from conformance.clauses.likeness import RUN_DIFFERS, counted, differs, effects
@@ -41,7 +41,7 @@ def _whole(run: ModeRun, history: History) -> dict[str, object]:
     "requests.modes",
     "must",
     MODE_LAW,
-    applies=Applicability("its own cases", lambda run: run.is_own_case and run.history is not None),
+    applies=OWN_HISTORIES,
     compares_modes=True,
     edition=2,
 )

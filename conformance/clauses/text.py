@@ -6,6 +6,7 @@ from conformance.clauses.comparison import show
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.order import site_of, stray
 from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Outcome, Violation
+from conformance.model.facts import Facts
 from conformance.model.values import Json, reread, same
 
 TEXT_ALTERED = {"text-altered": "the client's text is not the model's"}
@@ -38,8 +39,8 @@ def answers_are_outputs(run: ModeRun) -> bool:
     return True
 
 
-def _step_names(run: ModeRun) -> set[str]:
-    return {site.name for site in run.facts.sites if site.kind == "model"}
+def step_names(facts: Facts) -> set[str]:
+    return {site.name for site in facts.sites if site.kind == "model"}
 
 
 def _intact(said: Json, received: Json) -> Outcome:
@@ -54,7 +55,7 @@ def listed_text_intact(run: ModeRun) -> Outcome:
         return NOT_APPLICABLE
     if run.mode.polls and run.facts.has("for>step"):
         return NOT_APPLICABLE
-    steps = _step_names(run)
+    steps = step_names(run.facts)
     received = [reread(value) for name, value in run.reply.nodes if name in steps]
     said = [reread(call.answer) for call in run.model_calls]
     if run.mode.polls:
@@ -73,7 +74,7 @@ def text_of_each_step_intact(run: ModeRun) -> Outcome:
             return NOT_APPLICABLE
         if call.answer:
             said[site.name] += call.answer
-    steps = _step_names(run)
+    steps = step_names(run.facts)
     received = {step: text for step, text in streamed_texts(run).items() if step in steps}
     if not received:
         return NOT_APPLICABLE
@@ -90,7 +91,7 @@ def _stand_in_order(pieces: list[str], text: str) -> bool:
 
 def whole_text_intact(run: ModeRun) -> Outcome:
     """The stream as one text."""
-    steps = _step_names(run)
+    steps = step_names(run.facts)
     of_steps = [token for token in run.reply.tokens if token.step in steps]
     received = "".join(token.text for token in of_steps or run.reply.tokens)
     answers = [call.answer for call in run.model_calls]

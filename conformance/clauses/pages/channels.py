@@ -4,7 +4,14 @@ from typing import Final
 
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, Blocked, Outcome, Violation
-from conformance.clauses.pages.planted import as_planted, calls_seen, of_a_finished_run, planted, planted_kinds
+from conformance.clauses.pages.planted import (
+    RUN_ABORTS,
+    as_planted,
+    calls_seen,
+    of_a_finished_run,
+    planted,
+    planted_kinds,
+)
 from conformance.clauses.pages.promise import (
     WARNING_KINDS,
     program_of,
@@ -38,7 +45,7 @@ def _qos(run: ModeRun) -> str:
     {
         "undelivered": "an event does not reach its listeners",
         "too-many": "an event for one listener reaches several",
-        "aborts": "aborts a flow that should run",
+        **RUN_ABORTS,
     },
     capability="daemon",
 )

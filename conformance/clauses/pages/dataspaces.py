@@ -6,6 +6,7 @@ from conformance.clauses.comparison import clip
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import HELD, Blocked, Outcome, Violation
 from conformance.clauses.pages.planted import (
+    RUN_ABORTS,
     abort_kinds,
     aborts_as_planted,
     as_planted,
@@ -97,7 +98,7 @@ def explore(run: ModeRun) -> Outcome:
 @promise(
     "untrusted",
     PAGE,
-    {"unmarked": "a result is not marked untrusted", "aborts": "aborts a flow that should run"},
+    {"unmarked": "a result is not marked untrusted", **RUN_ABORTS},
     capability="dataspace",
 )
 def untrusted(run: ModeRun) -> Outcome:

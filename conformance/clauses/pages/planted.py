@@ -22,6 +22,9 @@ from conformance.model.values import leaves
 
 _NUMBER: Final = re.compile(r"(?<![\w.])-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 
+RUN_ABORTS: Final = {"aborts": "aborts a flow that should run"}
+"""The kind of fault that `of_a_finished_run` finds."""
+
 
 def calls_seen(run: ModeRun) -> tuple[Call, ...]:
     """Those of the case's history, if it has one."""
@@ -65,7 +68,7 @@ def _all_shown(run: ModeRun, seen: str) -> Outcome:
 
 
 def planted_kinds(missing: str, unwanted: str = "a value that should be left out reaches a spy") -> dict[str, str]:
-    return {"missing": missing, "unwanted": unwanted, "aborts": "aborts a flow that should run"}
+    return {"missing": missing, "unwanted": unwanted, **RUN_ABORTS}
 
 
 def as_planted(run: ModeRun) -> Outcome:
@@ -91,7 +94,7 @@ def aborts_as_planted(run: ModeRun) -> Outcome:
 
 
 def figure_kinds(wrong: str) -> dict[str, str]:
-    return {"wrong-figure": wrong, "aborts": "aborts a flow that should run"}
+    return {"wrong-figure": wrong, **RUN_ABORTS}
 
 
 def _is_figure(text: str, figure: float) -> bool:
