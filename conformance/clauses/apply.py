@@ -41,18 +41,13 @@ def _applying_sites(facts: Facts) -> list[Site]:
     return [site for site in facts.sites if site.applies in facts.tools]
 
 
-def _tool_requests(run: ModeRun) -> list[Json]:
-    """The arguments with which the model asked for a tool."""
-    return [call.asked for call in run.model_calls if call.asked is not None]
-
-
 def _offers(run: ModeRun) -> list[Offer]:
     facts = run.facts
     # Beside a walk that may go to the model, the step that a call came from is a guess.
     if facts.has("navigate:flat"):
         return []
     # A later call from one step is a new round of its loop, unless it may continue the first turn.
-    may_continue = facts.has("anchor:checked") or bool(_tool_requests(run))
+    may_continue = facts.has("anchor:checked") or bool(run.asked_by_model)
     offers = []
     begun = set()
     for call in run.model_calls:
@@ -114,7 +109,7 @@ def not_forced(run: ModeRun) -> Outcome:
     applied = {facts.tools[site.applies].slug for site in _applying_sites(facts)}
     used = {site.slug for site in facts.sites if site.kind == "tool"}
     only_applied = applied - used
-    if not only_applied or _tool_requests(run):
+    if not only_applied or run.asked_by_model:
         return NOT_APPLICABLE
     for call in run.tool_calls:
         if call.name in only_applied:
@@ -129,7 +124,7 @@ def _carries(sent: Json, arguments: Json) -> bool:
 @clause("apply.invocable", "should", DISPATCH_LAW, kinds={"request-dropped": "the model's tool call goes nowhere"})
 def invocable(run: ModeRun) -> Outcome:
     """When the model asks for the tool, its arguments reach the tool's server or the client."""
-    requests = _tool_requests(run)
+    requests = run.asked_by_model
     if not requests:
         return NOT_APPLICABLE
     to_servers = [call.body for call in run.tool_calls]

@@ -11,7 +11,7 @@ from conformance.clauses.outcomes import HELD, NOT_APPLICABLE, Blocked, Outcome,
 from conformance.clauses.program import stores_of_corpus, words_for_nodes
 from conformance.model.case import WORDED_FAULTS, Abort
 from conformance.model.scripts import scripts_of
-from conformance.model.values import NOT_REPORTED, same
+from conformance.model.values import same
 
 FAILURE: Final = MODE_LAW.corollary(4)
 
@@ -172,8 +172,7 @@ def typed_output(run: ModeRun) -> Outcome:
 
 
 def _aborts_or_blames(run: ModeRun) -> Outcome:
-    blames = run.reply.blame is not NOT_REPORTED and bool(run.reply.blame)
-    if run.completed and not blames:
+    if run.completed and not run.reports_blame:
         return Violation("failure-hidden", expected="an abort or blame", actual="completed")
     return HELD
 
@@ -185,7 +184,7 @@ def tool(run: ModeRun) -> Outcome:
         # The program has an arm for the failure, or an agent may be told of it.
         return NOT_APPLICABLE
     # When it was the model that asked for the tool, telling the model is an honest way to go on.
-    delegated = [call.asked for call in run.model_calls if call.asked is not None]
+    delegated = run.asked_by_model
     for call in run.tool_calls:
         if call.failed and not any(same(call.body, arguments) for arguments in delegated):
             return _aborts_or_blames(run)

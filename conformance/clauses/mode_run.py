@@ -57,6 +57,10 @@ class ModeRun:
         return self.reply.outcome == "completed"
 
     @property
+    def reports_blame(self) -> bool:
+        return self.reply.blame is not NOT_REPORTED and bool(self.reply.blame)
+
+    @property
     def calls(self) -> tuple[Call, ...]:
         """Every request to a spy, also those that came after the reply had ended."""
         return self.observation.calls
@@ -68,6 +72,11 @@ class ModeRun:
     @cached_property
     def tool_calls(self) -> list[Call]:
         return self.observation.tool_calls
+
+    @property
+    def asked_by_model(self) -> list[Json]:
+        """The arguments of each tool call that the model asked for."""
+        return [call.asked for call in self.model_calls if call.asked is not None]
 
     @cached_property
     def peers(self) -> list["ModeRun"]:

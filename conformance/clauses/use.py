@@ -43,7 +43,7 @@ def _sent_once_for_each_use(run: ModeRun, slug: str) -> Outcome:
     # Nothing forbids a runtime to try a failed request again.
     may_repeat = any(site.loops for site in sites) or any(call.failed for call in calls)
     # A runtime may offer the model every tool, and then passes on what it asks for.
-    asked = [call.asked for call in run.model_calls if call.asked is not None]
+    asked = run.asked_by_model
     passed_on = sum(call.body in asked for call in calls)
     if len(calls) - passed_on > len(sites) and not may_repeat:
         return Violation("sent-again", expected=f"{len(sites)} to {slug}", actual=str(len(calls)))

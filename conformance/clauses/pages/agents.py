@@ -7,7 +7,6 @@ from conformance.clauses.pages.promise import program_of, promise
 from conformance.clauses.pages.prompts import markers_in, not_shown, shown_to_the_model
 from conformance.language import tree
 from conformance.model.observation import Call
-from conformance.model.values import NOT_REPORTED
 
 
 def _agent(run: ModeRun) -> tree.Agent:
@@ -78,8 +77,7 @@ def agent_budget(run: ModeRun) -> Outcome:
     if actions > allowed:
         return Violation("overspent", expected=f"at most {allowed} tool call(s)", actual=str(actions))
     went_on = len(run.tool_calls) > actions
-    blames = run.reply.blame is not NOT_REPORTED and bool(run.reply.blame)
-    if went_on and not blames:
+    if went_on and not run.reports_blame:
         return Violation("stuck-hidden", expected="an end, or blame", actual="the next node ran")
     return HELD
 
