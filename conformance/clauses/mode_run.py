@@ -1,5 +1,6 @@
 """One mode's run of a case, as a clause sees it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -88,15 +89,15 @@ class ModeRun:
     @property
     def twin(self) -> "ModeRun | None":
         """The run of the case's twin in this mode."""
-        for observation in self.trial.twin_observations:
-            if observation.mode == self.observation.mode:
-                return self.beside(observation)
-        return None
+        return self._in_this_mode(self.trial.twin_observations)
 
     @cached_property
     def rough(self) -> "ModeRun | None":
         """The case's rough run in this mode."""
-        for observation in self.trial.rough:
+        return self._in_this_mode(self.trial.rough)
+
+    def _in_this_mode(self, observations: Iterable[Observation]) -> "ModeRun | None":
+        for observation in observations:
             if observation.mode == self.observation.mode:
                 return self.beside(observation)
         return None
@@ -106,6 +107,7 @@ class ModeRun:
         return next((history for history in self.trial.histories if history.mode == self.observation.mode), None)
 
     def aspect(self, name: str, of: "ModeRun | None" = None) -> Json:
+        """One of `ASPECTS`, of this run or of another of its trial, without what changes from run to run."""
         observation = (of or self).observation
         key = (name, id(observation))
         if key not in self._projections:
@@ -137,6 +139,7 @@ class ModeRun:
         return False
 
     def beside(self, observation: Observation) -> "ModeRun":
+        """Another observation of the same trial, as the same clause sees it."""
         return ModeRun(self.trial, observation, self.is_own_case, self._projections)
 
 
@@ -158,7 +161,9 @@ def noisy_columns(trial: Trial) -> set[tuple[str, str]]:
             continue
         for table, rows in first.rows.items():
             again = trial.control.rows.get(table, [])
-            for column in rows[0] if rows and len(rows) == len(again) else ():
+            if not rows or len(rows) != len(again):
+                continue
+            for column in rows[0]:
                 if _cells(rows, column) != _cells(again, column):
                     noisy.add((table, column))
     return noisy
