@@ -40,7 +40,8 @@ def judge(trial: Trial, modes: Sequence[str]) -> Result:
         elif not own.compiler and own.judges_mode(MODES[mode]):
             verdicts += _judge_unobserved(trial, mode, own)
     for departure in departures(list(runs.values()), own, verdicts):
-        verdicts = _with_failure(verdicts, *verdicts_of(departure.clause, departure.mode, departure.violation))
+        (failure,) = verdicts_of(departure.clause, departure.mode, departure.violation)
+        verdicts = _with_failure(verdicts, failure)
     return Result(trial, tuple(verdicts))
 
 
@@ -49,7 +50,8 @@ def _with_failure(verdicts: list[Verdict], failure: Verdict) -> list[Verdict]:
     place = (failure.clause, failure.mode)
     if any((verdict.clause, verdict.mode) == place and verdict.status == "fail" for verdict in verdicts):
         return verdicts
-    return [*(verdict for verdict in verdicts if (verdict.clause, verdict.mode) != place), failure]
+    elsewhere = [verdict for verdict in verdicts if (verdict.clause, verdict.mode) != place]
+    return [*elsewhere, failure]
 
 
 def verdicts_of(clause: Clause, mode: str, outcome: Outcome) -> list[Verdict]:
