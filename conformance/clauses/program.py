@@ -1,6 +1,6 @@
 """Questions about a case's program that its `Facts` do not answer.
 
-They are asked only where a run has left the usual path, so most trials are judged without parsing.
+They are asked only for some clauses and some runs, so most trials are judged without parsing.
 Of a program that cannot be read, each answers as of an empty one.
 """
 
@@ -73,17 +73,24 @@ def words_for_nodes(case: Case) -> set[str]:
             words.add(tree.declared_name(declaration))
         for block in tree.blocks(declaration):
             for node in tree.walk(block):
-                words.update((*scope.mentions(node), scope.name_bound(node) or ""))
-                # A handler goes by its operation, and a stream's arm by its event.
-                words.update((getattr(node, "operation", ""), getattr(node, "event", "")))
-                if isinstance(node, tree.StreamArm):
-                    words.add(node.name)
-                if isinstance(node, tree.Step):
-                    words.update(field for field in ("reason", "navigate") if getattr(node, field))
-                if node.construct.capability or isinstance(node, tree.Return | tree.If | tree.For):
-                    words.add(node.construct.keyword)
-    # These two stand in most sentences.
-    return words - {"", "if", "for"} | ({"loop", "condition"} if words & {"if", "for"} else set())
+                words |= _words_for_node(node)
+    if words & {"if", "for"}:
+        words |= {"loop", "condition"}
+    # `if` and `for` stand in most sentences.
+    return words - {"", "if", "for"}
+
+
+def _words_for_node(node: tree.Statement) -> set[str]:
+    words = {*scope.mentions(node), scope.name_bound(node) or ""}
+    # A handler goes by its operation, and a stream's arm by its event.
+    words |= {getattr(node, "operation", ""), getattr(node, "event", "")}
+    if isinstance(node, tree.StreamArm):
+        words.add(node.name)
+    if isinstance(node, tree.Step):
+        words.update(field for field in ("reason", "navigate") if getattr(node, field))
+    if node.construct.capability or isinstance(node, tree.Return | tree.If | tree.For):
+        words.add(node.construct.keyword)
+    return words
 
 
 def stores_of_corpus(case: Case, name: str) -> list[str]:
