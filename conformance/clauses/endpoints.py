@@ -24,6 +24,7 @@ CORS: Final = manual("cors.md")
 
 OWN_ENDPOINTS: Final = Applicability("cases with an endpoint of their own", lambda run: run.case.endpoint is not None)
 _NO_EXCHANGE: Final = Blocked("the adapter does not report the reply's status and headers")
+_NO_CALL: Final = "no call"
 _WHAT_RAN: Final = ("outcome", "tools", "prompts")
 
 
@@ -36,6 +37,10 @@ def _declaration(run: ModeRun) -> tree.Endpoint:
     return declared_with(_endpoint(run).fields)
 
 
+def _has_timeout(run: ModeRun) -> bool:
+    return timeout_seconds(_declaration(run)) is not None
+
+
 def _first_overlong_call(run: ModeRun) -> Call | None:
     """The first call that the spies held for longer than the endpoint's whole `timeout:`."""
     seconds = timeout_seconds(_declaration(run))
@@ -46,12 +51,16 @@ def _first_overlong_call(run: ModeRun) -> Call | None:
 
 def _calls_past_the_timeout(run: ModeRun) -> str:
     overlong = _first_overlong_call(run)
-    later = [call for call in run.calls if overlong and call.started > overlong.ended]
-    return counted(effects(later)) or "no call"
+    if overlong is None:
+        return _NO_CALL
+    later = [call for call in run.calls if call.started > overlong.ended]
+    return counted(effects(later)) or _NO_CALL
 
 
 def _calls_of_history(run: ModeRun) -> str:
-    return counted(effects(all_calls(run.history) if run.history else ())) or "no call"
+    if not run.history:
+        return _NO_CALL
+    return counted(effects(all_calls(run.history))) or _NO_CALL
 
 
 def _record(run: ModeRun) -> str:
@@ -85,7 +94,7 @@ def same_run(run: ModeRun) -> Outcome:
     """An endpoint's transport does not decide whether its flow runs, how far, how often, or with which arguments."""
     if cut_short(run):
         return NOT_APPLICABLE
-    if timeout_seconds(_declaration(run)) is not None:
+    if _has_timeout(run):
         # How much is done before the time is up depends on the machine.
         return _alike(run, _calls_past_the_timeout, "stops-differently")
     outcomes = [agree(run, aspect) for aspect in ("tools", "turns", "rows")]
@@ -109,7 +118,7 @@ def same_run(run: ModeRun) -> Outcome:
 )
 def same_answer(run: ModeRun) -> Outcome:
     """A request succeeds in every transport or in none, and is kept for replay in all or in none."""
-    if timeout_seconds(_declaration(run)) is not None:
+    if _has_timeout(run):
         # Whether the time is up before the flow ends depends on the machine.
         return NOT_APPLICABLE
     ending = _alike(run, lambda each: each.reply.outcome, "ends-differently")
@@ -164,15 +173,15 @@ golden_promise(
 )
 def timeout(run: ModeRun) -> Outcome:
     """A request makes no further call once it has outlasted the endpoint's `timeout:`."""
-    if timeout_seconds(_declaration(run)) is None:
+    if not _has_timeout(run):
         return NOT_APPLICABLE
     if _first_overlong_call(run) is None:
         # A runtime that gives up in mid-call ends that call early.
         return NOT_APPLICABLE if run.completed else HELD
     later = _calls_past_the_timeout(run)
-    if later == "no call":
+    if later == _NO_CALL:
         return HELD
-    return Violation("outlasts-timeout", expected="no call", actual=later)
+    return Violation("outlasts-timeout", expected=_NO_CALL, actual=later)
 
 
 @clause(
@@ -229,9 +238,12 @@ def _allows(policy: tree.Cors, origin: str) -> bool:
 
 def _origins_let_in(policy: tree.Cors | None, origin: str) -> tuple[str, ...]:
     """The values of `Access-Control-Allow-Origin` that keep the policy. Empty stands for no such header."""
-    if policy is None or not _allows(policy, origin):
+    if policy is None:
+        return ("",)
+    if not _allows(policy, origin):
         # To name another origin shuts this one out as well.
-        return ("", *(other for other in (policy.allow_origins if policy else ()) if "*" not in other))
+        others = [other for other in policy.allow_origins if "*" not in other]
+        return ("", *others)
     return (origin, "*") if "*" in policy.allow_origins else (origin,)
 
 
