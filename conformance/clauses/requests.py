@@ -1,7 +1,7 @@
 """Several requests to one server: each has the effects and the reply that it would have alone."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Final
@@ -22,7 +22,7 @@ HISTORIES: Final = Applicability("cases with several requests", lambda run: run.
 
 
 @dataclass(frozen=True)
-class _Stayed:
+class _Awaited:
     """A request whose client waited for its reply."""
 
     served: Served
@@ -42,18 +42,21 @@ class _Stayed:
 
 @dataclass(frozen=True)
 class _RoundView:
+    """One round of a history, with what it is held to."""
+
     run: ModeRun
     round: Round
     alone: tuple[Observation, ...]
+    """The runs of the history's requests, each by itself."""
     leavers: tuple[Served, ...]
     """Of this round and of those before it."""
 
     @cached_property
-    def stayed(self) -> list[_Stayed]:
+    def stayed(self) -> list[_Awaited]:
         found = []
         for served in self.round.served:
             if served.reply and self.alone[served.alone].reply.answered:
-                found.append(_Stayed(served, served.reply, self.alone[served.alone]))
+                found.append(_Awaited(served, served.reply, self.alone[served.alone]))
         return found
 
     @property
@@ -77,7 +80,8 @@ class _RoundView:
         reads_rows = facts.has("retrieve", "navigate:store", "mutate", "purge")
         return not (shares_rows and reads_rows and facts.has("persist", "mutate", "purge"))
 
-    def calls_alone(self, requests: list[Served] | tuple[Served, ...]) -> Counter[str]:
+    def calls_alone(self, requests: Iterable[Served]) -> Counter[str]:
+        """The calls that these requests make, all told, when each runs by itself."""
         found: Counter[str] = Counter()
         for served in requests:
             found += effects(self.alone[served.alone].calls, with_turns=self._compares_turns)
@@ -101,7 +105,7 @@ def _views(run: ModeRun) -> Iterator[_RoundView]:
         yield _RoundView(run, played, run.history.alone, leavers)
 
 
-def _replies_as_alone(view: _RoundView, requests: list[_Stayed]) -> Violation | None:
+def _replies_as_alone(view: _RoundView, requests: list[_Awaited]) -> Violation | None:
     for request in requests:
         violation = reply_differs(view.run, request.alone.reply, request.reply) or _lineage_differs(request)
         if violation:
@@ -109,7 +113,7 @@ def _replies_as_alone(view: _RoundView, requests: list[_Stayed]) -> Violation | 
     return None
 
 
-def _lineage_differs(request: _Stayed) -> Violation | None:
+def _lineage_differs(request: _Awaited) -> Violation | None:
     """Its entries may hold ids and times, so only their number is compared."""
     expected, actual = request.alone.reply.lineage, request.reply.lineage
     if isinstance(expected, list) and isinstance(actual, list):
@@ -117,11 +121,11 @@ def _lineage_differs(request: _Stayed) -> Violation | None:
     return None
 
 
-def _calls_as_alone(view: _RoundView, served: list[_Stayed], refused: list[_Stayed]) -> Violation | None:
+def _calls_as_alone(view: _RoundView, admitted: list[_Awaited], refused: list[_Awaited]) -> Violation | None:
     """Calls cannot be traced to a request, so the round's calls are held to the sum of the runs alone."""
     if not (is_steady(view.run, "tools") and is_steady(view.run, "prompts")):
         return None
-    due = view.calls_alone([request.served for request in served])
+    due = view.calls_alone([request.served for request in admitted])
     if missing := due - view.calls:
         instead = counted(view.calls - due) or "no such call"
         return Violation(RUN_DIFFERS, expected=counted(missing), actual=instead, aspect="calls")
@@ -140,17 +144,18 @@ def _calls_as_alone(view: _RoundView, served: list[_Stayed], refused: list[_Stay
     return None
 
 
-def _listed(rows: dict[str, list[Json]]) -> Counter[str]:
+def _row_counts(rows: dict[str, list[Json]]) -> Counter[str]:
     return Counter(f"{table} {canonical(row)}" for table in rows for row in rows[table])
 
 
 def _rows_as_alone(view: _RoundView) -> Violation | None:
-    before = _listed(view.round.rows_before)
+    before = _row_counts(view.round.rows_before)
     due = before.copy()
     for request in view.stayed:
-        due.update(_listed(request.alone.rows))
+        due.update(_row_counts(request.alone.rows))
         due.subtract(before)
-    found = _listed(view.round.rows)
+    found = _row_counts(view.round.rows)
+    # The unary plus drops the counts that have fallen below one.
     if +due == found or not is_steady(view.run, "rows"):
         return None
     missing, extra = counted(due - found), counted(found - due)
@@ -175,14 +180,21 @@ def _round_as_alone(view: _RoundView) -> Outcome:
     elif len(refused) == len(view.round.served) and not view.leavers:
         # A pool may be bounded, but not empty.
         refused = [request for request in refused if request.served.throttled]
-    served = [request for request in view.stayed if request not in refused]
-    violation = _replies_as_alone(view, served)
+    return _admitted_as_alone(view, refused)
+
+
+def _admitted_as_alone(view: _RoundView, refused: list[_Awaited]) -> Outcome:
+    """`refused` are the requests that the runtime had the right to turn away. The others are held to themselves."""
+    admitted = [request for request in view.stayed if request not in refused]
+    violation = _replies_as_alone(view, admitted)
     if violation is None or violation.aspect != "outcome":
         # A wrong call says more than the wrong text that follows from it.
-        violation = _calls_as_alone(view, served, refused) or violation
+        violation = _calls_as_alone(view, admitted, refused) or violation
     if not (violation or refused or view.leavers):
         violation = _rows_as_alone(view)
-    return violation or (HELD if served else NOT_APPLICABLE)
+    if violation:
+        return violation
+    return HELD if admitted else NOT_APPLICABLE
 
 
 @clause(
@@ -206,7 +218,7 @@ def alone(run: ModeRun) -> Outcome:
     return worst(*map(_round_as_alone, _views(run)))
 
 
-def _is_served(request: _Stayed) -> Outcome:
+def _is_served(request: _Awaited) -> Outcome:
     if request.served.throttled:
         return Blocked("the runtime answers 429, which may be its rate limit")
     if request.reply.answered and not (request.was_refused and request.alone.reply.outcome == "completed"):

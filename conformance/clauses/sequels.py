@@ -27,7 +27,7 @@ def _as_one_run(run: ModeRun, history: History) -> ModeRun:
     return run.beside(replace(run.observation, calls=all_calls(history), rows=history.rounds[-1].rows))
 
 
-def _whole(run: ModeRun, history: History) -> dict[str, object]:
+def _summary(run: ModeRun, history: History) -> dict[str, object]:
     """What a history came to. What an event sets off has no fixed order."""
     replies = [served.reply for played in history.rounds for served in played.served]
     return {
@@ -48,10 +48,10 @@ def _whole(run: ModeRun, history: History) -> dict[str, object]:
 def modes(run: ModeRun) -> Outcome:
     """Requests that build on each other, as through a dataspace or a channel, come to the same in every mode."""
     assert run.history is not None
-    mine = _whole(run, run.history)
+    mine = _summary(run, run.history)
     # A flow that aborts in one mode alone has one fault, which `mode.verbs` reports.
     peers = [peer for peer in run.peers if peer.completed == run.completed]
-    others = [_whole(peer, peer.history) for peer in peers if peer.history]
+    others = [_summary(peer, peer.history) for peer in peers if peer.history]
     for theirs in others:
         for aspect in mine:
             if mine[aspect] != theirs[aspect]:
@@ -66,8 +66,8 @@ def _awaited(case: Case, played: Round) -> str:
     return case.requests[played.served[0].number - 1].awaits
 
 
-def _requests(calls: tuple[Call, ...], kind: str) -> Counter[str]:
-    """Of those that were answered. One that failed may be tried any number of times."""
+def _answered_calls(calls: tuple[Call, ...], kind: str) -> Counter[str]:
+    """A call that failed is left out, since it may be tried any number of times."""
     return effects(call for call in calls if call.kind == kind and not call.failed)
 
 
@@ -96,10 +96,10 @@ class _Waking:
         return self.times_finished(all_calls(self.history)) >= len(self.sleepers)
 
     def made(self, kind: str) -> Counter[str]:
-        return _requests(all_calls(self.history), kind)
+        return _answered_calls(all_calls(self.history), kind)
 
     def due(self, kind: str) -> Counter[str]:
-        return _requests(self.awake.calls * len(self.sleepers), kind)
+        return _answered_calls(self.awake.calls * len(self.sleepers), kind)
 
     def tools_differ(self) -> Violation | None:
         made, due = self.made("tool"), self.due("tool")
@@ -189,8 +189,9 @@ def woken(run: ModeRun) -> Outcome:
     if not waking.all_finished:
         finished = waking.times_finished(all_calls(waking.history))
         return Violation("never-finishes", expected=f"{len(waking.sleepers)} at the end", actual=str(finished))
-    asks = [sorted(calls.elements()) for calls in (waking.due("model"), waking.made("model"))]
-    if violation := differs("prompts", *asks):
+    asks_awake = sorted(waking.due("model").elements())
+    asks_woken = sorted(waking.made("model").elements())
+    if violation := differs("prompts", asks_awake, asks_woken):
         return violation
     slept = _as_one_run(run, waking.history)
     for aspect in ("personas", "anchors", "contexts", "rows"):
