@@ -60,27 +60,30 @@ def reply_differs(run: ModeRun, expected: Reply, actual: Reply) -> Violation | N
     # How much of a failed run is told may be down to timing.
     if actual.outcome != "completed":
         return None
-    if is_steady(run, "prompts") and (
-        violation := differs("text", step_texts(expected, run.facts), step_texts(actual, run.facts))
-    ):
-        return violation
+    if is_steady(run, "prompts"):
+        expected_text, actual_text = step_texts(expected, run.facts), step_texts(actual, run.facts)
+        if violation := differs("text", expected_text, actual_text):
+            return violation
     has_a_result = run.facts.returns and is_steady(run, "result")
     if has_a_result and (violation := differs("result", reread(expected.value), reread(actual.value))):
         return violation
-    return differs("tool calls passed on", _read(expected.tool_requests), _read(actual.tool_requests))
+    return differs("tool calls passed on", _in_one_order(expected.tool_requests), _in_one_order(actual.tool_requests))
 
 
-def _read(requests: Sequence[str]) -> Json:
+def _in_one_order(requests: Sequence[str]) -> Json:
     return sorted(canonical(reread(request)) for request in requests)
 
 
 def effects(calls: Iterable[Call], *, with_turns: bool = False) -> Counter[str]:
-    """The calls that were answered, each as a line of text. A runtime may try one that failed again."""
+    """Each call as a line of text, but for late ones and for failed model calls, which a runtime may try again."""
     found: Counter[str] = Counter()
     for call in calls:
-        if not (call.late or (call.failed and call.kind == "model")):
-            earlier = f" after {canonical(call.history)}" if with_turns and call.history else ""
-            found[f"{call.name or 'model'} {canonical(call.body)}{earlier}"] += 1
+        if call.late or (call.failed and call.kind == "model"):
+            continue
+        line = f"{call.name or 'model'} {canonical(call.body)}"
+        if with_turns and call.history:
+            line += f" after {canonical(call.history)}"
+        found[line] += 1
     return found
 
 

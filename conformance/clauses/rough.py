@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import Final
+from typing import Final, Literal
 
 from conformance.clauses.applicability import OWN_CASES, Applicability
 from conformance.clauses.comparison import as_golden, difference, show
@@ -30,17 +30,23 @@ WIRE_STANDARDS: Final = MODE_LAW.with_page("the SSE standard, RFC 9112, OpenAI's
 EFFECTS: Final = ("tools", "prompts", "rows")
 REFUSES_ALONE: Final = "refuses-alone"
 
+_Roughness = Literal["rare delivery", "passing fault", "stretch", "delivery"]
 
-def _roughness(case: Case) -> str:
+
+def _has_passing_fault(case: Case) -> bool:
+    return any(script.is_passing_fault for script in case.model)
+
+
+def _roughness(case: Case) -> _Roughness:
     """The one thing that a rough run is held to account for, where a case has several."""
     if any(DELIVERIES[name].rare for name in case.delivery):
         return "rare delivery"
-    if any(script.is_passing_fault for script in case.model):
+    if _has_passing_fault(case):
         return "passing fault"
     return "stretch" if case.stretch else "delivery"
 
 
-def _cases_with(roughness: str, description: str) -> Applicability:
+def _cases_with(roughness: _Roughness, description: str) -> Applicability:
     def covers(run: ModeRun) -> bool:
         # A construct that we do not know may be there to go on after a failure, or to cut a text.
         if run.case.plain and not run.facts.parsed and roughness in ("passing fault", "stretch"):
@@ -115,7 +121,8 @@ def same_run(run: ModeRun) -> Outcome:
 def rare(run: ModeRun) -> Outcome:
     """A reply gives the same run even in a shape that is legal or in use, but that sound clients stumble on."""
     assert run.rough is not None
-    if _roughness(replace(run.case, delivery=())) != "delivery" and run.rough.reply.outcome == "failed":
+    may_give_up = _has_passing_fault(run.case) or bool(run.case.stretch)
+    if may_give_up and run.rough.reply.outcome == "failed":
         return _gave_up_cleanly(run, _answered_only(run.rough))
     return _same_in_any_delivery(run)
 
@@ -234,9 +241,12 @@ def asked_once(run: ModeRun) -> Outcome:
         return NOT_APPLICABLE
     for call in run.rough.model_calls:
         when_calm = [_times_asked(calm) for calm in run.model_calls if calm.body == call.body]
-        if call.body and when_calm and _times_asked(call) > max(when_calm):
-            expected, actual = (f"{times} of {show(call.body)}" for times in (max(when_calm), _times_asked(call)))
-            return Violation("ask-repeated", expected=expected, actual=actual)
+        if not (call.body and when_calm):
+            continue
+        allowed, times = max(when_calm), _times_asked(call)
+        if times > allowed:
+            ask = show(call.body)
+            return Violation("ask-repeated", expected=f"{allowed} of {ask}", actual=f"{times} of {ask}")
     return HELD
 
 
