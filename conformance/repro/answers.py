@@ -13,6 +13,7 @@ from conformance.model.scripts import Kind, filled_in
 from conformance.model.stretch import stretched
 from conformance.model.values import Json
 from conformance.repro.script.mocks import RPC_ID, TOOL_NAME
+from conformance.repro.wording import ATTACH_THE_WITNESS
 
 _CALL: Final = {"jsonrpc": "2.0", "id": RPC_ID, "method": "tools/call"}
 _CONDITIONS: Final = ("when", "tool", "times", "until_call", "until_token", "delay_ms", "at")
@@ -21,7 +22,7 @@ _CONDITIONS: Final = ("when", "tool", "times", "until_call", "until_token", "del
 def model_scripts(case: Case, digest: str) -> list[Json]:
     """`digest` stands in a reply that no script gives."""
     scripts = []
-    for script in _spoken(case, "model", digest):
+    for script in _scripts_with_fallback(case, "model", digest):
         prepared = _conditions(script)
         spoken = stretched(script, case.stretch)
         for form, streamed in (("whole", False), ("streamed", True)):
@@ -37,7 +38,7 @@ def model_scripts(case: Case, digest: str) -> list[Json]:
 
 def tool_scripts(case: Case, digest: str) -> list[Json]:
     scripts = []
-    for script in _spoken(case, "tool", digest):
+    for script in _scripts_with_fallback(case, "tool", digest):
         spoken = stretched(script, case.stretch)
         prepared = _conditions(script) | {"plain": _prepared(tool_answer(spoken, None), case)}
         if _mcp_slugs(case):
@@ -61,7 +62,8 @@ def _mcp_slugs(case: Case) -> list[str]:
     return [tool.slug for tool in case.facts.tools.values() if tool.provider == "mcp"]
 
 
-def _spoken(case: Case, kind: Kind, digest: str) -> list[Script]:
+def _scripts_with_fallback(case: Case, kind: Kind, digest: str) -> list[Script]:
+    """The last one answers any call that the case's own scripts do not."""
     scripts = case.model if kind == "model" else case.tools
     return [filled_in(script, kind, digest) for script in (*scripts, Script())]
 
@@ -79,12 +81,14 @@ def _applied_tools(case: Case, script: Script) -> list[str]:
 
 def _prepared(answer: Answer, case: Case, blank: str = "") -> dict[str, Json]:
     """The answer in the case's deliveries. `blank` is what the script has to fill in, if the answer holds it."""
+    # Some deliveries depend on what the request accepts, so there is a shape for each such word.
     shapes = {word: delivered(replace(answer, accepted=word), case.delivery) for word in ("", "gzip", STREAM)}
-    if blank and _holds(delivered(answer, ()), blank) and not all(_holds(shape, blank) for shape in shapes.values()):
+    has_a_blank = bool(blank) and _holds(delivered(answer, ()), blank)
+    if has_a_blank and not all(_holds(shape, blank) for shape in shapes.values()):
         raise InputError(
             f"{case.id}: its delivery divides or packs an answer that depends on the request, "
             "which a script cannot prepare.",
-            "Attach the witness itself: `replay` and `spies` play it.",
+            ATTACH_THE_WITNESS,
         )
     prepared = _writes(shapes.pop(""))
     if others := {word: _writes(shape) for word, shape in shapes.items() if _writes(shape) != prepared}:

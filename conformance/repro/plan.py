@@ -29,13 +29,13 @@ from conformance.model.stretch import long_text, stretched
 from conformance.model.values import Json, canonical, reread
 from conformance.repro import answers, wording
 from conformance.repro.script.mocks import DIGEST
+from conformance.repro.wording import ATTACH_THE_WITNESS
 
 SCRIPT: Final = "repro.py"
 LARGEST: Final = 10 * 1024**2
 """Of a script. Issue trackers take little more."""
 
 _PARTS: Final = ("mocks", "tables", "server", "showing", "main")
-_INSTEAD: Final = "Attach the witness itself: `replay` and `spies` play it."
 _OPENING: Final = f'''"""Shows a bug of an AXON runtime:  python repro.py EXECUTABLE
 
 It starts the runtime, with mocks of the model and the tools on loopback, runs program.axon in each mode, and prints
@@ -47,23 +47,9 @@ All that is particular to this bug is in PLAN, at the end. Written by axon-confo
 
 def repro_files(case: Case, bug: Signature, manifest: Manifest, modes: tuple[str, ...]) -> dict[str, str]:
     """The script and its programs, by name. Raises `InputError` for a bug that a script cannot show."""
-    if manifest.adapter != "http":
-        raise InputError(
-            f'The runner "{manifest.name}" has an adapter of its own, and a script speaks only axon-lang\'s HTTP wire.',
-            f"If the runtime speaks that too, give --runner axon-lang. Or else: {_INSTEAD}",
-        )
-    is_of_later_edition = CLAUSES[bug.clause].edition > FIRST_EDITION
-    if case.requests and is_of_later_edition:
-        raise InputError(f"{case.id}: its bug takes several requests, and a script sends one.", _INSTEAD)
-    if case.endpoint:
-        raise InputError(f"{case.id}: its bug takes an endpoint of its own, and a script has plain ones.", _INSTEAD)
+    _refuse_what_a_script_cannot_show(case, bug, manifest)
     case = worded(renamed(case, manifest.fields.confidence), manifest.replies)
-    worlds = {"": case.calm}
-    if case.is_rough and is_of_later_edition:
-        worlds["rough"] = case
-    twin = twin_of(case.calm)
-    if twin and case.twin and not case.compile and (own_clause(case).bench.twin_runs or case.twin.alike):
-        worlds["twin"] = twin
+    worlds = _worlds(case, bug)
 
     # A delivery may divide the blank for a digest, and the runs have to get the same replies.
     digest = "000000" if case.delivery and "rough" in worlds else DIGEST
@@ -74,10 +60,42 @@ def repro_files(case: Case, bug: Signature, manifest: Manifest, modes: tuple[str
         source = stretched(world.source, world.stretch)
         file = "program.axon" if source == worlds[""].source else f"program-{name}.axon"
         files[file] = source
-        plan["worlds"].append({"name": name, "program": file} | _world(world, manifest, modes, digest))
+        plan["worlds"].append({"name": name, "program": file} | _about_a_world(world, manifest, modes, digest))
     if len(repr(plan)) > LARGEST:
-        raise InputError(f"{case.id}: its long texts would make a script of over {LARGEST >> 20} MB.", _INSTEAD)
+        raise InputError(
+            f"{case.id}: its long texts would make a script of over {LARGEST >> 20} MB.", ATTACH_THE_WITNESS
+        )
     return {SCRIPT: _script(plan), **files}
+
+
+def _is_of_later_edition(bug: Signature) -> bool:
+    """No clause of the first edition looks at a case's requests or at its rough run."""
+    return CLAUSES[bug.clause].edition > FIRST_EDITION
+
+
+def _refuse_what_a_script_cannot_show(case: Case, bug: Signature, manifest: Manifest) -> None:
+    if manifest.adapter != "http":
+        raise InputError(
+            f'The runner "{manifest.name}" has an adapter of its own, and a script speaks only axon-lang\'s HTTP wire.',
+            f"If the runtime speaks that too, give --runner axon-lang. Or else: {ATTACH_THE_WITNESS}",
+        )
+    if case.requests and _is_of_later_edition(bug):
+        raise InputError(f"{case.id}: its bug takes several requests, and a script sends one.", ATTACH_THE_WITNESS)
+    if case.endpoint:
+        raise InputError(
+            f"{case.id}: its bug takes an endpoint of its own, and a script has plain ones.", ATTACH_THE_WITNESS
+        )
+
+
+def _worlds(case: Case, bug: Signature) -> dict[str, Case]:
+    """The forms of the case that the script plays, by name. The calm one has no name."""
+    worlds = {"": case.calm}
+    if case.is_rough and _is_of_later_edition(bug):
+        worlds["rough"] = case
+    twin = twin_of(case.calm)
+    if twin and case.twin and not case.compile and (own_clause(case).bench.twin_runs or case.twin.alike):
+        worlds["twin"] = twin
+    return worlds
 
 
 def _about_the_bug(case: Case, bug: Signature, digest: str, worlds: dict[str, Case]) -> dict[str, Json]:
@@ -103,7 +121,9 @@ def _about_the_runtime(case: Case, manifest: Manifest, modes: tuple[str, ...]) -
     # A script is made to be passed on, and the settings of a user's own runner may be secrets.
     is_ours = manifest.name.partition(":")[0] in built_in() and Path(manifest.folder).parent.name == "runners"
     public = {name: value for name, value in manifest.env.items() if is_ours and "{" not in value}
-    wiring = Wiring("{model}", "{tools}", "{trap}", "{dsn}" * case.uses_database, "" if case.keyless else MODEL_KEY)
+    # The script fills in these blanks, once its mocks and its database are up.
+    dsn = "{dsn}" if case.uses_database else ""
+    wiring = Wiring("{model}", "{tools}", "{trap}", dsn, "" if case.keyless else MODEL_KEY)
     fixed_port_before = manifest.releases.fixed_model_port_before
     return {
         "modes": list(modes),
@@ -122,13 +142,14 @@ def _about_the_runtime(case: Case, manifest: Manifest, modes: tuple[str, ...]) -
     }
 
 
-def _world(case: Case, manifest: Manifest, modes: tuple[str, ...], digest: str) -> dict[str, Json]:
+def _about_a_world(case: Case, manifest: Manifest, modes: tuple[str, ...], digest: str) -> dict[str, Json]:
     program = program_of(case)
     bare = replace(program, source="")
     requests = {}
     for mode in modes:
         if MODES[mode].served:
-            request, accept = request_for(program, mode), STREAM if MODES[mode].streams else "*/*"
+            request = request_for(program, mode)
+            accept = STREAM if MODES[mode].streams else "*/*"
             requests[mode] = {"path": request.path, "body": request.body, "accept": accept}
         if MODES[mode].polls:
             requests[mode]["then_poll"] = POLL.format(trace="{trace}", after=0, limit=PAGE)

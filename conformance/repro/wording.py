@@ -10,6 +10,9 @@ from conformance.model.signature import Signature
 from conformance.model.values import canonical
 from conformance.report.fixlist.excerpt import given
 
+ATTACH_THE_WITNESS: Final = "Attach the witness itself: `replay` and `spies` play it."
+"""The way out, for a bug that a script cannot show."""
+
 TITLES: Final = {
     "outcome": "outcome",
     "error": "diagnostic",
