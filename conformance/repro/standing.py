@@ -116,7 +116,9 @@ class Instructions:
             source = self._world.saved(FILE, case.source)
             yield Step("Compile the program.", shlex.join([*self._runtime, "check", source]))
         yield self._deploy(case)
-        for mode in () if case.compile else self._modes:
+        if case.compile:
+            return
+        for mode in self._modes:
             if case.requests and MODES[mode].served:
                 yield from self._history(mode)
             else:
@@ -124,12 +126,14 @@ class Instructions:
 
     def _deploy(self, case: Case, about: str = "Deploy the program.") -> Step:
         named = {request.mode for request in self._world.case.requests}
-        return Step(about, self._curl(RunRequest(DEPLOY, deployment(program_of(case), (*self._modes, *named)))))
+        body = deployment(program_of(case), (*self._modes, *named))
+        return Step(about, self._curl(RunRequest(DEPLOY, body)))
 
     def _run(self, case: Case, mode: str, about: str) -> Iterator[Step]:
         if not MODES[mode].served:
             source = self._world.saved(FILE, with_run(program_of(case)))
-            yield Step(about, shlex.join([*self._runtime, *(source if w == FILE else w for w in RUN_ARGUMENTS)]))
+            arguments = [source if word == FILE else word for word in RUN_ARGUMENTS]
+            yield Step(about, shlex.join([*self._runtime, *arguments]))
             return
         yield Step(about, self._curl(request_for(program_of(case), mode), streams=MODES[mode].streams))
         if MODES[mode].polls:
@@ -162,7 +166,9 @@ class Instructions:
         headers = {"Content-Type": "application/json"}
         if streams:
             headers["Accept"] = STREAM
-        for name, value in (headers | {name.title(): value for name, value in request.headers.items()}).items():
+        for name, value in request.headers.items():
+            headers[name.title()] = value
+        for name, value in headers.items():
             # To curl, a header with no value is one to leave out.
             words += ["-H", f"{name}: {value}".strip()]
         if request.body is not None:
