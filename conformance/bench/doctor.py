@@ -3,7 +3,7 @@
 A runtime that called some other model would pass every "no model call".
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from conformance.bench.bench import Bench
@@ -15,13 +15,13 @@ from conformance.model.modes import MODES
 from conformance.model.observation import Call, Observation
 from conformance.model.run import Stage
 
-_MODEL = 'flow Canary() -> String { step Ask { ask: "canary" } }'
-_TOOL = """/*---
+_MODEL_CANARY = 'flow Canary() -> String { step Ask { ask: "canary" } }'
+_TOOL_CANARY = """/*---
 args = { word = "canary" }
 ---*/
 tool Probe { provider: http runtime: probe parameters: { v: String } }
 flow Canary(word: String) -> String { use Probe(v = word) }"""
-_STORE = """/*---
+_STORE_CANARY = """/*---
 tables.canary.columns = { id = "text" }
 ---*/
 axonstore canary { backend: postgresql connection: "env:DSN" }
@@ -30,7 +30,7 @@ flow Canary() -> String { persist into canary { id: "a" } }"""
 
 def canary() -> Case:
     """A program that any working runtime answers."""
-    return parse_case(_MODEL, "canary")
+    return parse_case(_MODEL_CANARY, "canary")
 
 
 def _runs(bench: Bench, case: Case) -> tuple[Observation, ...]:
@@ -59,7 +59,7 @@ def _advice(bench: Bench) -> str:
     return "Start the server with the environment that `axon-conformance doctor` prints."
 
 
-def _said(runs: tuple[Observation, ...]) -> str:
+def _said(runs: Sequence[Observation]) -> str:
     diagnostic = next((run.reply.diagnostic for run in runs if run.reply.diagnostic), "")
     return f" It said: {diagnostic[:300].rstrip('.')}." if diagnostic else ""
 
@@ -77,7 +77,12 @@ def _require_our_model(bench: Bench, call: Call) -> None:
         )
 
 
-def _model(bench: Bench) -> None:
+def _start_runtime(bench: Bench) -> None:
+    opened = bench.stores.opened
+    bench.runtime.prepare(canary(), opened.dsn if opened else "", fresh=False)
+
+
+def _check_model(bench: Bench) -> None:
     runs = _runs(bench, canary())
     if not runs:
         modes = ", ".join(bench.manifest.modes)
@@ -90,14 +95,14 @@ def _model(bench: Bench) -> None:
         group = [run for run in runs if MODES[run.mode].served == served]
         if group and not any(run.model_calls for run in group):
             raise SetupError(
-                f"A model step never reached our spy model, so no verdict could be trusted.{_said(tuple(group))}",
+                f"A model step never reached our spy model, so no verdict could be trusted.{_said(group)}",
                 f"The runtime has to honour OLLAMA_HOST. {_advice(bench)}",
                 blocker="model_not_wired",
             )
 
 
-def _tools(bench: Bench) -> None:
-    runs = _runs(bench, parse_case(_TOOL, "canary"))
+def _check_tools(bench: Bench) -> None:
+    runs = _runs(bench, parse_case(_TOOL_CANARY, "canary"))
     # A `use` that goes to the model is a violation and not a fault of the wiring.
     if runs and not any(run.calls for run in runs):
         raise SetupError(
@@ -105,6 +110,10 @@ def _tools(bench: Bench) -> None:
             f"The runtime has to honour AXON_TOOL_BASE_URL. {_advice(bench)}",
             blocker="tools_not_wired",
         )
+    _note_modes_that_drop_arguments(bench, runs)
+
+
+def _note_modes_that_drop_arguments(bench: Bench, runs: Sequence[Observation]) -> None:
     dropping = []
     for run in runs:
         lost_the_argument = run.tool_calls and "canary" not in str(run.tool_calls[0].body)
@@ -114,8 +123,8 @@ def _tools(bench: Bench) -> None:
     bench.setup = replace(bench.setup, modes_without_arguments=tuple(dropping))
 
 
-def _database(bench: Bench) -> None:
-    runs = _runs(bench, parse_case(_STORE, "canary"))
+def _check_database(bench: Bench) -> None:
+    runs = _runs(bench, parse_case(_STORE_CANARY, "canary"))
     if runs and all(run.reply.outcome == "failed" for run in runs):
         raise SetupError(
             f"The runtime cannot write to our database.{_said(runs)}",
@@ -128,29 +137,24 @@ def examine(bench: Bench, *, database: bool) -> Iterator[Stage]:
     """Check the bench step by step. Only a failure of the database lets the run go on."""
     identity = bench.identity
     yield Stage("runner", "completed", detail=f"{identity.name} {identity.version}")
-    stored = Stage("database", "skipped", detail="no case has a table")
+    database_stage = Stage("database", "skipped", detail="no case has a table")
     if database:
         # Opened first, so that the runtime is started only once.
         try:
-            stored = Stage("database", "completed", detail=bench.stores.database().kind)
+            database_stage = Stage("database", "completed", detail=bench.stores.database().kind)
         except SetupError as error:
-            stored = bench.stopped("database", error)
-    for name, step in (("runtime", _start), ("model", _model), ("tools", _tools)):
+            database_stage = bench.stopped("database", error)
+    for name, step in (("runtime", _start_runtime), ("model", _check_model), ("tools", _check_tools)):
         try:
             step(bench)
         except SetupError as error:
             yield bench.stopped(name, error)
             return
         yield Stage(name, "completed")
-    if stored.state == "completed":
+    if database_stage.state == "completed":
         try:
-            _database(bench)
+            _check_database(bench)
         except SetupError as error:
             bench.stores.fault = error
-            stored = bench.stopped("database", error)
-    yield stored
-
-
-def _start(bench: Bench) -> None:
-    opened = bench.stores.opened
-    bench.runtime.prepare(canary(), opened.dsn if opened else "", fresh=False)
+            database_stage = bench.stopped("database", error)
+    yield database_stage
