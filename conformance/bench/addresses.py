@@ -51,10 +51,10 @@ def database_settings(url: str, option: str = "--database-url") -> dict[str, str
 
 def _password_runs_on(after_scheme: str) -> bool:
     """libpq ends a password at the first @, and sees none after a slash. The rest would be a host's name."""
-    credentials = re.match(r"[^/@]*@|", after_scheme)
-    assert credentials is not None
-    hosts_and_database, _, _ = after_scheme[credentials.end() :].partition("?")
-    return "@" in hosts_and_database or bool(re.search(r"\?\w+=", credentials[0]))
+    found = re.match(r"[^/@]*@", after_scheme)
+    credentials = found[0] if found else ""
+    hosts_and_database, _, _ = after_scheme.removeprefix(credentials).partition("?")
+    return "@" in hosts_and_database or bool(re.search(r"\?\w+=", credentials))
 
 
 def _invalid(option: str, scheme: str) -> InputError:
@@ -72,22 +72,21 @@ def database_at(url: str, name: str) -> str:
     authority = ""
     # Other parsers than libpq's take no user or port without a host, so those then stay in the query.
     if "host" in settings:
-        authority = _credentials(settings) + _hosts(settings)
+        authority = _pop_credentials(settings) + _pop_hosts(settings)
     scheme, _, _ = url.partition(":")
     query = urlencode(settings, quote_via=quote)
     return f"{scheme}://{authority}/{name}?{query}".removesuffix("?")
 
 
-def _credentials(settings: dict[str, str]) -> str:
-    """Takes them out of the settings."""
+def _pop_credentials(settings: dict[str, str]) -> str:
     if "user" not in settings:
         return ""
     given = [settings.pop(key) for key in ("user", "password") if key in settings]
     return ":".join(quote(part, safe="") for part in given) + "@"
 
 
-def _hosts(settings: dict[str, str]) -> str:
-    """Takes them out of the settings. One port alone serves every host."""
+def _pop_hosts(settings: dict[str, str]) -> str:
+    """One port alone serves every host."""
     hosts = settings.pop("host").split(",")
     ports = settings.pop("port", "").split(",")
     if len(ports) == 1:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TypeVar
 from urllib.parse import quote, quote_plus, unquote
 
@@ -33,20 +33,22 @@ def secrets_of(target: Target) -> dict[str, str]:
     found: dict[str, str] = {}
     if target.auth_token:
         found |= _hiding(target.auth_token, "<token>", ["Bearer {}"])
-    for url in (target.database_url, target.url):
-        for password in passwords_in(url or ""):
-            for spelling in _spellings(password):
-                found |= _hiding(spelling, "<password>", [":{}@", "password={}", "password='{}'"])
+    for password in _passwords(target):
+        found |= _hiding(password, "<password>", [":{}@", "password={}", "password='{}'"])
     return found
 
 
 def bare_secrets(target: Target) -> dict[str, str]:
     """As `secrets_of`, for a text that no clause reads. There even a short secret is hidden wherever it stands."""
     found = {target.auth_token or "": "<token>"}
+    return found | dict.fromkeys(_passwords(target), "<password>")
+
+
+def _passwords(target: Target) -> Iterator[str]:
+    """Those in the target's addresses, in each of their spellings."""
     for url in (target.database_url, target.url):
         for password in passwords_in(url or ""):
-            found |= dict.fromkeys(_spellings(password), "<password>")
-    return found
+            yield from _spellings(password)
 
 
 def _hiding(secret: str, name: str, settings: list[str]) -> dict[str, str]:
@@ -80,7 +82,7 @@ class Redactor:
     def __init__(self, names: Mapping[str, str]) -> None:
         self._names = {text: name for text, name in names.items() if text}
         # Without backslashes, since a repr escapes a quote only in a string that holds both kinds.
-        self._shown = [repr(text)[1:-1].replace("\\", "") for text in self._names]
+        self._texts_in_repr = [repr(text)[1:-1].replace("\\", "") for text in self._names]
         longest_first = sorted(self._names, key=len, reverse=True)
         self._pattern = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
 
@@ -99,7 +101,7 @@ class Redactor:
         # Most records hold neither, and looking at the repr is far quicker than taking one apart.
         shown = repr(record)
         unescaped = shown.replace("\\", "")
-        if "\\ud" not in shown and not any(text in unescaped for text in self._shown):
+        if "\\ud" not in shown and not any(text in unescaped for text in self._texts_in_repr):
             return record
         data = codec.adapter(type(record)).dump_python(record, exclude_defaults=True)  # type: ignore[arg-type]
         return codec.decode(type(record), self._json(data))
