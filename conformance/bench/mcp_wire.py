@@ -7,7 +7,9 @@ from conformance.model.case import Script
 from conformance.model.facts import Facts, ToolFacts
 from conformance.model.values import JSON_TYPES, Json
 
-VERSIONS: Final = ("2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+HANDSHAKE_VERSIONS: Final = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+"""Newest first."""
+VERSIONS: Final = ("2026-07-28", *HANDSHAKE_VERSIONS)
 
 _SERVER: Final = {"name": "spy", "version": "1"}
 _CAPABILITIES: Final[Json] = {"tools": {}}
@@ -65,10 +67,10 @@ def answer_other(rpc: Rpc, slug: str, facts: Facts) -> Answer:
         case {"method": "server/discover"}:
             found = {"supportedVersions": VERSIONS, "capabilities": _CAPABILITIES, "resultType": "complete"}
             return _result(rpc, {**found, **_UNCACHED, "_meta": {"io.modelcontextprotocol/serverInfo": _SERVER}})
-        case {"method": "initialize", "params": {"protocolVersion": version}} if version in VERSIONS[1:]:
+        case {"method": "initialize", "params": {"protocolVersion": version}} if version in HANDSHAKE_VERSIONS:
             return _greeting(rpc, version)
         case {"method": "initialize"}:
-            return _greeting(rpc, VERSIONS[1])
+            return _greeting(rpc, HANDSHAKE_VERSIONS[0])
         case {"method": "tools/list"}:
             return _result(rpc, {"tools": _listed(slug, facts), **_UNCACHED})
         case {"method": "ping"}:

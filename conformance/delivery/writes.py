@@ -21,6 +21,7 @@ _GZIP: Final = 16 + zlib.MAX_WBITS
 
 def _divided(answer: Answer, places_in: Callable[[bytes], Iterable[int]]) -> Answer:
     """Each write divided at these places. In chunks, since most clients pass a chunk on by itself."""
+    # One iterator for all the writes: each place uses up an item, and `zip` stops when none is left.
     allowance = iter(range(MOST_DIVISIONS))
 
     def divide(data: bytes) -> list[Part]:
