@@ -22,7 +22,7 @@ HISTORIES: Final = Applicability("cases with several requests", lambda run: run.
 
 
 @dataclass(frozen=True)
-class _Awaited:
+class _StayingRequest:
     """A request whose client waited for its reply."""
 
     served: Served
@@ -52,11 +52,11 @@ class _RoundView:
     """Of this round and of those before it."""
 
     @cached_property
-    def stayed(self) -> list[_Awaited]:
+    def stayed(self) -> list[_StayingRequest]:
         found = []
         for served in self.round.served:
             if served.reply and self.alone[served.alone].reply.answered:
-                found.append(_Awaited(served, served.reply, self.alone[served.alone]))
+                found.append(_StayingRequest(served, served.reply, self.alone[served.alone]))
         return found
 
     @property
@@ -105,7 +105,7 @@ def _views(run: ModeRun) -> Iterator[_RoundView]:
         yield _RoundView(run, played, run.history.alone, leavers)
 
 
-def _replies_as_alone(view: _RoundView, requests: list[_Awaited]) -> Violation | None:
+def _replies_as_alone(view: _RoundView, requests: list[_StayingRequest]) -> Violation | None:
     for request in requests:
         violation = reply_differs(view.run, request.alone.reply, request.reply) or _lineage_differs(request)
         if violation:
@@ -113,7 +113,7 @@ def _replies_as_alone(view: _RoundView, requests: list[_Awaited]) -> Violation |
     return None
 
 
-def _lineage_differs(request: _Awaited) -> Violation | None:
+def _lineage_differs(request: _StayingRequest) -> Violation | None:
     """Its entries may hold ids and times, so only their number is compared."""
     expected, actual = request.alone.reply.lineage, request.reply.lineage
     if isinstance(expected, list) and isinstance(actual, list):
@@ -121,7 +121,9 @@ def _lineage_differs(request: _Awaited) -> Violation | None:
     return None
 
 
-def _calls_as_alone(view: _RoundView, admitted: list[_Awaited], refused: list[_Awaited]) -> Violation | None:
+def _calls_as_alone(
+    view: _RoundView, admitted: list[_StayingRequest], refused: list[_StayingRequest]
+) -> Violation | None:
     """Calls cannot be traced to a request, so the round's calls are held to the sum of the runs alone."""
     if not (is_steady(view.run, "tools") and is_steady(view.run, "prompts")):
         return None
@@ -183,7 +185,7 @@ def _round_as_alone(view: _RoundView) -> Outcome:
     return _admitted_as_alone(view, refused)
 
 
-def _admitted_as_alone(view: _RoundView, refused: list[_Awaited]) -> Outcome:
+def _admitted_as_alone(view: _RoundView, refused: list[_StayingRequest]) -> Outcome:
     """`refused` are the requests that the runtime had the right to turn away. The others are held to themselves."""
     admitted = [request for request in view.stayed if request not in refused]
     violation = _replies_as_alone(view, admitted)
@@ -218,7 +220,7 @@ def alone(run: ModeRun) -> Outcome:
     return worst(*map(_round_as_alone, _views(run)))
 
 
-def _is_served(request: _Awaited) -> Outcome:
+def _is_served(request: _StayingRequest) -> Outcome:
     if request.served.throttled:
         return Blocked("the runtime answers 429, which may be its rate limit")
     if request.reply.answered and not (request.was_refused and request.alone.reply.outcome == "completed"):
