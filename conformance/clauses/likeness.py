@@ -7,6 +7,7 @@ from typing import Final
 from conformance.clauses.comparison import clip, difference
 from conformance.clauses.mode_run import ModeRun
 from conformance.clauses.outcomes import Violation
+from conformance.clauses.text import step_names
 from conformance.model.facts import Facts
 from conformance.model.observation import Call, Reply
 from conformance.model.values import NOT_REPORTED, Json, canonical, reread, same
@@ -16,7 +17,7 @@ RUN_DIFFERS: Final = "run-differs"
 
 def step_texts(reply: Reply, facts: Facts) -> Json:
     """The model's text as the client has it, by step. `NOT_REPORTED` where branches mix it and nothing names them."""
-    steps = {site.name for site in facts.sites if site.kind == "model"}
+    steps = step_names(facts)
     pieces = [(token.step, token.text) for token in reply.tokens if token.step in steps or not token.step]
     # Which branch a listed result is filed under is for `par.attribution` to judge.
     if not reply.tokens and not facts.has("par"):
@@ -59,27 +60,30 @@ def reply_differs(run: ModeRun, expected: Reply, actual: Reply) -> Violation | N
     # How much of a failed run is told may be down to timing.
     if actual.outcome != "completed":
         return None
-    if is_steady(run, "prompts") and (
-        violation := differs("text", step_texts(expected, run.facts), step_texts(actual, run.facts))
-    ):
-        return violation
+    if is_steady(run, "prompts"):
+        expected_text, actual_text = step_texts(expected, run.facts), step_texts(actual, run.facts)
+        if violation := differs("text", expected_text, actual_text):
+            return violation
     has_a_result = run.facts.returns and is_steady(run, "result")
     if has_a_result and (violation := differs("result", reread(expected.value), reread(actual.value))):
         return violation
-    return differs("tool calls passed on", _read(expected.tool_requests), _read(actual.tool_requests))
+    return differs("tool calls passed on", _in_one_order(expected.tool_requests), _in_one_order(actual.tool_requests))
 
 
-def _read(requests: Sequence[str]) -> Json:
+def _in_one_order(requests: Sequence[str]) -> Json:
     return sorted(canonical(reread(request)) for request in requests)
 
 
 def effects(calls: Iterable[Call], *, with_turns: bool = False) -> Counter[str]:
-    """The calls that were answered, each as a line of text. A runtime may try one that failed again."""
+    """Each call as a line of text, but for late ones and for failed model calls, which a runtime may try again."""
     found: Counter[str] = Counter()
     for call in calls:
-        if not (call.late or (call.failed and call.kind == "model")):
-            earlier = f" after {canonical(call.history)}" if with_turns and call.history else ""
-            found[f"{call.name or 'model'} {canonical(call.body)}{earlier}"] += 1
+        if call.late or (call.failed and call.kind == "model"):
+            continue
+        line = f"{call.name or 'model'} {canonical(call.body)}"
+        if with_turns and call.history:
+            line += f" after {canonical(call.history)}"
+        found[line] += 1
     return found
 
 

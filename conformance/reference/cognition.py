@@ -10,7 +10,7 @@ from conformance.reference.context import Context, Event, Frame
 from conformance.reference.dispatcher import Dispatcher
 from conformance.reference.evaluator import Evaluator
 from conformance.reference.ports import Failure, Json, Model, ToolRequest, TunableModel
-from conformance.reference.values import structure
+from conformance.reference.values import scalar_text, structure
 
 RETRIES = 2
 CONTEXT_WINDOW = 131_072
@@ -56,14 +56,14 @@ class Cognition:
         text, requests = self.turn(messages, offered, sink)
         if not requests:
             return text
-        calls = [
-            {"id": r.id, "type": "function", "function": {"name": r.name, "arguments": r.arguments}} for r in requests
-        ]
+        calls = [_tool_call(request) for request in requests]
         messages = [*messages, {"role": "assistant", "content": text, "tool_calls": calls}]
         for request in requests:
             sink(request)
             messages.append({"role": "tool", "tool_call_id": request.id, "content": self.invoke(step, request)})
-        return text + self.turn(messages, offered, sink)[0]
+        # The model gets one more turn, and what it asks for in that one is ignored.
+        more, _ = self.turn(messages, offered, sink)
+        return text + more
 
     def turn(self, messages: list[Json], offered: list[Json], sink: Sink) -> tuple[str, list[ToolRequest]]:
         tokens, requests = [], []
@@ -191,7 +191,11 @@ class Cognition:
         frame.breaches.append(step.name)
 
 
+def _tool_call(request: ToolRequest) -> Json:
+    function = {"name": request.name, "arguments": request.arguments}
+    return {"id": request.id, "type": "function", "function": function}
+
+
 def _describe(setting: tree.Setting) -> str:
     values = setting.value if isinstance(setting.value, tuple) else (setting.value,)
-    texts = (value.text if isinstance(value, tree.Number) else str(value.value) for value in values)
-    return f"  {setting.name}: {', '.join(texts)}"
+    return f"  {setting.name}: {', '.join(map(scalar_text, values))}"

@@ -1,6 +1,5 @@
 """What an endpoint does round its flow: admitting a request, binding it, and its headers, time limit and records."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,11 +9,10 @@ from conformance.language import tree
 from conformance.language.endpoints import setting, timeout_seconds
 from conformance.reference.dispatcher import JSON_TYPES
 from conformance.reference.messages import Refusal, Reply, Request, Stream
-from conformance.reference.ports import Failure, Json, Ports, ToolRequest
+from conformance.reference.ports import Failure, Json, Model, Ports, StreamingTools, ToolRequest, TunableModel
+from conformance.reference.recent import Recent
 from conformance.reference.values import number
 
-KEPT = 256
-"""Of records for replay, and of replies by idempotency key."""
 JSON = "application/json"
 _SHAPES = {"string": (str,), "integer": (int,), "number": (int, float), "boolean": (bool,), "array": (list,)}
 
@@ -45,12 +43,25 @@ class _InTime:
         self._require_time()
         return self.ports.tools.call(tool, arguments)
 
+    def tuned(self, sampling: Json) -> Model:
+        if not isinstance(self.ports.model, TunableModel):
+            return self
+        return replace(self, ports=replace(self.ports, model=self.ports.model.tuned(sampling)))
+
+    def chunks(self, tool: tree.Tool, arguments: Json) -> Iterator[str]:
+        self._require_time()
+        if isinstance(self.ports.tools, StreamingTools):
+            yield from self.ports.tools.chunks(tool, arguments)
+        else:
+            yield self.ports.tools.call(tool, arguments)
+
 
 class Endpoints:
     def __init__(self) -> None:
-        self.records: dict[str, Json] = {}
-        self.replies: dict[tuple[str, str], Reply] = {}
-        self.lock = threading.Lock()
+        self.records: Recent[str, Json] = Recent()
+        """For replay, by trace."""
+        self.replies: Recent[tuple[str, str], Reply] = Recent()
+        """By endpoint and idempotency key."""
 
     def admit(self, route: Route, request: Request) -> Json:
         """The flow's arguments, or raise `Refusal`."""
@@ -80,7 +91,9 @@ class Endpoints:
     def require_query(self, endpoint: tree.Endpoint, request: Request) -> None:
         for field in endpoint.query:
             text = request.query.get(field.name)
-            if not self.fits(None if text is None else _typed(text, field.type), field.type, tree.Program(())):
+            value = None if text is None else _typed(text, field.type)
+            # A query cannot spell a record, so no declared type is looked up.
+            if not self.fits(value, field.type, tree.Program(())):
                 raise Refusal(400, f"the query's field '{field.name}' must be {field.type}")
 
     def fits(self, value: Any, declared: tree.Type, program: tree.Program) -> bool:
@@ -120,7 +133,7 @@ class Endpoints:
     def record(self, endpoint: tree.Endpoint, trace: str, arguments: Json) -> None:
         by_default = "true" if endpoint.method in ("POST", "PUT") else "false"
         if (setting(endpoint, "replay") or by_default) == "true":
-            self._keep(self.records, trace, {"endpoint": endpoint.name, "request": arguments})
+            self.records.keep(trace, {"endpoint": endpoint.name, "request": arguments})
 
     def replay(self, trace: str) -> Json:
         if trace not in self.records:
@@ -134,11 +147,11 @@ class Endpoints:
     def remembering(self, key: tuple[str, str], reply: Reply) -> Reply:
         """The reply, which the next request with this key gets as well."""
         if isinstance(reply, dict):
-            self._keep(self.replies, key, reply)
+            self.replies.keep(key, reply)
             return reply
         stream: Stream = reply
         written: list[bytes] = []
-        self._keep(self.replies, key, lambda write: write(b"".join(written)))
+        self.replies.keep(key, lambda write: write(b"".join(written)))
 
         def copying(write: Callable[[bytes], None]) -> None:
             def copy(data: bytes) -> None:
@@ -148,12 +161,6 @@ class Endpoints:
             stream(copy)
 
         return copying
-
-    def _keep(self, kept: dict[Any, Any], key: object, value: object) -> None:
-        with self.lock:
-            kept[key] = value
-            if len(kept) > KEPT:
-                del kept[next(iter(kept))]
 
 
 def _typed(text: str, declared: tree.Type) -> Any:

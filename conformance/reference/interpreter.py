@@ -10,11 +10,7 @@ from conformance.reference.cognition import Cognition
 from conformance.reference.context import Context, Entry, Frame, Outcome
 from conformance.reference.dispatcher import Dispatcher
 from conformance.reference.evaluator import Evaluator
-from conformance.reference.jumps import Abort as Abort
-from conformance.reference.jumps import Broke as Broke
-from conformance.reference.jumps import Continued as Continued
-from conformance.reference.jumps import Exit as Exit
-from conformance.reference.jumps import Returned
+from conformance.reference.jumps import Abort, Broke, Continued, Exit, Returned
 from conformance.reference.navigator import Navigator
 from conformance.reference.ports import Failure
 from conformance.reference.services import ServiceNodes
@@ -42,6 +38,7 @@ class Interpreter(ServiceNodes, SteeringNodes):
         self.context = context
         self.parts = parts
         self.mode = context.mode
+        """For the subclasses that treat one mode differently."""
         self.evaluator = parts.evaluator(context)
         self.dispatcher = parts.dispatcher(context, self.evaluator)
         self.cognition = parts.cognition(context, self.evaluator, self.dispatcher)

@@ -18,9 +18,9 @@ from conformance.reference.endpoints import Endpoints, Route
 from conformance.reference.ledger import Ledger
 from conformance.reference.messages import Refusal, Reply, Request, member
 from conformance.reference.ports import Database, Json, Model, Ports, Tools
+from conformance.reference.recent import Recent
 from conformance.reference.values import as_text
 
-KEPT_POLLS = 256
 _MODES = {"sse(openai)": "openai", "sse(kimi)": "openai", "sse(glm)": "openai", "sse(anthropic)": "anthropic"}
 
 
@@ -75,7 +75,7 @@ class Service:
         self.endpoints = parts.endpoints()
         self.flows: dict[str, Deployment] = {}
         self.routes: dict[tuple[str, str], tuple[tree.Endpoint, tree.Program]] = {}
-        self.polls: dict[str, Delivery] = {}
+        self.polls: Recent[str, Delivery] = Recent()
         self.traces = itertools.count(1)
         self.lock = threading.Lock()
 
@@ -122,8 +122,11 @@ class Service:
             for flow in program.all(tree.Flow):
                 versions[flow.name] = self.flows[flow.name].version + 1 if flow.name in self.flows else 1
                 self.flows[flow.name] = Deployment(program, flow, filename, backend, versions[flow.name])
-            routes = {(e.method or "", e.path or ""): (e, program) for e in program.all(tree.Endpoint)}
-            self.routes = {**self.routes, **routes}
+            # A copy, since requests read the routes without the lock.
+            routes = dict(self.routes)
+            for endpoint in program.all(tree.Endpoint):
+                routes[endpoint.method or "", endpoint.path or ""] = endpoint, program
+            self.routes = routes
             self.ledger = self.parts.ledger()
         return {
             "success": True,
@@ -175,18 +178,18 @@ class Service:
     def execute_polled(self, request: Request) -> Reply:
         delivery = self.remote_call(request, "poll")
         reply = delivery.polled()
-        with self.lock:
-            self.polls[str(delivery.trace)] = delivery
-            if len(self.polls) > KEPT_POLLS:
-                del self.polls[next(iter(self.polls))]
+        self.polls.keep(str(delivery.trace), delivery)
         return reply
 
     def consume(self, trace: str, query: Mapping[str, str]) -> Reply:
-        window = query.get("after") or "0", query.get("limit") or "100"
-        if not all(re.fullmatch("[0-9]{1,18}", text) for text in window):
+        after = query.get("after") or "0"
+        limit = query.get("limit") or "100"
+        if not all(re.fullmatch("[0-9]{1,18}", text) for text in (after, limit)):
             raise Refusal(400, "`after` and `limit` must be whole numbers")
         delivery = self.polls.get(trace)
-        return delivery.page(int(window[0]), int(window[1])) if delivery else {"found": False, "tokens": []}
+        if delivery is None:
+            return {"found": False, "tokens": []}
+        return delivery.page(int(after), int(limit))
 
     def route(self, request: Request) -> Route:
         routes = self.routes

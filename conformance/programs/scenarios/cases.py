@@ -100,8 +100,7 @@ def _own_sql(scenario: Scenario, shared: Schema, stores: set[str]) -> Schema:
     except Refusal as refusal:
         if refusal.path:
             raise
-        place = scenario.settings.place("sql")
-        raise Refusal(str(refusal), "", path=place.path, line=place.line, blocker=refusal.blocker) from None
+        raise scenario.settings.placed(refusal, "sql") from None
     for statement in own.statements:
         if statement.role in ("creates", "changes") and statement not in needed.statements:
             cause = f'no store uses the SQL\'s "{statement.subject}".'
@@ -113,7 +112,9 @@ def _check_columns(scenario: Scenario, case: Case, schema: Schema) -> None:
     for name, table in case.tables.items():
         for number, row in enumerate(table.rows):
             _require_columns(scenario, row, table.columns, "tables", name, "rows", number)
-    for name, rows in case.expect.rows.items() if case.expect else ():
+    if case.expect is None:
+        return
+    for name, rows in case.expect.rows.items():
         columns = case.tables[name].columns if name in case.tables else schema.columns(name)
         for number, row in enumerate(rows):
             _require_columns(scenario, row, columns, "expect", "rows", name, number)
