@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Final
 
 from conformance.corpus.features import kind, literal_texts, where_of
+from conformance.corpus.paths import path_features
 from conformance.corpus.value_classes import ODD_NAMES, number_classes, text_classes
 from conformance.language import ParseError, parse, scope, tree
 from conformance.language.filters import read_order, read_where
@@ -32,6 +33,7 @@ def case_features(case: Case, program: tree.Program | None = None) -> frozenset[
         return frozenset({*found, "unparsed"})
     statements = list(tree.walk(flow.body))
     origins = {scope.name_bound(statement): kind(statement) for statement in statements}
+    documents = {each.name: case.args.get(each.name) for each in flow.parameters if each.type.name == "Json"}
     names = variables(flow)
     found.update(f"name:{name}" for name in names.union(names_chosen(flow.body)).intersection(ODD_NAMES))
     if not names.isdisjoint(_texts_in_the_world(case)):
@@ -40,6 +42,7 @@ def case_features(case: Case, program: tree.Program | None = None) -> frozenset[
         if not names.isdisjoint(literal_texts(statement)):
             found.add(f"{kind(statement)}:namesake")
         found.update(_expressions(statement))
+        found.update(path_features(statement, documents))
         found.update(_details(program, statement))
         found.update(f"read:{origins[name]}" for name in scope.names_read(statement) if name in origins)
     return frozenset(found)

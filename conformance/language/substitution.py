@@ -19,7 +19,7 @@ _NAMING: Final = (shapes.BINDING, shapes.BOUND_NAME, shapes.LOCAL_NAME, shapes.L
 
 def with_reads(node: N, change: Change) -> N:
     """The node with each reference and each text that it evaluates changed. A template has to stay a text."""
-    changes = {}
+    changes: dict[str, Any] = {}
     for attribute, shape in node.construct.shapes.items():
         value = getattr(node, attribute)
         if shape is shapes.TEMPLATE and value:
@@ -64,9 +64,7 @@ def renamed(node: N, new: Mapping[str, str]) -> N:
     def in_a_read(read: tree.Reference | tree.Text) -> tree.Reference | tree.Text:
         if isinstance(read, tree.Reference):
             return replace(read, name=new.get(read.name, read.name))
-        return tree.Text(
-            PLACEHOLDER.sub(in_a_placeholder, read.value)
-        )
+        return tree.Text(PLACEHOLDER.sub(in_a_placeholder, read.value))
 
     return _with_bindings_renamed(with_reads(node, in_a_read), new)
 

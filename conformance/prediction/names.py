@@ -33,6 +33,18 @@ def _tells_its_names(node: tree.Statement) -> bool:
     return isinstance(node, tree.Grad | tree.Warden | tree.Trail | tree.ApplyLambda | tree.Declassify)
 
 
+def odd_names(program: tree.Program, flow: tree.Flow) -> set[str]:
+    """Those that are free to rename. A placeholder that misses its field may stay in the text, with the name in it."""
+    names = free_to_rename(program, flow).intersection(ODD_NAMES)
+    for node in tree.walk(flow.body):
+        for expression in scope.expressions(node):
+            if isinstance(expression, tree.Text):
+                names -= {slot[1] for slot in scope.PLACEHOLDER.finditer(expression.value) if "." in slot[0]}
+            elif isinstance(expression, tree.Reference) and expression.fields:
+                names.discard(expression.name)
+    return names
+
+
 def plain_name(odd: str) -> str:
     return f"v{100 + ODD_NAMES.index(odd)}"
 

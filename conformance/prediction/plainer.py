@@ -13,7 +13,7 @@ from typing import Final
 from conformance.corpus.value_classes import ODD_NAMES
 from conformance.language import scope, tree
 from conformance.language.substitution import renamed, with_reads
-from conformance.prediction.names import constant_texts, free_to_rename, plain_name
+from conformance.prediction.names import constant_texts, odd_names, plain_name
 from conformance.prediction.sketch import Sketch
 
 Rewrite = Callable[[tree.Statement, Sketch], Iterator[tree.Block]]
@@ -202,7 +202,7 @@ def _plain_names(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
     names.update(name for part in tree.contents(node) for name in (*scope.names_read(part), *scope.local_names(part)))
     if names.isdisjoint(ODD_NAMES):
         return
-    odd = free_to_rename(sketch.program, sketch.flow).intersection(ODD_NAMES)
+    odd = odd_names(sketch.program, sketch.flow)
     if (plainer := renamed(node, {name: plain_name(name) for name in odd})) != node:
         yield (plainer,)
 

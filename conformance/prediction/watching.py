@@ -27,7 +27,7 @@ from conformance.reference.memory import MemoryDatabase, MemoryTable
 from conformance.reference.parts import Parts
 from conformance.reference.ports import Failure, Ports, Row
 from conformance.reference.stores import Columns, Stores
-from conformance.reference.values import as_text, elements, structure
+from conformance.reference.values import Part, as_text, elements, structure
 
 _ENVIRON: Final = {"DSN": "oracle", "AXON_RESOURCE_DB_MAIN": "oracle"}
 _PREDICTED_COLUMNS: Final = ("text", "int", "bigint", "real", "double", "bool")
@@ -153,7 +153,8 @@ class _Evaluator(Evaluator):
 
     def builtin(self, text: str, name: str) -> str | None:
         # The length of a text may be counted in more than one way, unless it is a plain one.
-        _trace(self.context).open |= _ambiguous(text) or not text.isascii() or text == "null"
+        is_typed = isinstance(text, Part) and name.startswith(("is_null", "as_"))
+        _trace(self.context).open |= not is_typed and (_ambiguous(text) or not text.isascii() or text == "null")
         return super().builtin(text, name)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from conformance.language import tree
 from conformance.reference.context import Context, Scope
-from conformance.reference.values import INT_RANGE, as_text, decimal_text, dump, elements, number, structure
+from conformance.reference.values import INT_RANGE, Part, as_text, decimal_text, dump, elements, number, structure
 
 Value = str | int | float
 """A computed number keeps its type until it is bound, so that `5.0 / 2` is not `5 / 2`."""
@@ -22,6 +22,12 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+_ACCESSED_TYPES: dict[str, tuple[type, ...]] = {
+    "as_int": (int,),
+    "as_float": (int, float),
+    "as_bool": (bool,),
+    "as_string": (str,),
+}
 
 
 class Undefined(Exception):
@@ -32,11 +38,14 @@ class Evaluator:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.steps = {node.name for node in tree.walk(context.flow.body) if isinstance(node, tree.Step)}
+        self.documents = {parameter.name for parameter in context.flow.parameters if parameter.type.name == "Json"}
 
     def lookup(self, reference: tree.Reference, scope: Scope) -> str | None:
         """The value that a reference names, or None if there is none."""
         name, fields = reference.name, reference.fields
         value = scope.get(name)
+        if name in self.documents and (document := structure(value or "")) is not None:
+            value = Part(document)
         if fields[:1] == ("output",) and (value is None or name in self.steps):
             value, fields = scope.get(name, scope.get(f"{name}_result")), fields[1:]
         for field in fields:
@@ -48,7 +57,7 @@ class Evaluator:
         return "true" if field == "is_null" else None
 
     def resolve(self, reference: tree.Reference, scope: Scope) -> str:
-        return self.lookup(reference, scope) or ""
+        return _or_nothing(self.lookup(reference, scope))
 
     def placeholder(self, match: re.Match[str], scope: Scope) -> str | None:
         name, *fields = (match[2] or match[1]).split(".")
@@ -122,7 +131,7 @@ class Evaluator:
             case tree.Binary():
                 return self.binary(expression, scope)
             case tree.Member(base, name, None):
-                return self.member(self.text_of(base, scope), name) or ""
+                return _or_nothing(self.member(self.text_of(base, scope), name))
             case tree.Member(base, name, arguments):
                 texts = [self.text_of(argument, scope) for argument in arguments or ()]
                 return self.method(self.text_of(base, scope), name, texts)
@@ -172,9 +181,9 @@ class Evaluator:
 
     def member(self, text: str, name: str) -> str | None:
         """A record's own field comes before a builtin of the same name."""
-        record = structure(text)
+        record = text.json if isinstance(text, Part) else structure(text)
         if isinstance(record, dict) and name in record:
-            return as_text(record[name])
+            return Part(record[name]) if isinstance(text, Part) else as_text(record[name])
         return self.builtin(text, name)
 
     def builtin(self, text: str, name: str) -> str | None:
@@ -183,6 +192,10 @@ class Evaluator:
                 return str(len(_contents(text)))
             case "is_empty":
                 return dump(not _contents(text))
+            case "is_null" if isinstance(text, Part):
+                return dump(text.json is None)
+            case _ if isinstance(text, Part) and name in _ACCESSED_TYPES:
+                return text if type(text.json) in _ACCESSED_TYPES[name] else Part(None)
             case "is_null":
                 return dump(text.strip() in ("", "null"))
             case "as_int":
@@ -210,6 +223,8 @@ class Evaluator:
 
     def index(self, text: str, index: Value) -> str:
         contents, position = _contents(text), _number(index)
+        if isinstance(text, Part):
+            return text.at(_text(index) if isinstance(contents, dict) else position)
         if isinstance(contents, dict):
             return as_text(contents.get(_text(index)))
         if not isinstance(position, int):
@@ -219,13 +234,22 @@ class Evaluator:
 
 def _contents(text: str) -> list[Any] | dict[str, Any] | str:
     """The items of a list or of a `retrieve`, else the fields of a record, else the characters."""
+    if isinstance(text, Part):
+        return text.json if isinstance(text.json, list | dict) else text
     for contents in (elements(text), structure(text)):
         if contents is not None:
             return contents
     return text
 
 
+def _or_nothing(value: str | None) -> str:
+    """`value or ""` would forget that an empty text is a `Part`."""
+    return "" if value is None else value
+
+
 def _text(value: Value) -> str:
+    if isinstance(value, str):
+        return value
     return decimal_text(value) if isinstance(value, float) else str(value)
 
 

@@ -4,7 +4,7 @@ import json
 import math
 import re
 from decimal import Decimal
-from typing import Any
+from typing import Any, Self
 
 from conformance.language import tree
 
@@ -35,6 +35,24 @@ def as_text(value: Any) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else dump(value)
+
+
+class Part(str):
+    """A part of a `Json` document. It is text like any value, and also knows what it was: 5, say, and not "5"."""
+
+    json: Any
+
+    def __new__(cls, value: Any) -> Self:
+        part = super().__new__(cls, as_text(value))
+        part.json = value
+        return part
+
+    def at(self, key: str | int | float | None) -> "Part":
+        """A miss of any kind is null."""
+        if isinstance(self.json, dict):
+            return Part(self.json.get(key))
+        is_within = isinstance(self.json, list) and isinstance(key, int) and 0 <= key < len(self.json)
+        return Part(self.json[key] if is_within else None)
 
 
 def scalar_text(scalar: tree.Scalar) -> str:

@@ -15,7 +15,7 @@ RARE: Final = (
     *("let-output", "let-lists", "decimal-filters", "tool-calls"),
     *("mcp", "undispatched", "flat-corpora", "checked-anchors"),
 )
-CORNERS: Final = ("namesakes", "common-names", "fields", "rare-calls", "builtins", "memory-stores")
+CORNERS: Final = ("namesakes", "common-names", "fields", "rare-calls", "builtins", "memory-stores", "documents")
 """Only a campaign that leans on one of these has it."""
 FEATURES: Final = {
     **dict.fromkeys(COMMON, 0.45),

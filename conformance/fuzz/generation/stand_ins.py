@@ -22,6 +22,7 @@ from conformance.language.printer import render_statement
 from conformance.language.scope import PLACEHOLDER, expressions
 from conformance.language.substitution import renamed
 from conformance.model.case import Script
+from conformance.model.values import Json
 from conformance.prediction import Invalid
 from conformance.prediction.laws_alone import expects_nothing, is_beyond_prediction
 from conformance.prediction.names import plain_name
@@ -134,7 +135,19 @@ def _with_a_basket(text: str) -> Example:
     return Example(statements(text), (tree.Parameter("p1", catalogue.TYPES["basket"]),), {"p1": basket})
 
 
+def _with_a_document(question: str, document: Json) -> Example:
+    body = statements(f'if {question} and true {{ use Probe(v = "a") }}')
+    return Example(body, (tree.Parameter("p1", tree.Type("Json")),), {"p1": document}, campaign="corners")
+
+
 _PLAINEST: Final = {
+    "path:miss": _with_a_document("p1.other.is_null", {"key": "a"}),
+    "path:field-of-text": _with_a_document("p1.key.key.is_null", {"key": '{"key": 1}'}),
+    "path:item-of-no-list": _with_a_document("p1[0][0].is_null", ["a"]),
+    "path:accessor": _with_a_document("p1.key.as_string.is_null", {"key": 5}),
+    "path:accessor-of-text": _with_a_document("p1[0].as_int.is_null", ["5"]),
+    "path:null-test": _with_a_document("p1.key.is_null", {"key": ""}),
+    "path:collection": _with_a_document("p1.key.length == 2", {"key": {"taint": "a", "rows": ["a"]}}),
     "return:namesake": Example(statements('let v1 = "a" return "v1"')),
     "remember:namesake": Example(statements('let v1 = "a" remember "v1" in Jar recall m2 from Jar use Probe(v = m2)')),
     "use:field": _with_a_basket("use Probe(v = p1.label)"),

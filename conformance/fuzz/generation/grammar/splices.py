@@ -5,9 +5,9 @@ where it lands, so that it works on its host's values. Smaller changes touch one
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Final
+from typing import Final, TypeVar
 
 from conformance.corpus.value_classes import ODD_NAMES
 from conformance.fuzz.example import Example, program_of
@@ -19,6 +19,7 @@ from conformance.fuzz.generation.grammar.outlines import Grammar, related
 from conformance.fuzz.generation.grammar.pool import Pool
 from conformance.fuzz.generation.grammar.splicer import Splicer, seams_of
 from conformance.fuzz.generation.grammar.tweaks import spoilt, tweaked
+from conformance.fuzz.generation.mutations import swapped
 from conformance.language import parse, scope, tree
 from conformance.language.printer import render_statement
 from conformance.language.substitution import renamed, with_reads
@@ -27,6 +28,12 @@ from conformance.prediction.names import free_to_rename
 from conformance.reference.values import as_text
 from conformance.triage.fields import with_simpler_fields
 from conformance.triage.moves import with_item
+
+Node = TypeVar("Node", bound=tree.Node)
+
+_DONORS_FOR_A_FIELD: Final = 3
+_WIRING: Final = ("provider", "runtime", "connection", "backend", "resource", "endpoint", "source", "parameters")
+"""The fields that say where a call goes, and what it takes."""
 
 # Whole statements.
 
@@ -133,13 +140,43 @@ def _tweak_a_statement(splicer: Splicer) -> None:
 
 def _tweak_a_declaration(splicer: Splicer) -> None:
     declarations = splicer.example.declarations
-    indexes = [index for index, each in enumerate(declarations) if not isinstance(each, tree.Tool)]
+    indexes = [index for index, each in enumerate(declarations) if not isinstance(each, tree.Tool) or each.timeout]
     if not indexes:
         return
     index = splicer.composer.pick(indexes)
     holds_no_address = declarations[index].construct.reach is tree.Reach.OURS
     source = tweaked(render_statement(declarations[index]), splicer.composer, texts=holds_no_address)
     splicer.change(declarations=with_item(declarations, index, *parse(source).declarations))
+
+
+def _lend_a_field(splicer: Splicer) -> None:
+    """A node gets a field that another of its construct has, in another program, with what that field names."""
+    own = [*splicer.example.declarations, *(seam.node for seam in seams_of(splicer.example))]
+    for _ in range(_DONORS_FOR_A_FIELD):
+        donor = splicer.donor()
+        lenders = [*donor.declarations, *tree.walk(donor.body)]
+        loans = [(node, lent) for node in own for lender in lenders for lent in _with_a_field_of(lender, node)]
+        if loans:
+            break
+    else:
+        return
+    node, lent = splicer.composer.pick(loans)
+    splicer.change(declarations=tuple(lent if each is node else each for each in splicer.example.declarations))
+    if isinstance(node, tree.Statement) and isinstance(lent, tree.Statement):
+        splicer.change(body=swapped(splicer.example.body, node, lent))
+    new = set(scope.mentions(lent)).difference(scope.mentions(node))
+    roots = [each for each in donor.declarations if tree.declared_name(each) in new]
+    splicer.declare(scope.reached(tree.Program(donor.declarations), roots))
+
+
+def _with_a_field_of(lender: tree.Node, node: Node) -> Iterator[Node]:
+    """Only a field that the node has left out. Its name, its arguments and its blocks stay its own."""
+    if type(lender) is not type(node) or isinstance(node, tree.Use | tree.Flow):
+        return
+    for attribute, shape in node.construct.shapes.items():
+        is_wanted = getattr(node, attribute) in (None, ()) and getattr(lender, attribute) not in (None, ())
+        if is_wanted and not shape.holds and attribute not in _WIRING:
+            yield replace(node, **{attribute: getattr(lender, attribute)})
 
 
 def _drop_a_field(splicer: Splicer) -> None:
@@ -197,7 +234,7 @@ _CHANGES: Final[tuple[Callable[[Splicer], None], ...]] = (
     *(_graft, _graft, _add_a_node, _add_a_node, _wrap, _wrap, _repeat, _delete),
     *(_replace_a_text, _replace_a_text, _spoil_a_text, _spoil_a_text, _spoil_a_text, _fail),
     *(_tweak_a_statement, _tweak_a_declaration) * 3,
-    _drop_a_field,
+    *(_lend_a_field, _lend_a_field, _lend_a_field, _drop_a_field),
     *(_add_dead_code, _show_what_was_read, _read_a_steps_output, _give_odd_names),
 )
 """Some are there more than once, and so are drawn more often."""
