@@ -48,6 +48,8 @@ class Example:
     """What all its nodes meet: keys of `conditions.CONDITIONS`."""
     level: type[tree.Know] | None = None
     """The epistemic block that its flow stands in."""
+    backwards: bool = False
+    """Whether its flow comes first, and each declaration before those that it names."""
     plainer: int = 0
     """Chooses among the rewrites that fit it, for a twin. Zero for none."""
     flow: str = catalogue.FLOW
@@ -74,7 +76,8 @@ def program_of(example: Example) -> tree.Program:
     unnamed = () if example.is_predicted else example.declarations
     needed = declarations_for([flow, *settings, *unnamed], example.declarations)
     placed = example.level((flow,)) if example.level else flow
-    return tree.Program((*needed, *settings, placed, *_run(example.settings, settings)))
+    declarations = (*needed, *settings, placed)
+    return tree.Program((*declarations[:: -1 if example.backwards else 1], *_run(example.settings, settings)))
 
 
 def declarations_for(nodes: list[tree.Declaration], own: tuple[tree.Declaration, ...] = ()) -> list[tree.Declaration]:

@@ -13,7 +13,7 @@ from conformance.model.case import Case, Twin
 from conformance.model.editions import FIRST_EDITION
 from conformance.prediction import Invalid
 from conformance.prediction.names import name_written
-from conformance.prediction.plainer import PLAINER, Rewrite
+from conformance.prediction.plainer_programs import PLAINER_PROGRAMS
 from conformance.prediction.sketch import Sketch
 from conformance.prediction.steadiness import unsteadiness
 
@@ -27,7 +27,7 @@ def expects_nothing(case: Case) -> bool:
         return False
     if case.golden or case.abort or case.walks or any(script.holds for script in (*case.model, *case.tools)):
         return False
-    return case.twin is None or case.twin.relation in PLAINER
+    return case.twin is None or case.twin.relation in PLAINER_PROGRAMS
 
 
 def is_beyond_prediction(program: tree.Program) -> bool:
@@ -55,13 +55,13 @@ def require_steady(sketch: Sketch, *, since: Sketch | None = None) -> None:
 def relations_that_fit(sketch: Sketch) -> list[str]:
     if _shadows_a_name(sketch):
         return []
-    return [name for name, rewrite in PLAINER.items() if _rewritten(sketch, rewrite) != sketch.program]
+    return [name for name, plainer in PLAINER_PROGRAMS.items() if plainer(sketch) != sketch.program]
 
 
 def with_plainer_twin(sketch: Sketch, relation: str) -> Case:
     """The case with the rewritten program for its twin, or with none if the relation does not fit it."""
     case = replace(sketch.case, twin=None)
-    plainer = _rewritten(sketch, PLAINER[relation])
+    plainer = PLAINER_PROGRAMS[relation](sketch)
     if plainer == sketch.program or _shadows_a_name(sketch):
         return case
     alike = ["outcome", "tools", "rows"]
@@ -81,21 +81,3 @@ def _shadows_a_name(sketch: Sketch) -> bool:
     telling = {name for node in sketch.statements() for name in scope.names_read(node)}
     telling |= {node.name for node in sketch.statements() if type(node) is tree.Step}
     return any(binders[name] > 1 for name in telling)
-
-
-def _rewritten(sketch: Sketch, rewrite: Rewrite) -> tree.Program:
-    """The program with the rewrite made wherever it fits in the flow, inner statements first."""
-
-    def inside(node: tree.Statement) -> tree.Statement:
-        # Several statements in the place of one would be several branches, or no forms at all.
-        if isinstance(node, tree.Par | tree.Step):
-            return tree.with_blocks(node, [tuple(map(inside, block)) for block in tree.blocks(node)])
-        return tree.with_blocks(node, list(map(in_block, tree.blocks(node))))
-
-    def in_block(block: tree.Block) -> tree.Block:
-        statements: list[tree.Statement] = []
-        for node in map(inside, block):
-            statements += next(rewrite(node, sketch), (node,))
-        return tuple(statements)
-
-    return sketch.with_body(in_block(sketch.body)).program

@@ -7,7 +7,7 @@ from conformance.corpus.fine_features import case_features
 from conformance.language import ParseError, parse, tree
 from conformance.model.case import Case
 from conformance.model.signature import FeatureSet
-from conformance.prediction.plainer import PLAINER
+from conformance.prediction.plainer_programs import PLAINER_PROGRAMS
 
 _PARTICULARS = re.compile(r" (of|for|to|in)( tool| flow)? '[^']*'| ?'[^']*'|;.*")
 
@@ -15,7 +15,7 @@ _PARTICULARS = re.compile(r" (of|for|to|in)( tool| flow)? '[^']*'| ?'[^']*'|;.*"
 def features_of(case: Case, program: tree.Program | None = None) -> FeatureSet:
     """Those of its program and its world. A program that has to be refused also has the way in which it is wrong."""
     features = set(case_features(case, program))
-    if case.twin and case.twin.relation in PLAINER:
+    if case.twin and case.twin.relation in PLAINER_PROGRAMS:
         features.add(f"relation:{case.twin.relation}")
     if case.compile and case.compile.expect == "refused":
         # Few cases need the reference's compiler, and `check` starts without it.

@@ -14,6 +14,8 @@ SAYS: Final = "says:"
 
 _WORD: Final = re.compile(r"(?<![\w\\])[A-Za-z_]{2,40}(?!\w)")
 _OPENING: Final = 8
+_WORDS_APART: Final = 14
+"""Enough to get past the words in which a runtime wraps every crash, to those that tell one from another."""
 
 
 def vocabulary(case: Case) -> frozenset[str]:
@@ -33,7 +35,7 @@ def words_apart(trial: Trial) -> str:
     given = vocabulary(trial.case)
     said = [own_words(run.reply.diagnostic, given) for run in trial.observations if MODES[run.mode].core]
     apart = [word for words in said for word in words if not all(word in others for others in said)]
-    return "-".join(apart[:_OPENING]).lower()
+    return "-".join(apart[:_WORDS_APART]).lower()
 
 
 def opening(diagnostic: str) -> str:

@@ -15,12 +15,13 @@ from tests.clauses.staged import staged
 
 TOOL = "tool P { provider: http parameters: { v: String } }"
 SAY = "effect E { Say(t: String) -> String }"
+GATE = "shield G { sandbox: true }"
 BELL = "channel Bell { message: String }"
 
 
 def sketch(body, declarations=""):
-    source = f"{TOOL} {declarations} flow F(q: String, xs: List<String>) {{ {body} }}"
-    case = staged(source, 'flow = "F"\nedition = 2\nargs = { q = "a", xs = ["ash", "elm"] }')
+    source = f"{TOOL} {declarations} flow F(q: String, xs: List<String>, no: Bool) {{ {body} }}"
+    case = staged(source, 'flow = "F"\nedition = 2\nargs = { q = "a", xs = ["ash", "elm"], no = false }')
     return Sketch(case, parse(source))
 
 
@@ -89,10 +90,39 @@ def twin_body(relation, body, declarations):
         ("inline-flow", "run G(q)", "flow G(r: String) { use P(v = r) }", "if true { let r = q use P(v = r) }"),
         ("inline-flow", "run G(q)", "flow G(r: String) { return r }", None),
         ("unprobe", "probe q use P(v = q)", "", "use P(v = q)"),
+        (
+            "prune",
+            "if no { use P(v = q) } else { reason debate }",
+            "",
+            "if no { let untaken = 1 } else { reason debate }",
+        ),
+        ("prune", "if q { use P(v = q) }", "", None),
+        ("fill-in", "shield G on q -> safe use P(v = q)", GATE, 'shield G on q -> safe use P(v = "a")'),
+        ("fill-in", "shield G on q use P(v = q)", GATE, None),
+        ("fill-in", "refine q use P(v = q)", "", None),
+        ("bare-step", 'step S { ask: "b" } refine S.output', "", 'step S { ask: "b" } refine S'),
+        ("bare-step", 'step S { ask: "b" } use P(v = S.output)', "", None),
+        ("plain-names", 'let input = q use P(v = "<${input}>")', "", 'let v101 = q use P(v = "<${v101}>")'),
+        ("plain-names", 'for query in xs { use P(v = "${query.absent}") }', "", None),
+        ("plain-names", "let error = q lambda L on error -> out", 'lambda L { ontology: "a" }', None),
     ],
 )
 def test_a_twin_says_the_same_in_plainer_constructs_or_there_is_none(relation, body, declarations, plainer):
     assert twin_body(relation, body, declarations) == (plainer and sketch(plainer).body)
+
+
+@pytest.mark.parametrize(
+    ("relation", "declarations", "names"),
+    [
+        ("declare-first", f"channel Bell {{ message: String shield: G }} {GATE}", ["P", "G", "Bell", "F"]),
+        ("declare-first", f"{GATE} {BELL}", None),
+        ("drop-unused", f"{GATE} {BELL} persona A {{ tone: formal }}", ["Bell", "A", "F"]),
+        ("drop-unused", f"{BELL} cache C {{ default: true }} flow G() {{ use P(v = 1) }}", ["Bell", "C", "F"]),
+    ],
+)
+def test_a_twin_declares_only_what_may_matter_and_before_its_use(relation, declarations, names):
+    twin = with_plainer_twin(sketch("emit Bell(q)", declarations), relation).twin
+    assert (twin and [declared.name for declared in parse(twin.replace[1]).declarations]) == names
 
 
 def test_no_abort_is_expected_behind_a_condition_that_no_law_covers():

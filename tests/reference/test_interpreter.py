@@ -15,7 +15,7 @@ from conformance.reference.interpreter import Interpreter
 from conformance.reference.memory import MemoryDatabase, MemoryTable
 from conformance.reference.parts import Parts
 from conformance.reference.ports import Ports
-from conformance.reference.values import load
+from conformance.reference.values import dump, load
 
 
 class World:
@@ -31,13 +31,13 @@ class World:
         yield messages[-1]["content"]
 
 
-def run(body, extra="", database=None, dsn="x"):
-    program = parse(f"""{extra} flow F(q: String) {{ {body} }} tool Bare {{ }}
+def run(body, extra="", database=None, dsn="x", document=None):
+    program = parse(f"""{extra} flow F(q: String, doc: Json) {{ {body} }} tool Bare {{ }}
     tool T {{ provider: http parameters: {{ s: String?, n: Int?, f: Float?, b: Bool?, xs: [String]? }} }}""")
     world = World()
     ports = Ports(world, world, database or MemoryDatabase({}), {"DSN": dsn})
     context = Context(program, program.find(tree.Flow, "F"), ports)
-    return Interpreter(context, Parts()).run({"q": '{"a": [1, "ñ"], "z": "007"}'}), world
+    return Interpreter(context, Parts()).run({"q": '{"a": [1, "ñ"], "z": "007"}', "doc": dump(document)}), world
 
 
 @pytest.mark.parametrize(
@@ -59,6 +59,27 @@ def run(body, extra="", database=None, dsn="x"):
 )
 def test_expressions(expression, value):
     assert run(f"let x = {expression} return x")[0].result == value
+
+
+@pytest.mark.parametrize(
+    ("leaf", "question", "answer"),
+    [
+        ("5", "doc[0].as_int.is_null", "true"),
+        ("5", "doc[0].as_string", "5"),
+        (5, "doc[0].as_float", "5"),
+        (True, "doc[0].as_int.is_null", "true"),
+        ([], "doc[0].as_string.is_null", "true"),
+        ("", "doc[0].is_null", "false"),
+        ("null", "doc[0].is_null", "false"),
+        (None, "doc[0].is_null", "true"),
+        ("abc", "doc[0][0].is_null", "true"),
+        ('{"key": 1}', "doc[0].key.is_null", "true"),
+        ({"taint": "a", "rows": [1, 2, 3]}, "doc[0].length", "2"),
+    ],
+)
+def test_a_part_of_a_document_keeps_its_type(leaf, question, answer):
+    _, world = run(f"let x = {question} use T(s = x)", document=[leaf])
+    assert world.calls == [{"s": answer}]
 
 
 def test_arguments_are_typed():

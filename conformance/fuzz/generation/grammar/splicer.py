@@ -104,19 +104,22 @@ class Splicer:
     def change(self, **fields: Any) -> None:
         self.example = replace(self.example, **fields)
 
-    def declare(self, new: Sequence[tree.Declaration]) -> None:
+    def declare(self, new: Sequence[tree.Declaration], *, first: bool = False) -> None:
         """Raises `Invalid` if one name would have two meanings. The same tool under another slug is as good."""
         present = {tree.declared_name(each): each for each in self.example.declarations}
+        added = []
         for declared in new:
             other = present.get(tree.declared_name(declared))
             if other is None:
                 if not isinstance(declared, tree.Run):
-                    self.change(declarations=(*self.example.declarations, declared))
+                    added.append(declared)
             elif isinstance(other, tree.Tool) and isinstance(declared, tree.Tool):
                 if other.parameters != declared.parameters:
                     raise Invalid("two tools have one name")
             elif other != declared:
                 raise Invalid("two declarations have one name")
+        own = self.example.declarations
+        self.change(declarations=(*added, *own) if first else (*own, *added))
 
     def finished(self) -> Example:
         """Raises `Invalid`."""

@@ -6,6 +6,7 @@ where it lands, so that it works on its host's values. Smaller changes touch one
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Final, TypeVar
 
@@ -15,7 +16,8 @@ from conformance.fuzz.generation.builder import Binding, Choose
 from conformance.fuzz.generation.catalogue import TYPES, probe
 from conformance.fuzz.generation.grammar.composer import FAILING_MODEL, LONG, NON_ASCII, statements
 from conformance.fuzz.generation.grammar.conditions import CONDITIONS
-from conformance.fuzz.generation.grammar.outlines import Grammar, related
+from conformance.fuzz.generation.grammar.kinds import kind_of
+from conformance.fuzz.generation.grammar.outlines import Grammar, drawn, related
 from conformance.fuzz.generation.grammar.pool import Pool
 from conformance.fuzz.generation.grammar.splicer import Splicer, seams_of
 from conformance.fuzz.generation.grammar.tweaks import spoilt, tweaked
@@ -24,6 +26,7 @@ from conformance.language import parse, scope, tree
 from conformance.language.printer import render_statement
 from conformance.language.substitution import renamed, with_reads
 from conformance.model.case import Case, Script
+from conformance.prediction import Invalid
 from conformance.prediction.names import free_to_rename
 from conformance.reference.values import as_text
 from conformance.triage.fields import with_simpler_fields
@@ -153,20 +156,22 @@ def _lend_a_field(splicer: Splicer) -> None:
     """A node gets a field that another of its construct has, in another program, with what that field names."""
     own = [*splicer.example.declarations, *(seam.node for seam in seams_of(splicer.example))]
     for _ in range(_DONORS_FOR_A_FIELD):
-        donor = splicer.donor()
-        lenders = [*donor.declarations, *tree.walk(donor.body)]
-        loans = [(node, lent) for node in own for lender in lenders for lent in _with_a_field_of(lender, node)]
-        if loans:
-            break
-    else:
-        return
-    node, lent = splicer.composer.pick(loans)
+        with suppress(Invalid):
+            donor = splicer.donor()
+            lenders = [*donor.declarations, *tree.walk(donor.body)]
+            loans = [(node, lent) for node in own for lender in lenders for lent in _with_a_field_of(lender, node)]
+            if loans:
+                _take_the_loan(splicer, donor, *splicer.composer.pick(loans))
+                return
+
+
+def _take_the_loan(splicer: Splicer, donor: Example, node: tree.Node, lent: tree.Node) -> None:
+    new = set(scope.mentions(lent)).difference(scope.mentions(node))
+    named = [each for each in donor.declarations if tree.declared_name(each) in new]
+    splicer.declare(scope.reached(tree.Program(donor.declarations), named))
     splicer.change(declarations=tuple(lent if each is node else each for each in splicer.example.declarations))
     if isinstance(node, tree.Statement) and isinstance(lent, tree.Statement):
         splicer.change(body=swapped(splicer.example.body, node, lent))
-    new = set(scope.mentions(lent)).difference(scope.mentions(node))
-    roots = [each for each in donor.declarations if tree.declared_name(each) in new]
-    splicer.declare(scope.reached(tree.Program(donor.declarations), roots))
 
 
 def _with_a_field_of(lender: tree.Node, node: Node) -> Iterator[Node]:
@@ -230,12 +235,32 @@ def _give_odd_names(splicer: Splicer) -> None:
     splicer.change(body=(*lets, *renamed(flow, new).body, *shown), relation="plain-names")
 
 
+def _declare_backwards(splicer: Splicer) -> None:
+    splicer.change(backwards=True, relation="declare-first")
+
+
+def _add_a_decoy(splicer: Splicer) -> None:
+    """The declarations of another node like one of the flow's, without the node."""
+    seam, composer = splicer.seam_of_a_construct(), splicer.composer
+    program = program_of(splicer.example)
+    names = {kind_of(program, node) for node in tree.walk([seam.node])}
+    kinds = [kind.name for kind in splicer.grammar.kinds if kind.name in names]
+    if not kinds:
+        return
+    before = len(composer.declarations)
+    drawn(composer, seam.spot(), [composer.pick(kinds)])
+    if composer.one_in(2):
+        splicer.declare(composer.declarations[before:], first=True)
+    splicer.change(relation="drop-unused")
+
+
 _CHANGES: Final[tuple[Callable[[Splicer], None], ...]] = (
     *(_graft, _graft, _add_a_node, _add_a_node, _wrap, _wrap, _repeat, _delete),
     *(_replace_a_text, _replace_a_text, _spoil_a_text, _spoil_a_text, _spoil_a_text, _fail),
     *(_tweak_a_statement, _tweak_a_declaration) * 3,
     *(_lend_a_field, _lend_a_field, _lend_a_field, _drop_a_field),
     *(_add_dead_code, _show_what_was_read, _read_a_steps_output, _give_odd_names),
+    *(_declare_backwards, _add_a_decoy),
 )
 """Some are there more than once, and so are drawn more often."""
 
