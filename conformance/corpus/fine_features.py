@@ -207,3 +207,5 @@ def _filter(text: str) -> Iterator[str]:
             yield "filter:null"
         if "$" in condition.text:
             yield "filter:$"
+        elif condition.quoted:
+            yield from _classes("filter", condition.value)

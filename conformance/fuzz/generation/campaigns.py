@@ -15,7 +15,16 @@ RARE: Final = (
     *("let-output", "let-lists", "decimal-filters", "tool-calls"),
     *("mcp", "undispatched", "flat-corpora", "checked-anchors"),
 )
-CORNERS: Final = ("namesakes", "common-names", "fields", "rare-calls", "builtins", "memory-stores", "documents")
+CORNERS: Final = (
+    "namesakes",
+    "common-names",
+    "fields",
+    "rare-calls",
+    "builtins",
+    "memory-stores",
+    "documents",
+    "cells",
+)
 """Only a campaign that leans on one of these has it."""
 FEATURES: Final = {
     **dict.fromkeys(COMMON, 0.45),
@@ -28,7 +37,7 @@ FEATURES: Final = {
 DATABASE: Final = "database"
 """As a feature to go without: everything that needs a table."""
 
-NEED_TABLES: Final = frozenset({"stores", "retrieve", "live-graphs", "resource", "capability"})
+NEED_TABLES: Final = frozenset({"stores", "retrieve", "live-graphs", "cells", "resource", "capability"})
 COGNITIVE: Final = ("step", "apply", "undispatched", "personas", "anchors", "checked-anchors")
 
 

@@ -10,7 +10,7 @@ UNSET: Final = "FUZZ_UNSET"
 
 NOTES, KEYS, FACTS, DOWN = "fuzz_notes", "fuzz_keys", "fuzz_facts", "fuzz_down"
 DOCS, EDGES, WIRED, GUARDED = "fuzz_docs", "fuzz_edges", "fuzz_wired", "fuzz_guarded"
-SCRATCH: Final = "fuzz_scratch"
+SCRATCH, CELLS = "fuzz_scratch", "fuzz_cells"
 
 COLUMNS: Final = {
     NOTES: {"id": "text", "body": "text", "n": "int", "flag": "bool", "score": "double"},
@@ -18,6 +18,7 @@ COLUMNS: Final = {
     FACTS: {"id": "text", "_confidence": "double"},
     DOCS: {"id": "text", "title": "text", "tenant": "text"},
     EDGES: {"src": "text", "dst": "text", "kind": "text", "weight": "double", "tenant": "text"},
+    CELLS: {"id": "text", "text_cell": "text", "int_cell": "bigint", "float_cell": "double", "bool_cell": "bool"},
     WIRED: {"id": "text"},
     GUARDED: {"id": "text"},
 }
@@ -60,6 +61,7 @@ SHARED: Final = parse(
     axonstore {FACTS} {{ {_DATABASE} confidence_floor: 0.8 }}
     axonstore {DOCS} {{ {_DATABASE} }}
     axonstore {EDGES} {{ {_DATABASE} }}
+    axonstore {CELLS} {{ {_DATABASE} }}
     axonstore {GUARDED} {{ {_DATABASE} capability: "notes.write" }}
     axonstore {WIRED} {{ backend: postgresql resource: Db }}
     axonstore {DOWN} {{ backend: postgresql connection: "env:{UNSET}" }}

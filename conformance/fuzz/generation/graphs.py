@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Final
 
-from conformance.fuzz.generation import catalogue, corners, documents, nodes, walks
+from conformance.fuzz.generation import catalogue, cells, corners, documents, nodes, walks
 from conformance.fuzz.generation.builder import Binding, Builder, Position
 from conformance.fuzz.generation.campaigns import FEATURES
 from conformance.fuzz.generation.catalogue import NOTES, literal, probe
@@ -30,6 +30,7 @@ LEAVES: Final[dict[str, nodes.Maker]] = {
     "rare-calls": corners.rare_call,
     "builtins": corners.question,
     "memory-stores": corners.table_in_memory,
+    "cells": cells.cell,
     "documents": documents.question_about_a_document,
 }
 
