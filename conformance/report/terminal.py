@@ -9,11 +9,9 @@ from conformance.model.verdict import Level, Status
 from conformance.report.baseline import Difference
 from conformance.report.fixlist.against_baseline import AgainstBaseline
 from conformance.report.fixlist.entries import Entry, again
-from conformance.report.fixlist.sides import Row, comparison
+from conformance.report.fixlist.sides import Row
 from conformance.report.summary import Summary
 from conformance.report.text import count, some
-
-__all__ = ["Line", "closing_lines", "comparison", "labelled", "report_lines"]
 
 LISTED: Final = 25
 """How many causes are shown in full, and how many cases or differences are named."""

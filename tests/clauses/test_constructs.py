@@ -99,3 +99,10 @@ def test_a_call_that_a_lease_may_have_stopped_is_not_missed():
     flow = PROBE + 'flow F() { use Probe(v = "a") }'
     assert verdict("use.direct", staged(flow, "edition = 2"), ran()) == "fail"
     assert verdict("use.direct", staged(leased + flow, "edition = 2"), ran()) is None
+
+
+def test_an_empty_chunk_is_in_any_text():
+    tool = "tool Feed { provider: http runtime: feed effects: <stream:pause_upstream> }"
+    front = 'clause = "manual.streaming_tool"\ntools = [{ tool = "feed", stream = "sse", tokens = ["a", "", "b"] }]'
+    case = staged(f'{PROBE}{tool} flow F() {{ step S {{ apply: Feed ask: "go" }} use Probe(v = S) }}', front)
+    assert verdict("manual.streaming_tool", case, ran(sent("feed"), sent("probe", v="ab"))) == "pass"

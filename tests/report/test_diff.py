@@ -128,3 +128,12 @@ def test_the_command_keeps_hostile_text_inert_in_every_format(cli, tmp_path):
     assert "@name" in page
     assert "@name" not in re.sub(r"<code.*?</code>", "", page, flags=re.DOTALL)
     assert json.loads(data.out)["added"] == [HOSTILE]
+
+
+def test_notes_that_fill_the_screen_leave_no_room_for_causes():
+    def failing(number, status):
+        return replace(result(f"case-{number}"), verdicts=(Verdict("use.typed", "sse", status, f"fault {number}"),))
+
+    old, new = (run_of(*(failing(number, status) for number in range(200))) for status in ("pass", "fail"))
+    crowded = replace(compare_runs(old, new), notes=("a note",) * SCREEN_LINES)
+    assert not [line for line in terminal_lines(crowded) if "use.typed" in line.text]

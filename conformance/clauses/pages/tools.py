@@ -82,7 +82,7 @@ def streaming_tool(run: ModeRun) -> Outcome:
     """
     if run.model_calls or not run.tool_calls:
         return NOT_APPLICABLE
-    chunks = [chunk for script in scripts_of(run.case, run.tool_calls) for chunk in script.tokens or ()]
+    chunks = [chunk for script in scripts_of(run.case, run.tool_calls) for chunk in script.tokens or () if chunk]
     if not chunks:
         return NOT_APPLICABLE
     rest = handed_on = request_text(run.tool_calls[-1])

@@ -97,7 +97,7 @@ def reduce(
 
 
 def _tell(ui: Ui, reduction: "Reduction", runs: int, output: Path, again: str) -> None:
-    from conformance.report.terminal import comparison
+    from conformance.report.fixlist.sides import comparison
     from conformance.report.text import count
     from conformance.triage.symptoms import what_happened
 

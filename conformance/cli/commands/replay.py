@@ -28,7 +28,8 @@ def replay(ui: Ui, target: "Target", paths: tuple[Path, ...], bisect: bool) -> E
     from conformance.jobs.replaying import read_witnesses, replay_all
     from conformance.model import codec
     from conformance.report.fixlist.entries import end_of
-    from conformance.report.terminal import comparison, labelled
+    from conformance.report.fixlist.sides import comparison
+    from conformance.report.terminal import labelled
     from conformance.triage.symptoms import what_happened
 
     witnesses = read_witnesses(paths)

@@ -76,7 +76,7 @@ def _shares(diff: Diff, room: int) -> dict[Kind, int]:
         turns += [(rank / section.weight, kind) for rank in range(len(diff.of(kind)))]
     turns.sort(key=lambda turn: turn[0])
     shares = dict.fromkeys(SECTIONS, 0)
-    for _, kind in turns[:room]:
+    for _, kind in turns[: max(room, 0)]:
         shares[kind] += 1
     return shares
 

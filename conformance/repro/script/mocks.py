@@ -35,6 +35,15 @@ def texts_in(value: Any) -> str:
     return value if isinstance(value, str) else spelt(value)
 
 
+def arguments_of(rpc: Any) -> Any:
+    """MCP wraps a tool's arguments, and lets a call without any leave them out."""
+    params = rpc.get("params")
+    if not isinstance(params, dict) or "name" not in params:
+        return params
+    has_none = rpc.get("method") == "tools/call" and set(params) <= {"name", "_meta"}
+    return {} if has_none else params.get("arguments", params)
+
+
 class Calls:
     """What the mocks have been asked during one run."""
 
@@ -143,7 +152,7 @@ class MockHandler(BaseHTTPRequestHandler):
         for message in request.get("messages") or []:
             content = message.get("content") or ""
             text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
-            turns.append([message.get("role"), text])
+            turns.append(["system" if message.get("role") == "developer" else message.get("role"), text])
         offered = {tool["function"]["name"]: tool["function"].get("parameters") for tool in request.get("tools") or []}
         prompt = next((text for role, text in reversed(turns) if role == "user"), "")
         call = {"kind": "model", "body": prompt, "turns": turns, "offered": offered, "streamed": request.get("stream")}
@@ -167,9 +176,7 @@ class MockHandler(BaseHTTPRequestHandler):
         method = body.get("method") if "id" in body else "notifications/"
         if method in others:
             return self.answer(others[method], fillings, call, {})
-        params = body.get("params")
-        is_wrapped = isinstance(params, dict) and {"name", "arguments"} <= set(params)
-        call.update(rpc=body, body=body["params"]["arguments"] if is_wrapped else params)
+        call.update(rpc=body, body=arguments_of(body))
         script = calls.arrived(call)
         return self.answer(script["mcp"], fillings, call, script)
 
