@@ -58,7 +58,7 @@ class Clock(Progress):
 
 def steady_cases(edition=1):
     """What an edition added, in the order in which it runs, without the cases whose time is a deliberate wait."""
-    cases = [case for case in read_cases() if case.edition == edition]
+    cases = [case for case in read_cases(edition=edition) if case.edition == edition]
     cases = [case for case in cases if case.clause != "mode.settled" and not case.keyless]
     return sorted(cases, key=lambda case: not case.uses_database)
 

@@ -6,8 +6,9 @@ import re
 import secrets
 import shutil
 import signal
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from pathlib import Path
+from threading import Thread
 from typing import Any, Final
 
 from conformance.model.errors import Unavailable
@@ -80,7 +81,10 @@ class Cluster:
         with ExitStack() as stack:
             port = stack.enter_context(reserved_port())
             self.url = f"postgresql://axon:{password}@127.0.0.1:{port}/postgres?sslmode=disable"
-            folder = stack.enter_context(closing(Scratch())).path
+            scratch = Scratch()
+            folder = scratch.path
+            # Its thousands of files go while we write the report. Python waits for the thread before it ends.
+            stack.callback(Thread(target=scratch.close).start)
             (folder / "password").write_text(password)
             if owner:
                 os.chown(folder, owner["user"], owner["group"])

@@ -20,13 +20,14 @@ from conformance.goldens.store import parse_golden, read_golden
 from conformance.language import ParseError, capabilities, parse, tree
 from conformance.model import codec
 from conformance.model.case import Case
-from conformance.model.editions import FIRST_EDITION
+from conformance.model.editions import FIRST_EDITION, NEWEST_EDITION
 from conformance.model.errors import InputError, suggest
 from conformance.model.facts import Facts
 from conformance.model.stretch import stands_in
 from conformance.model.values import canonical
 
 _CLAUSE = re.compile(r"""^[ \t]*["']?clause["']?[ \t]*=[ \t]*["']+([\w.]+)""", re.MULTILINE)
+_EDITION = re.compile(r"^edition = (\d+)$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -190,9 +191,21 @@ def case_files(folders: Sequence[str | PathLike[str]] = ()) -> dict[str, Path]:
     return found
 
 
-def read_cases(folders: Sequence[str | PathLike[str]] = (), expression: str = "") -> list[Case]:
-    """Read the cases in whole folders that a `-k` expression selects."""
-    return [read_case(path, case_id) for case_id, path in select(case_files(folders), expression).items()]
+def read_cases(
+    folders: Sequence[str | PathLike[str]] = (), expression: str = "", edition: int = NEWEST_EDITION
+) -> list[Case]:
+    """Read the cases in whole folders that a `-k` expression selects, and that an edition has."""
+    paths = select(case_files(folders), expression)
+    if not folders and edition < NEWEST_EDITION:
+        # Each shipped case names its edition on a line of its own, so a later one need not be parsed.
+        paths = {case_id: path for case_id, path in paths.items() if _edition_named(read_text(path)) <= edition}
+    cases = (read_case(path, case_id) for case_id, path in paths.items())
+    return [case for case in cases if case.edition <= edition]
+
+
+def _edition_named(text: str) -> int:
+    named = _EDITION.search(text)
+    return int(named[1]) if named else FIRST_EDITION
 
 
 def keywords_of(case_id: str, text: str) -> str:

@@ -18,6 +18,7 @@ from conformance.model import codec
 from conformance.model.editions import NEWEST_EDITION
 from conformance.model.errors import InputError, Unavailable
 from conformance.model.modes import COMPILE, MODES
+from conformance.model.packing import packed
 from conformance.model.run import Footer, Header, Run, Stage
 from conformance.model.values import Json, encodable, loads
 from conformance.model.verdict import Result
@@ -27,6 +28,8 @@ from conformance.report.upgrades import upgraded
 
 FORMAT: Final = 1
 NAME: Final = "results.jsonl"
+KEPT_UNPACKED: Final = 1000
+"""Packing a result saves memory and costs time, so only a run of more results than this pays for it."""
 
 
 def log_path(path: Path) -> Path:
@@ -107,9 +110,15 @@ def _add(run: Run | None, record: Json) -> Run:
     _require_known(result)
     by_type = {"case": run.results, "recheck": run.rechecks}
     results = by_type[record["type"]]
-    results[result.id] = upgraded(result, run).compact()
+    _keep(upgraded(result, run), results)
     # A resumed run goes on after an earlier footer, which then no longer counts.
     return replace(run, footer=None) if run.footer else run
+
+
+def _keep(result: Result, results: dict[str, Result]) -> None:
+    if len(results) >= KEPT_UNPACKED:
+        result = replace(result, trial=packed(result.trial))
+    results[result.id] = result.compact()
 
 
 def _require_known(result: Result) -> None:
@@ -197,7 +206,7 @@ class RunLog:
 
     def add(self, result: Result) -> None:
         self._append("case", result)
-        self.run.results[result.id] = result.compact()
+        _keep(result, self.run.results)
 
     def add_recheck(self, result: Result) -> None:
         self._append("recheck", result)

@@ -58,7 +58,7 @@ def verify_run(path: Path) -> Verification:
         run = parse_run(lines, place)
     except InputError as error:
         return Verification((_of_this_suite(opening, Check("log", "failed", error.message.rstrip("."))),))
-    shipped = run.header.corpus == digest(case for case in read_cases() if case.edition <= run.header.edition)
+    shipped = run.header.corpus == digest(read_cases(edition=run.header.edition))
     summary, folder = Summary(run), log_path(path).parent
     checks = (
         check_seal(lines, run),

@@ -187,3 +187,7 @@ def test_a_null_outside_the_arguments_is_left_out_of_a_witness():
     case = parse_case(case_text(FLOW, 'model = [{ call = { topic = "a" } }]'), "c")
     edited = replace(case, model=(replace(case.model[0], call={"topic": "a", "most": None}),))
     assert parse_case(render_case(edited), "c") == case
+
+
+def test_an_earlier_edition_is_read_without_the_later_cases(corpus):
+    assert read_cases(edition=1) == [case for case in corpus if case.edition == 1]

@@ -1,9 +1,15 @@
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 
+from conformance.model import codec
 from conformance.model.errors import InputError
+from conformance.model.observation import Trial
 from conformance.model.run import Footer
 from conformance.report.folder import INVENTORY, OutFolder
 from conformance.report.log import RunLog, parse_run, read_run
+from conformance.report.summary import Summary
 from tests.report.runs import fails, result, run_of
 
 RUN = run_of(result("a", fails(actual="año 😀 \\ud800")), result("b"))
@@ -49,3 +55,16 @@ def test_an_inventory_cannot_reach_outside_its_folder(tmp_path):
     (tmp_path / "out" / INVENTORY).write_text(f"../precious\n{tmp_path}/precious\n")
     with OutFolder(tmp_path / "out") as out, RunLog.create(out, RUN.header):
         assert (tmp_path / "precious").exists()
+
+
+def test_a_long_run_keeps_its_results_packed_and_loses_nothing(monkeypatch):
+    stored = Path(__file__).parents[1] / "data/0.1.0/run"
+    whole = read_run(stored)
+    monkeypatch.setattr("conformance.report.log.KEPT_UNPACKED", 0)
+    long = read_run(stored)
+    assert not any(type(each.trial) is Trial for each in long.results.values())
+    assert (long, Summary(long).data()) == (whole, Summary(whole).data())
+    for name, each in whole.results.items():
+        assert codec.encode(long.results[name]) == codec.encode(each)
+        assert long.results[name].of_case(each.trial.case) == each
+        assert long.results[name].trial != replace(each.trial, twin_observations=(None,))

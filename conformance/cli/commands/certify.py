@@ -72,7 +72,7 @@ def certify(
         if known and not stored:
             stored = {str(baseline): known.edition}
         edition = choose_edition(edition, stored, target.runner, ui.note)
-        cases = cases_of(edition, read_cases(folders, expression))
+        cases = cases_of(edition, read_cases(folders, expression, edition))
         require_goldens(cases)
         is_whole = not selection
         if last_failed:
