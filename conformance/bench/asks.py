@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from typing import Final
 
 from conformance.bench.model_wire import ModelRequest, Turn
-from conformance.model.facts import Facts, Site
+from conformance.model.facts import Facts
 from conformance.model.observation import Call
 
 Words = tuple[str, ...]
@@ -35,9 +35,9 @@ class Ask:
 
 def find_ask(request: ModelRequest, facts: Facts, earlier: Sequence[Call]) -> Ask:
     """`earlier` are the model calls that this run has made before."""
-    asks = [site.fragments for site in facts.sites if site.kind == "model" and _is_worded_by_the_program(site)]
+    asks = [site.fragments for site in facts.sites if site.kind == "model" and site.fragments]
     # An ask with no literal word may be any text, so a search could only mislead.
-    if not asks or not all(asks):
+    if not asks or any(site.has_wordless_ask for site in facts.sites):
         return _last_user_turn(request)
     for number in _latest_user_turns(request.turns):
         text = _narrowed(request.turns[number].text, asks, earlier)
@@ -49,11 +49,6 @@ def find_ask(request: ModelRequest, facts: Facts, earlier: Sequence[Call]) -> As
         if lines := _lines_with_an_ask(system, asks):
             return Ask(lines, surroundings=system)
     return _last_user_turn(request)
-
-
-def _is_worded_by_the_program(site: Site) -> bool:
-    """A request that the runtime words itself, as for an agent, has no ask to look for."""
-    return bool(site.fragments) or not site.own_words
 
 
 def _last_user_turn(request: ModelRequest) -> Ask:

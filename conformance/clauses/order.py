@@ -50,7 +50,9 @@ class _SiteMap:
                 if all(map(text.__contains__, site.fragments)):
                     fitting.append(number)
         is_stray = kind == "model" and not fitting
-        numbers = fitting or alike
+        # Any text fits an ask with no words, also a turn that a runtime adds to another step's ask.
+        is_unsure = any(self._sites[number].has_wordless_ask for number in fitting)
+        numbers = alike if is_unsure else fitting or alike
         own = beside = 0
         if not is_stray:
             for number in numbers:

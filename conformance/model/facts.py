@@ -25,6 +25,11 @@ class Site:
     floats: bool = False
     """Whether it runs wherever something calls for it, as a handler does, and so perhaps in any branch."""
 
+    @property
+    def has_wordless_ask(self) -> bool:
+        """Whether the program words this request, and with no literal word by which to know it."""
+        return self.kind == "model" and not self.fragments and not self.own_words
+
     def concurrent(self, other: "Site") -> bool:
         if self.floats or other.floats:
             return True

@@ -4,6 +4,7 @@ import pytest
 
 from conformance.bench.asks import find_ask
 from conformance.bench.model_wire import ModelRequest, Turn
+from conformance.clauses.order import site_of
 from conformance.corpus.reader import parse_case
 from conformance.model.observation import Call
 
@@ -57,3 +58,11 @@ def test_a_call_that_is_no_steps_is_not_taken_for_one_by_its_system_prompt():
 def test_an_ask_with_no_word_of_its_own_is_the_last_user_turn():
     facts = parse_case('flow F(x: String) { step A { ask: "Answer" } step B { ask: "${x}" } }', "c").facts
     assert found("tides", system="Answer well.", facts=facts) == "tides"
+
+
+@pytest.mark.parametrize("ask", ["", "${x}"])
+def test_a_turn_that_holds_no_ask_is_not_laid_on_a_step_whose_ask_has_no_words(ask):
+    source = f'flow F(x: String) {{ step A {{ ask: "Weigh it" }} step B {{ ask: "{ask}" }} }}'
+    after_the_ask = Call("model", body="Input: (none)")
+    assert site_of(after_the_ask, parse_case(source, "c").facts) is None
+    assert site_of(after_the_ask, parse_case(source.replace('step A { ask: "Weigh it" }', ""), "c").facts).name == "B"

@@ -29,7 +29,8 @@ def test_a_seeded_campaign_finds_nothing_in_the_reference(cli, tmp_path):
     assert (done.code, done.json["status"], done.json["cases"], done.json["findings"]) == (0, "passed", 80, [])
     assert done.err.startswith("seed 5\n")
     coverage = done.json["coverage"]
-    assert coverage["programs"]["compiled"] == coverage["programs"]["well-typed"]
+    assert coverage["programs"]["compiled"] == coverage["programs"]["well-typed"] > 0
+    assert coverage["programs"]["spliced"] >= coverage["programs"]["spliced and compiled"] > 0
     assert all(coverage[group] for group in ("constructs", "nestings", "faults", "relations", "clauses"))
     assert json.loads((tmp_path / "out/fuzz/summary.json").read_text()) == done.json
     assert read_run(tmp_path / "out/fuzz").footer.campaign["coverage"] == coverage

@@ -46,8 +46,8 @@ def test_the_plainest_program_of_a_kind_has_it_and_expects_nothing(name):
 
 
 def test_most_examples_are_valid_and_survive_being_written():
-    found = generated(CAPABILITIES)
-    assert len(found) > 60
+    found = generated(CAPABILITIES, size=200)
+    assert len(found) > 150
     assert {each.example.campaign for each in found} == set(UNPREDICTED)
     for each in found:
         assert parse(each.case.source) == each.program

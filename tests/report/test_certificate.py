@@ -28,7 +28,7 @@ STOPPED = (Stage("cases", "blocked", ("interrupted",), "It was interrupted."),)
 
 @pytest.fixture(autouse=True)
 def small_corpus(monkeypatch):
-    monkeypatch.setattr(verification, "read_cases", lambda: [r.trial.case for r in RUN.results.values()])
+    monkeypatch.setattr(verification, "read_cases", lambda edition: [r.trial.case for r in RUN.results.values()])
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from typing import Final
 
 from conformance.corpus.features import kind
 from conformance.fuzz.campaign.reach import Reach
@@ -10,6 +11,9 @@ from conformance.language import tree
 from conformance.model.case import Case
 from conformance.model.verdict import Result
 from conformance.prediction.trace import SCRIPTED, NodeFailure, Trace
+
+_DRAWN_WHOLE: Final = ("well-typed", "compiled")
+_SPLICED: Final = ("spliced", "spliced and compiled")
 
 
 class Coverage:
@@ -36,9 +40,11 @@ class Coverage:
         self._count("mutations", [example.mutation])
         self._count("clauses", (verdict.clause for verdict in result.verdicts if verdict.status in ("pass", "fail")))
         if trial.deployed and not example.mutation:
-            self.note("well-typed")
+            # A splice may lack a field that its node needs, so a compiler may rightly refuse it.
+            tried, accepted = _SPLICED if example.campaign == "splices" else _DRAWN_WHOLE
+            self.note(tried)
             if trial.deployed.outcome == "accepted":
-                self.note("compiled")
+                self.note(accepted)
         if trial.observations:
             self._count("seeds", [example.seed])
         self._count("constructs", reach.kinds)

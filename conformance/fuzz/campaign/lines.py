@@ -54,6 +54,8 @@ def campaign_lines(summary: Summary, out: Path, seeds: Iterable[str] = ()) -> It
             f"Exercised {nodes} and {len(coverage.get('clauses', ()))} of {clauses} clauses. "
             f"{programs['compiled']} of {programs['well-typed']} well-typed programs compiled"
         )
+        if programs["spliced"]:
+            exercised += f", and {programs['spliced and compiled']} of {programs['spliced']} spliced ones"
     yield Line(f"{exercised}; {programs['steered round']} more were steered round.")
     if "pairs" in campaign:
         yield _pairs_line(campaign["pairs"]["all"], campaign["pairs"]["never_ran"])

@@ -58,7 +58,8 @@ def streaming_tool(composer: Composer) -> str:
     script = composer.tools[-1]
     if form and not script.fail:
         chunks = (composer.tag("chunk"), script.reply or "", composer.text(data=True))
-        composer.tools[-1] = replace(script, reply=None, tokens=chunks, stream=form)
+        fits_in_lines = not any(ending in chunk for chunk in chunks for ending in "\r\n")
+        composer.tools[-1] = replace(script, reply=None, tokens=chunks, stream=form if fits_in_lines else "sse")
     return tool
 
 
