@@ -70,11 +70,23 @@ def _lift(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
         yield (replace(node, forms=()), node.forms[0])
 
 
-def _bound(names: tuple[str, ...], values: tuple[tree.Atom, ...]) -> tree.Block | None:
+def _step_names(sketch: Sketch) -> set[str]:
+    return {node.name for node in tree.walk(sketch.body) if type(node) is tree.Step}
+
+
+def _is_a_whole_value(reference: tree.Reference, sketch: Sketch) -> bool:
+    """After any name but a step's, `.output` is a field like another."""
+    return not reference.fields or (reference.fields == ("output",) and reference.name in _step_names(sketch))
+
+
+def _bound(names: tuple[str, ...], values: tuple[tree.Atom, ...], sketch: Sketch) -> tree.Block | None:
     """`let` for each parameter. None unless it is sure to give the value that the argument has."""
+    # A parameter that is named like a step would become that step, and gain its `.output`.
+    if not _step_names(sketch).isdisjoint(names):
+        return None
     lets = []
     for name, value in zip(names, values, strict=False):
-        if isinstance(value, tree.Reference) and value.fields in ((), ("output",)):
+        if isinstance(value, tree.Reference) and _is_a_whole_value(value, sketch):
             if value.name != name:
                 lets.append(tree.Let(name, tree.Reference(value.name)))
         elif isinstance(value, tree.Text) and "$" not in value.value:
@@ -96,7 +108,7 @@ def _inline_handler(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block
         work, last = handler.body, (tree.Abort(),)
     if any(inner.construct.jump is not tree.Jump.NONE or isinstance(inner, tree.Perform) for inner in tree.walk(work)):
         return
-    if (region := _with_work_in_place(node.body, handler, work, last[0])) is not None:
+    if (region := _with_work_in_place(node.body, handler, work, last[0], sketch)) is not None:
         yield region
 
 
@@ -111,17 +123,23 @@ def _performs_out_of_sight(handle: tree.Handle, sketch: Sketch) -> bool:
 
 
 def _with_work_in_place(
-    block: tree.Block, handler: tree.Handler, work: tree.Block, last: tree.Statement, *, nested: bool = False
+    block: tree.Block,
+    handler: tree.Handler,
+    work: tree.Block,
+    last: tree.Statement,
+    sketch: Sketch,
+    *,
+    nested: bool = False,
 ) -> tree.Block | None:
     statements: list[tree.Statement] = []
     for node in block:
         if not (isinstance(node, tree.Perform) and node.operation == handler.operation):
-            inner = [_with_work_in_place(each, handler, work, last, nested=True) for each in tree.blocks(node)]
+            inner = [_with_work_in_place(each, handler, work, last, sketch, nested=True) for each in tree.blocks(node)]
             if None in inner:
                 return None
             statements.append(tree.with_blocks(node, [each or () for each in inner]))
             continue
-        lets = _bound(handler.parameters, node.arguments)
+        lets = _bound(handler.parameters, node.arguments, sketch)
         if lets is None or (nested and isinstance(last, tree.Abort)):
             return None
         onward = (tree.Perform(last.operation, last.arguments, last.effect),) if isinstance(last, tree.Forward) else ()
@@ -143,7 +161,7 @@ def _inline_flow(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
         if inner.construct.jump is tree.Jump.FLOW or isinstance(inner, tree.Remember | tree.Recall):
             return
     names = tuple(parameter.name for parameter in flow.parameters)
-    lets = _bound(names, tuple(argument.value for argument in node.arguments))
+    lets = _bound(names, tuple(argument.value for argument in node.arguments), sketch)
     if lets is not None:
         yield (tree.If(tree.Bool(True), (*lets, *flow.body)),)
 
@@ -182,7 +200,7 @@ def _fill_in(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
 
 def _bare_step(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
     """`Step.output` and `Step` are two spellings of one value."""
-    steps = {other.name for other in tree.walk(sketch.body) if type(other) is tree.Step}
+    steps = _step_names(sketch)
 
     def bare(value: tree.Reference | tree.Text) -> tree.Reference | tree.Text:
         match value:

@@ -89,6 +89,9 @@ def twin_body(relation, body, declarations):
         ("inline-handler", "handle E { Say(t) -> { resume() } } in { par { perform Say(q) } }", SAY, None),
         ("inline-flow", "run G(q)", "flow G(r: String) { use P(v = r) }", "if true { let r = q use P(v = r) }"),
         ("inline-flow", "run G(q)", "flow G(r: String) { return r }", None),
+        ("inline-flow", 'step S { ask: "b" } run G(S)', "flow G(S: String) { use P(v = S.output) }", None),
+        ("inline-flow", "run G(q.output)", "flow G(r: String) { use P(v = r) }", None),
+        ("inline-handler", "handle E { Say(t) -> { use P(v = t) } } in { perform Say(q.output) }", SAY, None),
         ("unprobe", "probe q use P(v = q)", "", "use P(v = q)"),
         (
             "prune",
