@@ -30,6 +30,7 @@ class Recording:
         self._began = time.perf_counter()
         self._reading = 0.0
         self._calls: list[Call] = []
+        self._turns: dict[tuple[str, str], tuple[str, str]] = {}
         self._heard: list[str] = []
         self._replied = False
         self.gate_is_shut = False
@@ -52,6 +53,8 @@ class Recording:
     def arrived(self, call: Call, script: Script) -> int:
         """Log a call, and give its place."""
         with self._changed:
+            # Each request repeats the turns before it, which are held once.
+            call = replace(call, history=tuple(self._turns.setdefault(turn, turn) for turn in call.history))
             self._calls.append(replace(call, barrier=self._barrier(script), late=self._replied, started=self._now()))
             self._changed.notify_all()
             self._on_arrival(self._calls[-1])

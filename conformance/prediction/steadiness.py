@@ -4,7 +4,7 @@ Two modes can be compared only if each would agree with itself. Where the refere
 that. Here is the same question for the cases that nothing predicts. When in doubt, a case is unsteady.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 from typing import Final
@@ -44,9 +44,16 @@ def _clocks(program: tree.Program) -> Iterator[str]:
 
 def _long_streams(case: Case, program: tree.Program) -> Iterator[str]:
     """An arm may ask the model for each word of a reply, and each answer may join the history."""
-    is_long = any(len(script.text.split()) > _MOST_CHUNKS for script in case.model)
-    if is_long and any(isinstance(node, tree.StreamArm) and node.name == "on_chunk" for node in _statements(program)):
-        yield "an arm for each chunk of a long reply may outlast our patience"
+    words = max((len(script.text.split()) for script in case.model), default=1)
+    for arm in _chunk_arms(_statements(program)):
+        # An arm inside an arm runs for each word of each of those answers.
+        depth = len(_chunk_arms(_all_that_it_may_run(program, arm)))
+        if words**depth > _MOST_CHUNKS:
+            yield "an arm for each chunk of a long reply may outlast our patience"
+
+
+def _chunk_arms(nodes: Iterable[tree.Node]) -> list[tree.StreamArm]:
+    return [node for node in nodes if isinstance(node, tree.StreamArm) and node.name == "on_chunk"]
 
 
 def _statements(program: tree.Program) -> Iterator[tree.Node]:
@@ -94,11 +101,15 @@ class _Footprint:
 
 
 def _races(case: Case, program: tree.Program, par: tree.Par) -> Iterator[str]:
-    footprints = [_footprint(case, program, branch) for branch in par.branches]
-    if len(footprints) > 1 and any(footprint.ends_the_flow for footprint in footprints):
+    if len(par.branches) > 1 and any(_footprint(case, program, branch).ends_the_flow for branch in par.branches):
         yield "a branch ends the flow while others run"
-    if any(one.clashes_with(other) for one, other in combinations(footprints, 2)):
+    if branches_clash(case, program, par):
         yield "two branches race for the same thing"
+
+
+def branches_clash(case: Case, program: tree.Program, par: tree.Par) -> bool:
+    footprints = [_footprint(case, program, branch) for branch in par.branches]
+    return any(one.clashes_with(other) for one, other in combinations(footprints, 2))
 
 
 def _all_that_it_may_run(program: tree.Program, branch: tree.Statement) -> list[tree.Node]:

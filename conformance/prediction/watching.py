@@ -19,6 +19,7 @@ from conformance.model.columns import TYPES, column
 from conformance.model.editions import FIRST_EDITION
 from conformance.model.values import Json, plain
 from conformance.prediction import Invalid
+from conformance.prediction.steadiness import branches_clash
 from conformance.prediction.trace import NodeFailure, TableUse, Trace, concurrent
 from conformance.reference.context import Context, Frame, Scope
 from conformance.reference.evaluator import COMPARISONS, Evaluator, Value
@@ -43,6 +44,7 @@ def trace_of(case: Case, program: tree.Program) -> Trace:
     context = Context(program, flow, Ports(trace, trace, MemoryDatabase(tables), _ENVIRON))
     outcome = _Interpreter(context, _PARTS).run({name: as_text(value) for name, value in case.args.items()})
     _refuse_races(trace)
+    _refuse_races_not_reached(trace, program, flow)
     trace.breached = bool(outcome.breaches)
     if not trace.open:
         trace.rows = {name: _rows(table) for name, table in tables.items()}
@@ -77,6 +79,15 @@ def _refuse_races(trace: Trace) -> None:
         commute = one.verb is other.verb and one.verb in (tree.Retrieve, tree.Persist)
         if one.table == other.table and not commute and concurrent(one.lanes, other.lanes):
             raise Invalid("branches race for a table")
+
+
+def _refuse_races_not_reached(trace: Trace, program: tree.Program, flow: tree.Flow) -> None:
+    """A runtime that goes on after a failure, or takes another branch, runs what the reference did not."""
+    ran = set(map(id, trace.executed))
+    for par in (node for node in tree.walk(flow.body) if isinstance(node, tree.Par)):
+        verbs = [node for node in tree.walk(par.branches) if isinstance(node, tree.StoreVerb | tree.Navigate)]
+        if not ran.issuperset(map(id, verbs)) and branches_clash(trace.case, program, par):
+            raise Invalid("branches that the reference does not reach may race for a table")
 
 
 def _trace(context: Context) -> Trace:

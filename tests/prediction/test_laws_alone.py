@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from conformance.language import parse
-from conformance.model.case import Script
+from conformance.model.case import Script, Table
 from conformance.prediction import Invalid
 from conformance.prediction.expectations import predict
 from conformance.prediction.laws_alone import relations_that_fit, remembers, with_plainer_twin
@@ -145,3 +145,18 @@ def test_a_flow_is_not_inlined_where_it_would_rebind_its_callers_name(read, fits
 @pytest.mark.parametrize(("branch", "fits"), [("use P(v = q)", True), ("refine q", False), ("validate q", False)])
 def test_a_branch_that_may_write_back_to_its_target_stays_a_branch(branch, fits):
     assert ("serialise" in relations_that_fit(sketch(f"par {{ {branch} }} use P(v = q)"))) is fits
+
+
+@pytest.mark.parametrize(("inner", "is_steady"), [("", True), ('stream<String> { on_chunk: { ask: "c" } }', False)])
+def test_arms_inside_arms_multiply_the_chunks_of_a_reply(inner, is_steady):
+    made = sketch(f'step S {{ ask: "a" stream<String> {{ on_chunk: {{ ask: "b" {inner} }} }} }}')
+    case = replace(made.case, model=(Script(reply="word " * 60),))
+    assert (not unsteadiness(case, made.program)) is is_steady
+
+
+def test_a_race_counts_where_only_a_runtime_that_outlives_a_failed_tool_comes_to_it():
+    store = 'axonstore notes { backend: postgresql connection: "env:DSN" }'
+    made = sketch('use P(v = q) par { persist into notes { id: "a" } purge notes { } }', store)
+    case = replace(made.case, tools=(Script(fail=500),), tables={"notes": Table({"id": "text"})})
+    with pytest.raises(Invalid, match="race"):
+        predict(case, made.program)
