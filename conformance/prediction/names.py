@@ -21,14 +21,14 @@ def free_to_rename(program: tree.Program, flow: tree.Flow) -> set[str]:
     names -= {parameter.name for parameter in flow.parameters}
     for node in tree.walk(flow.body):
         names -= {node.construct.binds, *node.construct.provides}
-        if _tells_its_names(node):
+        if tells_its_names(node):
             names.difference_update(scope.names_read(node))
         if isinstance(node, tree.Weave):
             names.difference_update(node.priority)
     return names
 
 
-def _tells_its_names(node: tree.Statement) -> bool:
+def tells_its_names(node: tree.Statement) -> bool:
     """Whether the names that it reads may show in its result, or in another name."""
     return isinstance(node, tree.Grad | tree.Warden | tree.Trail | tree.ApplyLambda | tree.Declassify)
 

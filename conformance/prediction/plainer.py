@@ -13,7 +13,7 @@ from typing import Final
 from conformance.corpus.value_classes import ODD_NAMES
 from conformance.language import scope, tree
 from conformance.language.substitution import renamed, with_reads
-from conformance.prediction.names import constant_texts, odd_names, plain_name
+from conformance.prediction.names import constant_texts, odd_names, plain_name, tells_its_names
 from conformance.prediction.sketch import Sketch
 
 Rewrite = Callable[[tree.Statement, Sketch], Iterator[tree.Block]]
@@ -200,6 +200,8 @@ def _fill_in(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
 
 def _bare_step(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
     """`Step.output` and `Step` are two spellings of one value."""
+    if any(map(tells_its_names, tree.walk([node]))):
+        return
     steps = _step_names(sketch)
 
     def bare(value: tree.Reference | tree.Text) -> tree.Reference | tree.Text:

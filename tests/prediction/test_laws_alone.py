@@ -103,6 +103,7 @@ def twin_body(relation, body, declarations):
         ("fill-in", "shield G on q -> safe use P(v = q)", GATE, 'shield G on q -> safe use P(v = "a")'),
         ("fill-in", "shield G on q use P(v = q)", GATE, None),
         ("fill-in", "refine q use P(v = q)", "", None),
+        ("bare-step", 'step S { ask: "b" } let y = 2 * 3 grad y wrt [S.output]', "", None),
         ("bare-step", 'step S { ask: "b" } refine S.output', "", 'step S { ask: "b" } refine S'),
         ("bare-step", 'step S { ask: "b" } use P(v = S.output)', "", None),
         ("plain-names", 'let input = q use P(v = "<${input}>")', "", 'let v101 = q use P(v = "<${v101}>")'),
