@@ -19,22 +19,23 @@ BASELINE = shipped.folder("runners") / "axon-lang" / "baseline-4.5.0.toml"
 # What 4.5.0 breaks in `json`, `sse` and its compiler. Every other clause has to pass.
 BROKEN = {
     "sse": """mode.persona mode.anchors mode.result mode.verbs structural.woken par.branch_key provenance.lineage
-        provenance.blame use.woken requests.left requests.woken manual.budget_holds manual.budget_sheds
-        manual.lease_expires""",
+        provenance.blame use.woken requests.left requests.woken manual.budget_holds manual.budget_sheds""",
     "json": "mode.capability failure.typed_output par.attribution manual.aggregate",
     "json sse": """mode.prompts mode.context mode.endpoint mode.halt mode.budget mode.resource
         navigate.no_source values.control values.memory
         structural.no_model failure.reported failure.named failure.identical failure.floor failure.tool
         failure.model use.typed use.lists use.mcp use.mcp_blocks use.undispatched apply.offered
         apply.invocable apply.schema values.unicode values.compare values.bindings values.stores
-        wire.survives delivery.rare retry.intact requests.modes manual.exact_integers manual.open_data
+        delivery.rare retry.intact requests.modes manual.exact_integers manual.open_data
         manual.given manual.step_persona manual.endpoint_alike manual.endpoint_binding manual.endpoint_body
         manual.endpoint_query manual.endpoint_timeout manual.query_media_type manual.cors
         manual.agent_budget manual.agent_retry manual.agent_ends manual.fan_out manual.redelivery
         manual.listen manual.message_type manual.filter manual.derivative manual.subflow manual.nested_run
         manual.handler_aborts manual.stream_body manual.shield_passes manual.shield_halts manual.stamp
         manual.declassify manual.expectation manual.context_language manual.context_sampling manual.now
-        manual.probe_harmless manual.validate_halts manual.refine_input manual.forge_novel""",
+        manual.probe_harmless manual.validate_halts manual.refine_input manual.forge_novel
+        manual.lease_expires manual.cache_hit""",
+    "json sse compile": "wire.survives",
     "compile": """compile.arguments compile.names compile.references compile.accepts compile.w004
         manual.typed_conditions manual.query_is_safe manual.dataspace_names manual.differentiable
         manual.subflow_checked manual.perform_checked manual.never_resumes manual.zone_checked
