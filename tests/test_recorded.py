@@ -9,6 +9,7 @@ from conformance import shipped
 from conformance.catalogue.confirmation import confirmations, read_record
 from conformance.clauses import CERTIFIED_CLAUSES, judge
 from conformance.corpus.reader import read_cases
+from conformance.programs.results.known import KnownFailures, words_to_look_up
 from conformance.report.baseline import Differences, compare, read_baseline
 from conformance.report.summary import Summary
 from conformance.selftest.beyond import unwitnessed
@@ -103,3 +104,12 @@ def test_every_golden_is_confirmed_or_says_what_demands_it(corpus, record):
 def test_the_real_binary_still_does_what_was_recorded(cli, axon_binary):
     done = cli("certify", "--runner", "axon-lang", "--binary", axon_binary, "--baseline", BASELINE, "--json")
     assert (done.code, core(done.json["clauses"])) == (0, EXPECTED)
+
+
+def test_the_part_of_the_baseline_that_check_reads_accounts_for_as_much_as_the_whole(judged):
+    whole = KnownFailures(read_baseline(BASELINE))
+    for name in ("use/typed-literals", "mode/result-literal", "fuzzed/lease-that-outlasts-the-clock"):
+        result = judged.results[name]
+        part = read_baseline(BASELINE, words_to_look_up([result]))
+        assert KnownFailures(part).among(result) == whole.among(result) != []
+        assert "mode.budget" not in {bug.clause for bug in part.known if bug.kind}

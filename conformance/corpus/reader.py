@@ -197,15 +197,18 @@ def read_cases(
     """Read the cases in whole folders that a `-k` expression selects, and that an edition has."""
     paths = select(case_files(folders), expression)
     if not folders and edition < NEWEST_EDITION:
-        # Each shipped case names its edition on a line of its own, so a later one need not be parsed.
-        paths = {case_id: path for case_id, path in paths.items() if _edition_named(read_text(path)) <= edition}
+        # The shipped files are plainly written, so most later cases can be told without parsing them.
+        paths = {case_id: path for case_id, path in paths.items() if _least_edition(read_text(path)) <= edition}
     cases = (read_case(path, case_id) for case_id, path in paths.items())
     return [case for case in cases if case.edition <= edition]
 
 
-def _edition_named(text: str) -> int:
-    named = _EDITION.search(text)
-    return int(named[1]) if named else FIRST_EDITION
+def _least_edition(text: str) -> int:
+    """The one that a shipped case names, or else that of its clause."""
+    if named := _EDITION.search(text):
+        return int(named[1])
+    clause = _CLAUSE.search(text)
+    return CLAUSES[clause[1]].edition if clause else FIRST_EDITION
 
 
 def keywords_of(case_id: str, text: str) -> str:

@@ -68,8 +68,8 @@ def declared_name(declaration: Declaration) -> str:
 
 def _block_attributes(node: Node) -> list[str]:
     found = []
-    for attribute, shape in node.construct.shapes.items():
-        if shape.holds not in (None, Place.PROGRAM) and (getattr(node, attribute) or not shape.among_fields):
+    for attribute, shape in node.construct.block_shapes.items():
+        if getattr(node, attribute) or not shape.among_fields:
             found.append(attribute)
     return found
 
@@ -78,6 +78,8 @@ def blocks(node: Node) -> tuple[Block, ...]:
     """The blocks directly inside a node: two for `if`, one for `for`, and one for a step only if it has forms."""
     if isinstance(node, Opaque):
         return node.inner
+    if not node.construct.block_shapes:
+        return ()
     return tuple(getattr(node, attribute) for attribute in _block_attributes(node))
 
 

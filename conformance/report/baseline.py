@@ -1,5 +1,7 @@
 """Baselines: the failures that a runtime is known to have, so that CI can stay green on them."""
 
+import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Final, Literal, NamedTuple
@@ -22,6 +24,7 @@ BLOCKED = "blocked: "
 USED: Final = "baseline-used.toml"
 """A run's folder keeps a copy of the baseline that the run was given, for the reports that are made later."""
 
+_GROUP_START: Final = re.compile(r"^(?=\[\[known\]\]$)", re.MULTILINE)
 _COMMAND_MODES: Final = [mode.name for mode in MODES.values() if not mode.served]
 
 
@@ -110,8 +113,16 @@ class Differences:
         return bool(self.new or self.changed or self.stale)
 
 
-def read_baseline(path: Path) -> Baseline:
-    return parse_toml(Baseline, read_text(path, 64 * 1024**2), str(path))
+def read_baseline(path: Path, about: Collection[str] = ()) -> Baseline:
+    """Parsing a long baseline is slow. With `about`, the groups that hold none of those words are left out."""
+    text = read_text(path, 64 * 1024**2)
+    if about:
+        head, *groups = _GROUP_START.split(text)
+        # Blank lines in their place keep an error's line number true.
+        text = head + "".join(
+            each if any(word in each for word in about) else "\n" * each.count("\n") for each in groups
+        )
+    return parse_toml(Baseline, text, str(path))
 
 
 def baseline_used(folder: Path) -> Baseline | None:

@@ -148,7 +148,7 @@ def _run(ui: Ui, plan: "Plan", selection: "Selection", sieve: "Sieve", out: Path
     from conformance.jobs.loop import run_job
     from conformance.jobs.publishing import publish
     from conformance.programs.job import BranchesByCase, CheckJob
-    from conformance.programs.results.known import KnownFailures, shipped_baseline
+    from conformance.programs.results.known import KnownFailures, shipped_baseline, words_to_look_up
     from conformance.programs.results.lines import file_lines, known_bug_lines, scenario_totals
     from conformance.programs.results.summary import CheckSummary
     from conformance.report.baseline import USED
@@ -159,9 +159,10 @@ def _run(ui: Ui, plan: "Plan", selection: "Selection", sieve: "Sieve", out: Path
     with open_out(out, plan.job) as folder:
         branches: BranchesByCase = {}
         run = run_job(plan, folder, ui, lambda session: CheckJob(session, selection, branches))
-        # A release's baseline is long, and is read only if there is something to look up.
+        # A release's baseline is long, and is read only as far as there is something to look up.
         has_failed = any(map(sieve.fails, run.results.values()))
-        shipped = shipped_baseline(plan.target, run.header.runtime) if has_failed else None
+        words = words_to_look_up(run.results.values())
+        shipped = shipped_baseline(plan.target, run.header.runtime, words) if has_failed else None
         summary = CheckSummary(
             sieve.sifted_run(run),
             logged=run,

@@ -116,6 +116,11 @@ class Construct:
     compiled_as: tuple[str, ...] = ()
     """What compilers call a statement in their output, beside its keyword."""
 
+    @cached_property
+    def block_shapes(self) -> dict[str, Shape]:
+        """The attributes that hold statements."""
+        return {name: shape for name, shape in self.shapes.items() if shape.holds not in (None, Place.PROGRAM)}
+
 
 class Traits(TypedDict, total=False):
     """The attributes of `Construct` that a declaration states itself."""

@@ -1,6 +1,6 @@
 """The runtime's bug, or mine? A baseline's entries, matched by their signatures so that one serves every program."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Final
@@ -21,15 +21,22 @@ SHIPPED: Final = "shipped"
 """Stands, in place of a path, for the baseline that the runner has for the release."""
 
 
-def shipped_baseline(target: Target, runtime: Identity | None) -> Baseline | None:
-    """`baseline-VERSION.toml` beside the runner's manifest."""
+def shipped_baseline(target: Target, runtime: Identity | None, about: Collection[str] = ()) -> Baseline | None:
+    """`baseline-VERSION.toml` beside the runner's manifest. `about` is as for `read_baseline`."""
     if runtime is None:
         return None
     for path in Path(load_manifest(target.runner).folder).glob("baseline-*.toml"):
         if path.stem == f"baseline-{runtime.version}":
-            baseline = read_baseline(path)
+            baseline = read_baseline(path, about)
             return baseline if baseline.runtime in ("", runtime.name) else None
     return None
+
+
+def words_to_look_up(results: Iterable[Result]) -> set[str]:
+    """Every group of a baseline that could account for one of these verdicts holds one of these words."""
+    verdicts = [verdict for result in results for verdict in result.verdicts]
+    words = {verdict.clause for verdict in verdicts if verdict.status == "fail"}
+    return words | {BLOCKED for verdict in verdicts if verdict.status == "blocked"}
 
 
 def chosen_baseline(
