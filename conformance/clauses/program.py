@@ -9,6 +9,7 @@ from functools import lru_cache
 from conformance.language import ParseError, parse, scope, tree
 from conformance.model.case import Case
 
+_NAMELESS = (tree.Return, tree.If, tree.For, tree.Par, tree.Break, tree.Continue)
 _NOT_TEXT = ("Int", "Float", "Bool")
 
 
@@ -88,7 +89,7 @@ def _words_for_node(node: tree.Statement) -> set[str]:
         words.add(node.name)
     if isinstance(node, tree.Step):
         words.update(field for field in ("reason", "navigate") if getattr(node, field))
-    if node.construct.capability or isinstance(node, tree.Return | tree.If | tree.For):
+    if node.construct.capability or isinstance(node, _NAMELESS):
         words.add(node.construct.keyword)
     return words
 

@@ -96,6 +96,11 @@ def _bound(names: tuple[str, ...], values: tuple[tree.Atom, ...], sketch: Sketch
     return tuple(lets) if len(names) == len(values) else None
 
 
+def _uses_a_memory(block: tree.Block) -> bool:
+    """No page says whether a flow shares its memory with a sub-flow or a handler."""
+    return any(isinstance(node, tree.Remember | tree.Recall) for node in tree.walk(block))
+
+
 def _inline_handler(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
     """A clause is an ordinary flow body, which runs where its operation is performed."""
     if not isinstance(node, tree.Handle) or len(node.handlers) != 1:
@@ -107,6 +112,8 @@ def _inline_handler(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block
     if not last or last[0].construct.jump is not tree.Jump.HANDLER:
         work, last = handler.body, (tree.Abort(),)
     if any(inner.construct.jump is not tree.Jump.NONE or isinstance(inner, tree.Perform) for inner in tree.walk(work)):
+        return
+    if _uses_a_memory(work):
         return
     if (region := _with_work_in_place(node.body, handler, work, last[0], sketch)) is not None:
         yield region
@@ -156,10 +163,8 @@ def _inline_flow(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
     flow = sketch.program.find(tree.Flow, node.flow)
     if flow is None:
         return
-    for inner in tree.walk(flow.body):
-        # No page says whether two flows share a memory.
-        if inner.construct.jump is tree.Jump.FLOW or isinstance(inner, tree.Remember | tree.Recall):
-            return
+    if _uses_a_memory(flow.body) or any(inner.construct.jump is tree.Jump.FLOW for inner in tree.walk(flow.body)):
+        return
     names = tuple(parameter.name for parameter in flow.parameters)
     lets = _bound(names, tuple(argument.value for argument in node.arguments), sketch)
     if lets is not None:

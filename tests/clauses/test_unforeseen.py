@@ -83,3 +83,9 @@ def test_a_plainer_twin_is_the_measure_where_its_own_modes_agree():
     assert changed("unwrap", call, call) == {("values.control", "[]")}
     assert changed("respell", call, call) == {("use.typed", "[]")}
     assert changed("unwrap", call, []) == set()
+
+
+@pytest.mark.parametrize("keyword", ["par", "break", "continue"])
+def test_a_node_with_no_name_may_go_by_its_keyword(keyword):
+    case = unforeseen("flow F(xs: List<String>) { par { for x in xs { break } for y in xs { continue } } }")
+    assert verdict("failure.named", case, aborted(f"failed at {keyword}")) == "pass"

@@ -16,6 +16,7 @@ from tests.clauses.staged import staged
 TOOL = "tool P { provider: http parameters: { v: String } }"
 SAY = "effect E { Say(t: String) -> String }"
 GATE = "shield G { sandbox: true }"
+MEMORY = " memory M { store: session }"
 BELL = "channel Bell { message: String }"
 
 
@@ -92,6 +93,7 @@ def twin_body(relation, body, declarations):
         ("inline-flow", 'step S { ask: "b" } run G(S)', "flow G(S: String) { use P(v = S.output) }", None),
         ("inline-flow", "run G(q.output)", "flow G(r: String) { use P(v = r) }", None),
         ("inline-handler", "handle E { Say(t) -> { use P(v = t) } } in { perform Say(q.output) }", SAY, None),
+        ("inline-handler", "handle E { Say(t) -> { remember t in M } } in { perform Say(q) }", SAY + MEMORY, None),
         ("unprobe", "probe q use P(v = q)", "", "use P(v = q)"),
         (
             "prune",
