@@ -30,7 +30,7 @@ class _PackedTrial(Trial):
     __hash__ = Trial.__hash__
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=64)
 def _unpacked(bulk: bytes) -> Any:
     return pickle.loads(zlib.decompress(bulk))
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Final, NamedTuple
 
 from conformance.clauses import MODES_DISAGREE
@@ -18,6 +18,7 @@ from conformance.triage.symptoms import DIFFERENCES, consequence_of, derailment,
 
 _EFFECTS: Final = ("outcome", "tools", "prompts", "turns", "rows", "hits")
 """The aspects from which a difference spreads to the rest of a run."""
+_MOST_CASES_HELD: Final = 1000
 
 
 class CaseInMode(NamedTuple):
@@ -82,11 +83,11 @@ class Evidence:
 
 
 class EvidenceReader:
-    """Reads each case's runs once, however many findings it is in."""
+    """Reads each case's runs once, however many findings it is in. Of a long run it holds only the latest."""
 
     def __init__(self, run: Run) -> None:
         self._results = run.results
-        self._runs: dict[str, dict[str, ModeRun]] = {}
+        self._runs_of = lru_cache(maxsize=_MOST_CASES_HELD)(self._read_runs)
         self._derailments: dict[CaseInMode, Symptom | None] = {}
 
     def evidence(self, finding: Finding) -> Evidence:
@@ -115,11 +116,11 @@ class EvidenceReader:
                 symptoms[run] = symptom_of(self._run(run), verdict)
         return Evidence(finding, symptoms, aspect)
 
+    def _read_runs(self, case: str) -> dict[str, ModeRun]:
+        return {run.mode.name: run for run in ModeRun.each(self._results[case].trial)}
+
     def _run(self, wanted: CaseInMode) -> ModeRun | None:
-        if wanted.case not in self._runs:
-            runs = ModeRun.each(self._results[wanted.case].trial)
-            self._runs[wanted.case] = {run.mode.name: run for run in runs}
-        return self._runs[wanted.case].get(wanted.mode)
+        return self._runs_of(wanted.case).get(wanted.mode)
 
     def _derailment(self, wanted: CaseInMode) -> Symptom | None:
         if wanted not in self._derailments:
