@@ -34,7 +34,8 @@ def group(run: Run) -> list[Finding]:
     for result in run.results.values():
         if result.signatures:
             # It was reduced until it showed one bug, and is logged as that bug's witness.
-            findings += [_finding(run, signature, [result]) for signature in result.signatures]
+            shown = filter(result.failures_of, result.signatures)
+            findings += [_finding(run, signature, [result]) for signature in shown]
         else:
             unsorted.append(result)
 

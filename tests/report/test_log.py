@@ -7,6 +7,7 @@ from conformance.model import codec
 from conformance.model.errors import InputError
 from conformance.model.observation import Trial
 from conformance.model.run import Footer
+from conformance.model.signature import Signature
 from conformance.report.folder import INVENTORY, OutFolder
 from conformance.report.log import RunLog, parse_run, read_run
 from conformance.report.summary import Summary
@@ -68,3 +69,8 @@ def test_a_long_run_keeps_its_results_packed_and_loses_nothing(monkeypatch):
         assert codec.encode(long.results[name]) == codec.encode(each)
         assert long.results[name].of_case(each.trial.case) == each
         assert long.results[name].trial != replace(each.trial, twin_observations=(None,))
+
+
+def test_a_signature_that_no_verdict_bears_out_is_no_finding():
+    claimed = replace(result("b"), signatures=(Signature("mode.effects", "modes-disagree", ("sse",)),))
+    assert Summary(run_of(claimed)).findings == []
