@@ -98,6 +98,8 @@ def _header(record: Json) -> Header:
     header = codec.decode(Header, record)
     if header.edition > NEWEST_EDITION:
         raise ValueError(f"it is of edition {header.edition}, and this version knows {NEWEST_EDITION}; upgrade")
+    if unknown := set(header.modes) - set(MODES):
+        raise ValueError(f"this version has no mode {min(unknown)!r}; upgrade")
     return header
 
 

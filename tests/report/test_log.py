@@ -37,6 +37,7 @@ def test_a_log_cut_anywhere_keeps_its_whole_lines_and_has_no_footer(lines):
     ("index", "old", "new", "message"),
     [
         (0, b'"format":1', b'"format":2', "log:1: .* upgrade"),
+        (0, b'"sse"', b'"ssf"', "log:1: .* no mode 'ssf'"),
         (1, b"mode.effects", b"mode.future", "log:2: .* upgrade"),
         (1, b'"sse","status"', b'"ssf","status"', "log:2: .* no mode 'ssf'"),
         (1, b'"id":"a"', b'"id":"a","pins":["utcome"]', "log:2: .* no aspect 'utcome'"),
