@@ -64,6 +64,14 @@ def test_a_slot_that_leaks_with_each_client_that_leaves_is_found():
     assert statuses(result, "requests.serving") == {"json": "pass", "sse": "fail"}
 
 
+def test_a_client_that_leaves_cancels_the_others_whichever_run_is_quicker():
+    leaver_is_slow = 'model = [{ when = "bo", delay_ms = 100 }]'
+    requests = 'requests = [{}, { args = { who = "bo" }, together = true, leaves = true }]'
+    with bench_of("mutant:leaving-cancels-every-run") as faulty:
+        result = faulty.run(greeting(f"{leaver_is_slow}\n{requests}"))
+    assert statuses(result, "requests.alone") == {"json": "pass", "sse": "fail"}
+
+
 def test_a_fault_that_needs_no_other_request_is_not_blamed_on_them():
     with bench_of("mutant:sse-blank-token-dropped") as faulty:
         result = faulty.run(greeting("requests = [{}, { together = true }]"))

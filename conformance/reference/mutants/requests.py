@@ -109,14 +109,24 @@ class LeavingCancelsEveryRun(Delivery):
     """One flag cancels runs, so a client that leaves cancels the others that are under way."""
 
     under_way: ClassVar[list["LeavingCancelsEveryRun"]] = []
-    cancelled = False
+    a_flow_ended: ClassVar[threading.Condition] = threading.Condition()
+    cancelled = has_ended = False
 
-    def run(self, listen: Callable[[Event], None] = lambda event: None) -> Audit:
+    def streamed(self, write: Write) -> None:
         self.under_way.append(self)
         try:
-            return super().run(listen)
+            super().streamed(write)
         finally:
             self.under_way.remove(self)
+
+    def run(self, listen: Callable[[Event], None] = lambda event: None) -> Audit:
+        audit = super().run(listen)
+        # The reference sees that a client has left only when it writes, so a quick run would end too soon.
+        with self.a_flow_ended:
+            self.has_ended = True
+            self.a_flow_ended.notify_all()
+            self.a_flow_ended.wait_for(lambda: all(other.has_ended for other in self.under_way), timeout=2)
+        return audit
 
     def client_left(self) -> None:
         for delivery in self.under_way:
