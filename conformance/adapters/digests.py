@@ -11,6 +11,7 @@ import os
 import re
 import sys
 from collections.abc import Collection, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Final
@@ -34,10 +35,33 @@ import importlib.util, sys
 spec = importlib.util.find_spec(sys.argv[1])
 print(*(spec.submodule_search_locations or [spec.origin]), sep="\\n")
 """
+_PIECE_BYTES: Final = 4 * 1024**2
+"""Large, since after each piece the thread that hashes has to wait for its turn."""
+
+_begun: dict[Target, Future[str]] = {}
 
 
-def runtime_digest(manifest: Manifest, target: Target) -> str:
+def begin_digest(manifest: Manifest, target: Target) -> None:
+    """Hashing an executable takes a while, which a command can spend on its imports."""
+    _begun[_runtime_of(target)] = _hashing(manifest, target)
+
+
+def runtime_digest(manifest: Manifest, target: Target) -> Future[str]:
     """Empty if there is no command, and for a server at `--url`, of which we have no file."""
+    # It is used once, since the file may change before the next question.
+    begun = _begun.pop(_runtime_of(target), None)
+    return begun or _hashing(manifest, target)
+
+
+def _hashing(manifest: Manifest, target: Target) -> Future[str]:
+    return ThreadPoolExecutor(1).submit(_runtime, manifest, target)
+
+
+def _runtime_of(target: Target) -> Target:
+    return Target(target.runner, target.binary, target.url)
+
+
+def _runtime(manifest: Manifest, target: Target) -> str:
     if target.url:
         return ""
     if target.binary:
@@ -116,8 +140,11 @@ def _file(path: Path) -> str:
     """Empty unless it is a regular file that we may read."""
     with suppress(OSError, ValueError):
         if path.is_file():
+            total = hashlib.sha256()
             with path.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
+                while piece := file.read(_PIECE_BYTES):
+                    total.update(piece)
+            return total.hexdigest()
     return ""
 
 

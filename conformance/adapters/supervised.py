@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, Final, TypeVar
 
@@ -42,9 +41,8 @@ class Supervised:
 
     def identify(self) -> Identity:
         # Hashing an executable takes as long as asking for its version, so they run side by side.
-        with ThreadPoolExecutor(1) as helper:
-            hashing = helper.submit(runtime_digest, self._manifest, self._target)
-            identity = self._adapter.identify()
+        hashing = runtime_digest(self._manifest, self._target)
+        identity = self._adapter.identify()
         digest = combined(identity.digest, hashing.result())
         described = describe(self._manifest)
         if of_adapter := adapter_digest(self._manifest):

@@ -54,10 +54,12 @@ class Recording:
         """Log a call, and give its place."""
         with self._changed:
             # Each request repeats the turns before it, which are held once.
-            call = replace(call, history=tuple(self._turns.setdefault(turn, turn) for turn in call.history))
-            self._calls.append(replace(call, barrier=self._barrier(script), late=self._replied, started=self._now()))
+            history = tuple(self._turns.setdefault(turn, turn) for turn in call.history)
+            barrier = self._barrier(script)
+            call = replace(call, history=history, barrier=barrier, late=self._replied, started=self._now())
+            self._calls.append(call)
             self._changed.notify_all()
-            self._on_arrival(self._calls[-1])
+            self._on_arrival(call)
             return len(self._calls) - 1
 
     def hold(self, place: int, script: Script) -> None:

@@ -140,13 +140,12 @@ def _judge_own_case(clause: Clause, run: ModeRun) -> Outcome:
 def _check(clause: Clause, run: ModeRun, *, is_own_case: bool) -> Outcome:
     if not (run.reply.answered or clause.unanswered):
         return NOT_APPLICABLE
+    seen = replace(run, is_own_case=True) if is_own_case else run
+    if not clause.applies.covers(seen):
+        return NOT_APPLICABLE
     if any(_answers_for(DECLARED[narrower], run) for narrower in clause.yields_to):
         return NOT_APPLICABLE
-    if is_own_case:
-        run = replace(run, is_own_case=True)
-    if not clause.applies.covers(run):
-        return NOT_APPLICABLE
-    return clause.check(run)
+    return clause.check(seen)
 
 
 def _answers_for(clause: Clause, run: ModeRun) -> bool:

@@ -13,6 +13,7 @@ from conformance import __version__
 from conformance.cli.ui import Ui
 from conformance.jobs.interrupts import catch_signals
 from conformance.model.errors import ConformanceError, Unavailable
+from conformance.system.startup import lighten_imports
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -43,8 +44,7 @@ def command(*, workflow: bool = False) -> Callable[[Callable[..., Ending]], clic
         @functools.wraps(function)
         def invoke(as_json: bool, **parameters: Any) -> None:
             catch_signals()
-            # At the default of 700, the collector looks through the modules again and again while they are imported.
-            gc.set_threshold(5000)
+            lighten_imports()
             with Ui(quiet=as_json) as ui:
                 ending = _guarded(ui, lambda: function(ui, **parameters))
             if as_json:

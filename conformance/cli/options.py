@@ -78,6 +78,7 @@ def runtime_options(function: F) -> F:
 
 def _target(modes: tuple[str, ...], **options: Any) -> "Target":
     from conformance.adapters import Target
+    from conformance.adapters.digests import begin_digest
     from conformance.adapters.manifest import load_manifest
 
     if options["url"] is not None:
@@ -86,13 +87,16 @@ def _target(modes: tuple[str, ...], **options: Any) -> "Target":
         database_settings(options["database_url"])
     if not re.fullmatch(r"[!-~]*", options["auth_token"] or ""):
         raise InputError("--auth-token holds a space or a character outside ASCII.", "Give the token alone.")
-    declared = load_manifest(options["runner"]).modes
+    manifest = load_manifest(options["runner"])
+    declared = manifest.modes
     if options["url"]:
         declared = [mode for mode in declared if MODES[mode].served]
     chosen = set(modes or CORE_MODES)
     if "all" in chosen:
         chosen.update(CORE_MODES, declared)
-    return Target(modes=in_order(chosen), **options)
+    target = Target(modes=in_order(chosen), **options)
+    begin_digest(manifest, target)
+    return target
 
 
 def runtime_flags(target: "Target") -> tuple[str, ...]:

@@ -111,7 +111,7 @@ class _Redirection:
 
     def _wired_fields(self) -> None:
         tokens = self._tokens
-        for index in range(len(tokens)):
+        for index in tokens.indices("keyword", range(len(tokens))):
             keyword = tokens.bare(index)
             if keyword in ("tool", "axonstore", "resource") and tokens.bare(index + 2) == "{":
                 for field in fields_in(tokens, range(index + 3, tokens.after(index + 2) - 1)):
@@ -140,9 +140,9 @@ class _Redirection:
         """Such as a proxy, an MCP server or the source of an `ingest`."""
         tokens, construct = self._tokens, declaration.construct
         prose = construct.keyword in (*PROSE, "cors") and construct.reach is not tree.Reach.OUTSIDE
-        for index in self._parsed.span(declaration):
+        for index in tokens.indices("string", self._parsed.span(declaration)):
             text = tokens.value(index)
-            if tokens.kind(index) != "string" or index in self._replaced or text == _NO_URL:
+            if index in self._replaced or text == _NO_URL:
                 continue
             place = f"line {tokens.line(index)} of the program"
             only_text = prose or tokens.value(index - 2) == "description"
@@ -154,6 +154,8 @@ class _Redirection:
 
     def _comments(self) -> None:
         """A rewritten program has no comments, so a note is all that it takes to remove them."""
+        if not _PASSWORD.search(self._tokens.source):
+            return
         for index in range(len(self._tokens) + 1):
             gap = self._tokens.gap(index)
             if "/" in gap and without_passwords(gap) != gap:

@@ -25,6 +25,7 @@ from conformance.model.errors import InputError, suggest
 from conformance.model.facts import Facts
 from conformance.model.stretch import stands_in
 from conformance.model.values import canonical
+from conformance.system import shelf
 
 _CLAUSE = re.compile(r"""^[ \t]*["']?clause["']?[ \t]*=[ \t]*["']+([\w.]+)""", re.MULTILINE)
 _EDITION = re.compile(r"^edition = (\d+)$", re.MULTILINE)
@@ -199,8 +200,12 @@ def read_cases(
     if not folders and edition < NEWEST_EDITION:
         # The shipped files are plainly written, so most later cases can be told without parsing them.
         paths = {case_id: path for case_id, path in paths.items() if _least_edition(read_text(path)) <= edition}
-    cases = (read_case(path, case_id) for case_id, path in paths.items())
-    return [case for case in cases if case.edition <= edition]
+    cases: list[Case] = []
+    for case_id, path in paths.items():
+        case = read_case(path, case_id)
+        if case.edition <= edition:
+            cases.append(case if len(cases) < shelf.KEPT_AT_HAND else shelf.shelved_case(case))
+    return cases
 
 
 def _least_edition(text: str) -> int:

@@ -31,7 +31,7 @@ _ISOLATED: Final = (
     *(f"-pno:{name}" for name in ("cacheprovider", "tmpdir", "terminal", "faulthandler", "logging", "junitxml")),
     # These only cost time: the first collects garbage five times over at the end.
     *(f"-pno:{name}" for name in ("unraisableexception", "threadexception", "unittest", "doctest")),
-    *("-pxdist.plugin", "--dist=each", "--pyargs", "conformance.jobs.worker"),
+    *("-pconformance.system.startup", "-pxdist.plugin", "--dist=each", "--pyargs", "conformance.jobs.worker"),
 )
 
 Node = Any

@@ -8,10 +8,10 @@ from typing import Final
 from conformance.corpus.addresses import redirections
 from conformance.jobs.loop import Job, JobDone, Plan, Session, run_job
 from conformance.jobs.messages import Event, Task
+from conformance.jobs.order import batches, turn
 from conformance.jobs.progress import Progress
 from conformance.jobs.scheduler import cores
 from conformance.jobs.tasks import CaseJudged, RecheckWitness, RunCases, WitnessRechecked
-from conformance.model.case import Case
 from conformance.model.run import Footer, Run, Stage
 from conformance.model.signature import Signature
 from conformance.model.verdict import Result
@@ -33,7 +33,7 @@ class CaseJob(Job):
         super().__init__(session)
         self._cases = {case.id: case for case in session.plan.planned}
         results = session.log.run.results
-        self._todo = [case for case in sorted(self._cases.values(), key=_turn) if not _stands(results.get(case.id))]
+        self._todo = [case for case in sorted(self._cases.values(), key=turn) if not _stands(results.get(case.id))]
         self._rechecked: set[str] = set()
         self._failed_fast = False
         for note in redirections(self._todo):
@@ -49,16 +49,17 @@ class CaseJob(Job):
             return min(self.session.plan.workers, len(self._todo))
         if self.session.bench.identity.exclusive:
             return 1
-        # One more than the cores, since some cases wait.
-        return min(cores() + 1, MOST_WORKERS, len(self._todo) // CASES_PER_WORKER)
+        # More than the cores, since some cases wait. One that awaits what never comes waits for seconds.
+        wanted = 3 * cores() if any(case.awaits for case in self._todo) else cores() + 1
+        return min(wanted, MOST_WORKERS, len(self._todo) // CASES_PER_WORKER)
 
     def rehearse(self) -> list[Stage]:
-        return [Stage("cases", "ready", detail=f"{len(self._todo)} cases would run")]
+        return [Stage("cases", "ready", detail=f"{count(len(self._todo), 'case')} would run")]
 
     def rounds(self) -> Iterator[Sequence[Task]]:
         session, plan = self.session, self.session.plan
         session.progress.begin("cases", len(self._todo))
-        yield self._batches()
+        yield [RunCases(cases, plan.control) for cases in batches(self._todo)]
         session.stages.append(_cases_stage(session.log.run, plan))
 
         session.under_way = "recheck"
@@ -68,19 +69,11 @@ class CaseJob(Job):
         yield rechecks
         session.stages.append(self._recheck_stage(len(rechecks)))
 
-    def _batches(self) -> list[RunCases]:
-        """A worker idles between tasks, so in a long job each task has several cases."""
-        size = max(1, min(len(self._todo) // 64, 6))
-        batches = []
-        for start in range(0, len(self._todo), size):
-            batches.append(RunCases(tuple(self._todo[start : start + size]), self.session.plan.control))
-        return batches
-
     def _rechecks(self) -> list[RecheckWitness]:
         shown: dict[str, list[Signature]] = defaultdict(list)
         for finding in group(self.session.log.run):
             shown[finding.witness.id].append(finding.signature)
-        witnesses = sorted((self._cases[name] for name in shown), key=_turn)
+        witnesses = sorted((self._cases[name] for name in shown), key=turn)
         return [RecheckWitness(case, tuple(shown[case.id]), self.session.plan.control) for case in witnesses]
 
     def receive(self, event: Event) -> None:
@@ -110,12 +103,7 @@ class CaseJob(Job):
             detail = f"{count(lost, 'witness')} did not run again. {plan.way_on}"
             return Stage("recheck", "unavailable", ("results_missing",), detail)
         where = "a fresh runtime" if self.session.bench.identity.restartable else "the same server"
-        return Stage("recheck", "completed", detail=f"{witnesses} witnesses ran again on {where}")
-
-
-def _turn(case: Case) -> tuple[bool, bool]:
-    """Cases with tables go together, since a worker's runtime restarts once to learn of its database."""
-    return case.keyless, not case.uses_database
+        return Stage("recheck", "completed", detail=f"{count(witnesses, 'witness')} ran again on {where}")
 
 
 def _stands(result: Result | None) -> bool:
@@ -134,4 +122,4 @@ def _cases_stage(run: Run, plan: Plan) -> Stage:
     if not run.results and plan.shard:
         detail = f"Shard {plan.shard[0]}/{plan.shard[1]} is empty: the selection has {count(len(plan.cases), 'case')}."
         return Stage("cases", "empty", detail=detail)
-    return Stage("cases", "completed" if run.results else "empty", detail=f"{len(run.results)} cases")
+    return Stage("cases", "completed" if run.results else "empty", detail=count(len(run.results), "case"))

@@ -8,18 +8,35 @@ A generator asks `may_stand` before it places a statement, and `name_bound` afte
 
 import re
 from collections import ChainMap, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Final
+from functools import wraps
+from typing import Any, Final, TypeVar
 
 from conformance.language import tree
 from conformance.language.constructs.shapes import Shape
+
+T = TypeVar("T")
 
 PLACEHOLDER: Final = re.compile(r"\$\{(\w++)[\w.]*+\}")
 """`${name}` or `${name.field}` in a text. The group is the name."""
 _BARE_PLACEHOLDER: Final = re.compile(r"\$([A-Za-z_][A-Za-z0-9_]*)")
 _LEFT_BY: Final[dict[tree.Jump, type[tree.Node]]] = {tree.Jump.LOOP: tree.For, tree.Jump.HANDLER: tree.Handler}
 _RUN_IN_LINE: Final = (tree.Runs.ONE_OF, tree.Runs.PERHAPS)
+
+
+def _once_for_each_node(question: Callable[[tree.Node], Iterable[T]]) -> Callable[[tree.Node], Iterator[T]]:
+    """A node never changes, so it keeps the answer. Facts, features and checks all ask the same of it."""
+    key = f"_{question.__name__}"
+
+    @wraps(question)
+    def answer(node: tree.Node) -> Iterator[T]:
+        kept: dict[str, tuple[T, ...]] = vars(node)
+        if key not in kept:
+            kept[key] = tuple(question(node))
+        return iter(kept[key])
+
+    return answer
 
 
 def _values(node: tree.Node) -> Iterator[tuple[Shape, Any]]:
@@ -33,6 +50,7 @@ def _values(node: tree.Node) -> Iterator[tuple[Shape, Any]]:
             yield shape, value
 
 
+@_once_for_each_node
 def expressions(node: tree.Node) -> Iterator[tree.Expression]:
     """The node's own expressions with all their parts, but not those of the statements inside it.
 
@@ -87,6 +105,7 @@ def local_names(node: tree.Node) -> list[str]:
     return names
 
 
+@_once_for_each_node
 def mentions(node: tree.Node) -> Iterator[str]:
     """The names of declarations that the node itself refers to: tools, stores, types and so on.
 

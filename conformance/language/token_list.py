@@ -1,5 +1,6 @@
 """The tokens of a program by index, with their brackets paired."""
 
+from collections.abc import Iterator
 from typing import Final
 
 from conformance.language.errors import ParseError
@@ -53,6 +54,10 @@ class TokenList:
 
     def token(self, index: int) -> Token:
         return self._tokens[index if 0 <= index < len(self._tokens) else -1]
+
+    def indices(self, kind: str, among: range) -> Iterator[int]:
+        """Where the tokens of one kind stand."""
+        return (index for index in among if self._tokens[index].kind == kind)
 
     def kind(self, index: int) -> str:
         return self.token(index).kind

@@ -30,7 +30,13 @@ class Program:
 
     def all(self, kind: type[_D]) -> tuple[_D, ...]:
         """The declarations of one kind, in source order, also those inside `know { }` and its like."""
-        return tuple(found for found in _flattened(self.declarations) if isinstance(found, kind))
+        if kind not in self._by_kind:
+            self._by_kind[kind] = tuple(found for found in _flattened(self.declarations) if isinstance(found, kind))
+        return self._by_kind[kind]
+
+    @functools.cached_property
+    def _by_kind(self) -> dict[type, tuple[typing.Any, ...]]:
+        return {}
 
     def find(self, kind: type[_D], name: str | None) -> _D | None:
         """The first declaration of this kind and name."""

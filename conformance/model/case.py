@@ -156,7 +156,7 @@ class ClientRequest:
         return self.together or self.leaves
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Case:
     id: str
     source: str

@@ -18,18 +18,16 @@ from conformance.model import codec
 from conformance.model.editions import NEWEST_EDITION
 from conformance.model.errors import InputError, Unavailable
 from conformance.model.modes import COMPILE, MODES
-from conformance.model.packing import packed
 from conformance.model.run import Footer, Header, Run, Stage
 from conformance.model.values import Json, encodable, loads
 from conformance.model.verdict import Result
 from conformance.report.folder import EXPLORED, LEDGER, OutFolder
 from conformance.report.seals import sealed_line
 from conformance.report.upgrades import upgraded
+from conformance.system import shelf
 
 FORMAT: Final = 1
 NAME: Final = "results.jsonl"
-KEPT_UNPACKED: Final = 1000
-"""Packing a result saves memory and costs time, so only a run of more results than this pays for it."""
 
 
 def log_path(path: Path) -> Path:
@@ -118,8 +116,8 @@ def _add(run: Run | None, record: Json) -> Run:
 
 
 def _keep(result: Result, results: dict[str, Result]) -> None:
-    if len(results) >= KEPT_UNPACKED:
-        result = replace(result, trial=packed(result.trial))
+    if len(results) >= shelf.KEPT_AT_HAND:
+        result = replace(result, trial=shelf.shelved_trial(result.trial))
     results[result.id] = result.compact()
 
 

@@ -1,1 +1,1 @@
-"""Processes, folders and ports that never outlive us, and the clock that times them."""
+"""Processes, files and ports that never outlive us, and the clock that times them."""

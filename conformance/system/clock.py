@@ -15,6 +15,8 @@ from typing import Final
 TICK_SECONDS: Final = 0.1
 STOP_SECONDS: Final = 0.5
 """The shortest gap that is taken for a stop."""
+_FRESH_SECONDS: Final = 0.02
+"""For this long a reading of the processor's time is not repeated. That is a system call, and we read often."""
 
 
 class _Clock:
@@ -27,7 +29,10 @@ class _Clock:
 
     def read(self) -> float:
         with self._lock:
-            wall, processor = time.monotonic(), time.process_time()
+            wall = time.monotonic()
+            if wall - self._wall < _FRESH_SECONDS:
+                return wall - self._left_out
+            processor = time.process_time()
             # Work that keeps the ticker from its turn, such as parsing a huge reply, is no stop.
             idle = (wall - self._wall) - (processor - self._processor)
             if self._ticker is None or not self._ticker.is_alive():

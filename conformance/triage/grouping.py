@@ -67,9 +67,10 @@ def _passing_features(results: list[Result]) -> dict[tuple[str, str], set[Featur
     """For each clause and mode, the features of every program that passed."""
     passing: dict[tuple[str, str], set[FeatureSet]] = defaultdict(set)
     for result in results:
+        features = _features(result)
         for verdict in result.verdicts:
             if verdict.status == "pass":
-                passing[verdict.clause, verdict.mode].add(_features(result))
+                passing[verdict.clause, verdict.mode].add(features)
     return passing
 
 
@@ -90,11 +91,12 @@ def _size(result: Result) -> tuple[int, int, str]:
 def _split(failing: list[Result], passing: set[FeatureSet]) -> list[_Cluster]:
     """Cover the failures with few triggers: again and again, take the widest that fits the smallest failure left."""
     members: dict[FeatureSet, list[Result]] = defaultdict(list)
+    features = {result.id: _features(result) for result in failing}
     left = sorted(failing, key=_size)
     while left:
         # With no trigger, what matters is in the world or the values, which these features do not describe.
         best = _Cluster(frozenset(), left[:1])
-        if candidates := list(_clusters_around(left[0], left, passing)):
+        if candidates := list(_clusters_around_the_first(left, features, passing)):
             best = max(candidates, key=lambda cluster: (len(cluster.results), -len(cluster.trigger)))
         members[best.trigger] += best.results
         taken = {result.id for result in best.results}
@@ -102,12 +104,14 @@ def _split(failing: list[Result], passing: set[FeatureSet]) -> list[_Cluster]:
     return [_Cluster(trigger, results) for trigger, results in members.items()]
 
 
-def _clusters_around(seed: Result, failing: list[Result], passing: set[FeatureSet]) -> Iterator[_Cluster]:
+def _clusters_around_the_first(
+    failing: list[Result], features: dict[str, FeatureSet], passing: set[FeatureSet]
+) -> Iterator[_Cluster]:
     for size in range(MOST_FEATURES + 1):
-        for trigger in map(frozenset, combinations(sorted(_features(seed)), size)):
-            if any(trigger <= features for features in passing):
+        for trigger in map(frozenset, combinations(sorted(features[failing[0].id]), size)):
+            if any(trigger <= passed for passed in passing):
                 continue
-            cluster = _Cluster(trigger, [result for result in failing if trigger <= _features(result)])
+            cluster = _Cluster(trigger, [result for result in failing if trigger <= features[result.id]])
             if _is_telling(cluster):
                 yield cluster
 

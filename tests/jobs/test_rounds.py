@@ -4,11 +4,14 @@ import os
 import signal
 import subprocess
 import sys
+from itertools import pairwise
 
 import pytest
 
 from conformance.jobs.messages import Event, Note, Task, pack, unpack
+from conformance.jobs.order import batches, turn
 from conformance.jobs.rounds import Dealer
+from conformance.model.case import Case, ClientRequest
 
 
 def started():
@@ -23,6 +26,16 @@ def test_a_round_waits_for_the_whole_of_the_one_before():
     assert dealer.next_task("slow") == "later"
     assert (dealer.next_task("quick"), dealer.finished) == (None, False)
     assert (dealer.next_task("slow"), dealer.finished) == (None, True)
+
+
+def test_no_case_is_put_behind_one_that_waits_and_none_is_lost():
+    quick = [Case(f"quick-{number}", "") for number in range(400)]
+    waiting = [Case(f"waits-{number}", "", requests=(ClientRequest(awaits="x"),)) for number in range(9)]
+    dealt = batches(sorted(quick + waiting, key=turn))
+    assert sorted(case.id for batch in dealt for case in batch) == sorted(case.id for case in quick + waiting)
+    places = [dealt.index((case,)) for case in waiting]
+    assert max(places) < len(dealt) / 2
+    assert all(later - earlier > 1 for earlier, later in pairwise(places))
 
 
 def test_the_task_of_a_worker_that_died_gets_one_more_try():

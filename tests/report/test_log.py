@@ -3,7 +3,11 @@ from pathlib import Path
 
 import pytest
 
+from conformance.corpus.reader import digest, read_cases
+from conformance.jobs.messages import Task, pack, unpack
+from conformance.jobs.tasks import RunCases
 from conformance.model import codec
+from conformance.model.case import Case
 from conformance.model.errors import InputError
 from conformance.model.observation import Trial
 from conformance.model.run import Footer
@@ -59,17 +63,27 @@ def test_an_inventory_cannot_reach_outside_its_folder(tmp_path):
         assert (tmp_path / "precious").exists()
 
 
-def test_a_long_run_keeps_its_results_packed_and_loses_nothing(monkeypatch):
+def test_a_long_run_keeps_its_results_on_the_shelf_and_loses_nothing(monkeypatch):
     stored = Path(__file__).parents[1] / "data/0.1.0/run"
     whole = read_run(stored)
-    monkeypatch.setattr("conformance.report.log.KEPT_UNPACKED", 0)
+    monkeypatch.setattr("conformance.system.shelf.KEPT_AT_HAND", 0)
     long = read_run(stored)
-    assert not any(type(each.trial) is Trial for each in long.results.values())
+    assert not any(type(each.trial) is Trial or type(each.trial.case) is Case for each in long.results.values())
     assert (long, Summary(long).data()) == (whole, Summary(whole).data())
     for name, each in whole.results.items():
         assert codec.encode(long.results[name]) == codec.encode(each)
         assert long.results[name].of_case(each.trial.case) == each
         assert long.results[name].trial != replace(each.trial, twin_observations=(None,))
+
+
+def test_a_case_on_the_shelf_serves_as_the_case_itself(monkeypatch):
+    whole = read_cases((), "requests/ or endpoints/")
+    monkeypatch.setattr("conformance.system.shelf.KEPT_AT_HAND", 0)
+    shelved = tuple(read_cases((), "requests/ or endpoints/"))
+    assert not any(type(case) is Case for case in shelved)
+    assert digest(shelved) == digest(whole)
+    assert unpack(pack(RunCases(shelved)), Task) == RunCases(tuple(whole))
+    assert [replace(case, about="") for case in shelved] == [replace(case, about="") for case in whole]
 
 
 def test_a_signature_that_no_verdict_bears_out_is_no_finding():

@@ -210,6 +210,8 @@ class Explorer:
         return True
 
     def _is_explained(self, failing: Failing) -> bool:
+        if self.known.always_expects(failing.fault):
+            return True
         return self.known.expects(failing.fault, failing.features) or is_a_consequence(failing, self.known)
 
     def _note_novelty(self, trial: Trial, reach: Reach) -> Iterator[Event]:

@@ -191,7 +191,7 @@ class Node:
         def __setattr__(self, name: str, value: object) -> None:
             raise FrozenInstanceError(f"cannot assign to field {name!r}")
 
-    @property
+    @cached_property
     def construct(self) -> Construct:
         return self.CONSTRUCT
 

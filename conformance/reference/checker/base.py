@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from conformance.language import scope, tree
 
@@ -27,7 +28,6 @@ class Rules:
 
     def __init__(self, program: tree.Program) -> None:
         self.program = program
-        self._rules = [name for name in dir(self) if name.startswith("rule_")]
 
     def check(self) -> list[Diagnostic]:
         found = []
@@ -53,10 +53,9 @@ class Rules:
         return tree.walk(block)
 
     def apply(self, node: tree.Node, family: str) -> list[Diagnostic]:
-        # `use_tool` is a `use`, and an arm is a step.
-        kinds = [kind.__name__.lower() for kind in type(node).__mro__ if "CONSTRUCT" in vars(kind)]
-        prefixes = tuple(f"rule_{kind}_" for kind in (family, *kinds))
-        rules = (getattr(self, name) for name in self._rules if name.startswith(prefixes))
+        checker: type = type(self)
+        kind: type = type(node)
+        rules = (getattr(self, name) for name in _rule_names(checker, kind, family))
         return [Diagnostic(node.line, message) for rule in rules for message in rule(node)]
 
     def undefined(self, kind: type[tree.Declaration], name: str | None) -> Messages:
@@ -68,6 +67,14 @@ class Rules:
         if name in self._bound:
             return None
         return next((parameter.type for parameter in self.flow.parameters if parameter.name == name), None)
+
+
+@cache
+def _rule_names(checker: type, node: type, family: str) -> list[str]:
+    # `use_tool` is a `use`, and an arm is a step.
+    kinds = [kind.__name__.lower() for kind in node.__mro__ if "CONSTRUCT" in vars(kind)]
+    prefixes = tuple(f"rule_{kind}_" for kind in (family, *kinds))
+    return [name for name in dir(checker) if name.startswith(prefixes)]
 
 
 def _as_flow(declaration: tree.Declaration, block: tree.Block) -> tree.Flow:
