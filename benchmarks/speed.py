@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from benchmarks.bare import Replay
@@ -26,6 +27,7 @@ from conformance.jobs.messages import pack
 from conformance.jobs.progress import Progress
 from conformance.jobs.suite import run_suite
 from conformance.report.folder import OutFolder
+from conformance.system.startup import lighten_imports
 
 REPEATS = int(os.environ.get("REPEATS", "3"))
 EDITION = int(os.environ.get("EDITION", "2"))
@@ -47,10 +49,11 @@ class Clock(Progress):
     """From the first result to the last, which leaves the start-up out."""
 
     def __init__(self):
-        self.times = []
+        self.times, self.trials = [], []
 
     def advance(self, result):
         self.times.append(time.perf_counter())
+        self.trials.append(result.trial)
 
     def per_case(self):
         return (self.times[-1] - self.times[0]) / (len(self.times) - 1)
@@ -63,19 +66,22 @@ def steady_cases(edition=1):
     return sorted(cases, key=lambda case: not case.uses_database)
 
 
-def suite(target, cases, workers):
+def suite(target, cases, workers, trials=None):
+    """Seconds for a case. `trials` is filled with what was observed."""
     clock = Clock()
     edition = max(case.edition for case in cases)
     with tempfile.TemporaryDirectory() as folder, OutFolder(Path(folder)) as out:
         run = run_suite(Plan("certify", target, cases, edition, workers=workers, recheck=False), out, clock)
     assert not run.missing, run.footer
+    if trials is not None:
+        trials[:] = clock.trials
     return clock.per_case()
 
 
-def bare(target, cases):
+def bare(target, trials):
     with Bench(Setup(target, edition=1)) as bench:
         assert not any(stage.failed for stage in examine(bench, database=True))
-        return Replay(bench)(cases) / len(cases)
+        return Replay(bench)(trials) / len(trials)
 
 
 def compared(name, first, second):
@@ -87,13 +93,15 @@ def compared(name, first, second):
 
 
 def cases(target):
-    corpus = steady_cases()
-    compared("a case / its bare replay", lambda: suite(target, corpus, 1), lambda: bare(target, corpus))
+    corpus, trials = steady_cases(), []
+    compared("a case / its bare replay", lambda: suite(target, corpus, 1, trials), lambda: bare(target, trials))
 
 
 def editions(target):
     first, second = steady_cases(1), steady_cases(2)
-    compared("a case of edition 2 / of edition 1", lambda: suite(target, second, 1), lambda: suite(target, first, 1))
+    answered = [case for case in second if not case.awaits]
+    for name, chosen in (("a case of edition 2 / of edition 1", second), ("one that awaits no event", answered)):
+        compared(name, partial(suite, target, chosen, 1), partial(suite, target, first, 1))
 
 
 def workers(target):
@@ -107,8 +115,13 @@ def fuzzing(target):
     def campaign():
         with Bench(Setup(target, edition=1)) as bench:
             list(examine(bench, database=True))
-            run = bench.run
-            bench.run = lambda case, **options: (ran.append(case), run(case, **options))[1]
+            observe = bench.observe
+
+            def noting(case, **options):
+                ran.append(observe(case, **options))
+                return ran[-1]
+
+            bench.observe = noting
             explorer, began = Explorer(bench, Explore(1, examples=PROGRAMS, known=tuple(known))), time.perf_counter()
             ran.clear()
             for event in explorer.events():
@@ -169,6 +182,8 @@ def corpora(target):
 
 
 if __name__ == "__main__":
+    # As a command does.
+    lighten_imports()
     every = (cases, editions, fuzzing, workers, commands, against_the_first_release, corpora)
     measures = {measure.__name__: measure for measure in every}
     binary = os.environ.get("AXON_BINARY")

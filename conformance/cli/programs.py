@@ -48,7 +48,7 @@ def tell_refusals(ui: Ui, refused: "list[RefusedFile]") -> None:
 
 def take_one(path: Path, target: "Target", asked: "CheckOptions") -> "Selection":
     """For a command that has one file, whose refusal is then an `InputError`."""
-    from conformance.programs.selection import take_programs
+    from conformance.programs.intake import take_programs
 
     selection = take_programs([path], target, asked)
     for refused in selection.refused:

@@ -12,10 +12,7 @@ from conformance.language.substitution import names_chosen
 from conformance.model.case import Case, ClientRequest, Script
 from conformance.model.values import Json, leaves
 
-_BUILTINS: Final = (
-    *("output", "length", "count", "is_empty", "is_null", "contains", "starts_with", "ends_with"),
-    *("as_int", "as_float", "as_string", "as_bool"),
-)
+_BUILTINS: Final = ("output", "is_null", "starts_with", "ends_with", *tree.OF_A_COLLECTION, *tree.ACCESSORS)
 
 
 def case_features(case: Case, program: tree.Program | None = None) -> frozenset[str]:

@@ -1,35 +1,34 @@
 """What a path into a `Json` argument meets, as a feature. Each is a way in which a runtime may lose a value's type."""
 
 from collections.abc import Iterator, Mapping
-from typing import Final
 
 from conformance.language import scope, tree
 from conformance.model.values import Json
 
-_ACCESSORS: Final = ("as_int", "as_float", "as_string", "as_bool")
-_OF_A_COLLECTION: Final = ("length", "count", "is_empty", "contains")
-
-Hop = str | int | None
+Hop = str | int
+"""A key or an index."""
 
 
 def path_features(statement: tree.Statement, documents: Mapping[str, Json]) -> Iterator[str]:
     """`documents` are the arguments of the `Json` parameters."""
     for expression in scope.expressions(statement):
-        name, *hops = _hops(expression)
-        if isinstance(name, str) and name in documents and (met := _first_thing_met(documents[name], hops)):
+        name, hops = _path(expression)
+        if name in documents and (met := _first_thing_met(documents[name], hops)):
             yield f"path:{met}"
 
 
-def _hops(expression: tree.Expression) -> list[Hop]:
-    """The name that a path starts from, and then its keys and indexes. The name is None for what is no path."""
+def _path(expression: tree.Expression) -> tuple[str, list[Hop]]:
+    """The name that a path starts from, and its hops. The name is empty for what is no path."""
     match expression:
         case tree.Reference(name, fields):
-            return [name, *fields]
-        case tree.Member(base, name):
-            return [*_hops(base), name]
+            return name, list(fields)
+        case tree.Member(base, member):
+            name, hops = _path(base)
+            return name, [*hops, member]
         case tree.Index(base, tree.Number(text)) if text.isdigit():
-            return [*_hops(base), int(text)]
-    return [None]
+            name, hops = _path(base)
+            return name, [*hops, int(text)]
+    return "", []
 
 
 def _first_thing_met(value: Json, hops: list[Hop]) -> str:
@@ -44,9 +43,9 @@ def _first_thing_met(value: Json, hops: list[Hop]) -> str:
 
 
 def _what_is_asked(value: Json, hop: Hop) -> str:
-    if hop in _OF_A_COLLECTION:
+    if hop in tree.OF_A_COLLECTION:
         return "collection"
-    if hop in _ACCESSORS:
+    if hop in tree.ACCESSORS:
         return "accessor-of-text" if isinstance(value, str) else "accessor"
     if hop == "is_null":
         return "null-test"

@@ -1,13 +1,10 @@
 """Reading an endpoint's fields on their own."""
 
 import re
-from typing import Final
 
 from conformance.language import tree
 from conformance.language.errors import ParseError
 from conformance.language.parser import parse
-
-_SECONDS_IN: Final = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 
 def declared_with(fields: str) -> tree.Endpoint:
@@ -33,4 +30,4 @@ def setting(endpoint: tree.Endpoint, name: str) -> str:
 
 def timeout_seconds(endpoint: tree.Endpoint) -> float | None:
     duration = re.fullmatch(r"([0-9]{1,9})(ms|s|m|h|d)", setting(endpoint, "timeout"))
-    return int(duration[1]) * _SECONDS_IN[duration[2]] if duration else None
+    return int(duration[1]) * tree.SECONDS_IN[duration[2]] if duration else None

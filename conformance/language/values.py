@@ -4,6 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Final
+
+ACCESSORS: Final = ("as_int", "as_float", "as_string", "as_bool")
+"""The members that read a part of a `Json` document as one type."""
+OF_A_COLLECTION: Final = ("length", "count", "is_empty", "contains")
+"""The members that ask about a list or an object as a whole."""
+SECONDS_IN: Final = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}
+"""The units of a duration."""
 
 
 @dataclass(frozen=True)

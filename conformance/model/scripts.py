@@ -18,6 +18,10 @@ def request_text(call: Call) -> str:
     return "\n".join(leaves(call.body))
 
 
+def fits(script: Script, call: Call) -> bool:
+    return script.tool in ("", call.name) and script.when in request_text(call)
+
+
 def _digest(call: Call) -> str:
     return hashlib.sha256(canonical(call.body).encode()).hexdigest()[:6]
 
@@ -39,10 +43,9 @@ class Scripts:
         return filled_in(self._first_match(call), call.kind, _digest(call))
 
     def _first_match(self, call: Call) -> Script:
-        text = request_text(call)
         for place, script in enumerate(self._case.model if call.kind == "model" else self._case.tools):
             used_up = self._answered[call.kind, place] == script.times
-            if script.tool in ("", call.name) and script.when in text and not used_up:
+            if not used_up and fits(script, call):
                 self._answered[call.kind, place] += 1
                 return script
         return Script()

@@ -207,12 +207,10 @@ def _bare_step(node: tree.Statement, sketch: Sketch) -> Iterator[tree.Block]:
     """`Step.output` and `Step` are two spellings of one value."""
     if any(map(tells_its_names, tree.walk([node]))):
         return
-    steps = _step_names(sketch)
 
     def bare(value: tree.Reference | tree.Text) -> tree.Reference | tree.Text:
-        match value:
-            case tree.Reference(name, ("output",)) if name in steps:
-                return tree.Reference(name)
+        if isinstance(value, tree.Reference) and _is_a_whole_value(value, sketch):
+            return tree.Reference(value.name)
         return value
 
     # The laws' own constructs have a prediction for this.

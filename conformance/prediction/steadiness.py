@@ -101,14 +101,18 @@ class _Footprint:
 
 
 def _races(case: Case, program: tree.Program, par: tree.Par) -> Iterator[str]:
-    if len(par.branches) > 1 and any(_footprint(case, program, branch).ends_the_flow for branch in par.branches):
+    footprints = [_footprint(case, program, branch) for branch in par.branches]
+    if len(footprints) > 1 and any(footprint.ends_the_flow for footprint in footprints):
         yield "a branch ends the flow while others run"
-    if branches_clash(case, program, par):
+    if _any_clash(footprints):
         yield "two branches race for the same thing"
 
 
 def branches_clash(case: Case, program: tree.Program, par: tree.Par) -> bool:
-    footprints = [_footprint(case, program, branch) for branch in par.branches]
+    return _any_clash([_footprint(case, program, branch) for branch in par.branches])
+
+
+def _any_clash(footprints: list[_Footprint]) -> bool:
     return any(one.clashes_with(other) for one, other in combinations(footprints, 2))
 
 

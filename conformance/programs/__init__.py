@@ -1,6 +1,7 @@
 """Any program as cases: cut off from the user's services, and given arguments and tables.
 
-paths, selection, options    the files that the user names, each taken or refused, and what is asked beside them
+paths, options               the files that the user names, and what is asked beside them
+intake, selection            taking or refusing each file, and what comes of that
 modules, places              a program linked with its imports, and the way back to the line that the user wrote
 guard/                       rewrites a program so that all it can reach is ours
 compiler, outline            the runtime's own word that it compiles, and that the guard missed nothing

@@ -20,12 +20,13 @@ from conformance.clauses.scenario import EXPECT
 from conformance.jobs.observing import attempt
 from conformance.model.errors import ConformanceError, InputError, SetupError
 from conformance.model.verdict import Result
+from conformance.programs.intake import take_programs
 from conformance.programs.results.coverage import unchecked
 from conformance.programs.results.known import KnownFailures, chosen_baseline, culprits
 from conformance.programs.results.misses import misses
 from conformance.programs.results.sieve import Sieve
 from conformance.programs.scenarios.file import Scenario, read_scenarios
-from conformance.programs.selection import Selection, take_programs
+from conformance.programs.selection import Selection
 from conformance.report.fixlist.sides import comparison
 from conformance.report.summary import fails_the_run
 from conformance.report.text import inert

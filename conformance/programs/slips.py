@@ -13,7 +13,7 @@ from conformance.model.case import Case, Script
 from conformance.model.errors import suggest
 from conformance.model.expectation import Expectation
 from conformance.model.observation import Call, Trial
-from conformance.model.scripts import request_text
+from conformance.model.scripts import fits, request_text
 from conformance.model.values import canonical
 from conformance.programs.compiler import not_compiled
 from conformance.programs.places import Origin, Settings
@@ -117,21 +117,17 @@ def _idle_scripts(trial: Trial, origin: Origin) -> Iterator[Refusal]:
                 yield origin.settings.slip((key, number), cause, _way_to_match(script, calls, trial))
 
 
-def _fits(script: Script, call: Call) -> bool:
-    return script.tool in ("", call.name) and script.when in request_text(call)
-
-
 def _answering(call: Call, scripts: tuple[Script, ...]) -> Iterator[int]:
     """The first that fits; and, after one that answers only so many times, the next."""
     for number, script in enumerate(scripts):
-        if _fits(script, call):
+        if fits(script, call):
             yield number
             if script.times is None:
                 return
 
 
 def _way_to_match(script: Script, calls: list[Call], trial: Trial) -> str:
-    if any(_fits(script, call) for call in calls):
+    if any(fits(script, call) for call in calls):
         return "An earlier script answers all that it fits, so move it up or remove it."
     requests = dict.fromkeys(request_text(call) for call in calls if script.tool in ("", call.name))
     if requests:

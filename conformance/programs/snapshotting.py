@@ -17,13 +17,14 @@ from conformance.model.case import Case
 from conformance.model.editions import FIRST_RELEASE
 from conformance.model.errors import InputError
 from conformance.model.run import Run
+from conformance.programs.intake import take_files
 from conformance.programs.options import CheckOptions
 from conformance.programs.paths import files_by_id
 from conformance.programs.results.known import KnownFailures, shipped_baseline
 from conformance.programs.results.misses import Miss, misses
 from conformance.programs.results.sieve import Sieve
 from conformance.programs.scenarios.file import scenario_file_of
-from conformance.programs.selection import RefusedFile, Selection, take_files
+from conformance.programs.selection import RefusedFile, Selection
 
 
 @dataclass(frozen=True)

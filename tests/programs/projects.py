@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from conformance.adapters import Target
-from conformance.programs import selection
+from conformance.programs import intake
 from conformance.programs.compiler import Compiler
 from conformance.programs.options import CheckOptions
 
@@ -38,8 +38,8 @@ def take(folder, files, *paths, **options):
     write(folder, files)
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        patch.setattr(selection, "Compiler", NoCompiler)
-        return selection.take_programs(list(map(Path, paths or ["."])), Target(), CheckOptions(**options))
+        patch.setattr(intake, "Compiler", NoCompiler)
+        return intake.take_programs(list(map(Path, paths or ["."])), Target(), CheckOptions(**options))
 
 
 def refusal(folder, files, *paths):

@@ -69,10 +69,10 @@ def check(
     from conformance.jobs import inner_loop
     from conformance.jobs.loop import Plan
     from conformance.model.run import Run
+    from conformance.programs.intake import take_programs
     from conformance.programs.results.known import KnownFailures, chosen_baseline
     from conformance.programs.results.sieve import Sieve, skipped_clauses
     from conformance.programs.results.summary import needs_attention, review
-    from conformance.programs.selection import take_programs
 
     not_counted = skipped_clauses(chosen, skipped)
     selection = take_programs(paths, target, programs.asked_for(args, sql, flow))

@@ -143,7 +143,7 @@ def fuzz(
 
 def _take_seeds(ui: Ui, paths: tuple[Path, ...], target: "Target", asked: "CheckOptions") -> "Selection":
     """Raises `InputError`. A refused file stops the campaign now, since nobody reads the start of a night's log."""
-    from conformance.programs.selection import take_programs
+    from conformance.programs.intake import take_programs
 
     selection = take_programs(paths, target, asked)
     programs.tell_refusals(ui, selection.refused)

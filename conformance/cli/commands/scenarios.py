@@ -29,8 +29,9 @@ def scenarios(ui: Ui, target: "Target", path: Path, args: tuple[str, ...], sql: 
     from conformance.files import write_text
     from conformance.programs.benches import examined_bench
     from conformance.programs.refusal import Refusal
-    from conformance.programs.scenarios.drafting import draft, render_scenarios
+    from conformance.programs.scenarios.drafting import draft
     from conformance.programs.scenarios.file import SUFFIX, is_scenario_file, scenario_file_of
+    from conformance.programs.scenarios.writer import render_scenarios
     from conformance.report.text import count
 
     if existing := (path if is_scenario_file(path) else scenario_file_of(path)):

@@ -5,12 +5,11 @@ The document is built from the leaf outwards, so it holds little but the path th
 
 from typing import Final
 
+from conformance.corpus.paths import Hop
 from conformance.fuzz.generation.builder import Builder, Position
 from conformance.fuzz.generation.catalogue import literal, probe
 from conformance.language import tree
 from conformance.model.values import Json
-
-Hop = str | int
 
 _LEAVES: Final[tuple[Json, ...]] = (
     *("a", "", " ", "5", "true", "null", '{"key": 1}', "[1, 2]"),
@@ -19,7 +18,6 @@ _LEAVES: Final[tuple[Json, ...]] = (
 )
 _HOPS: Final[tuple[Hop, ...]] = ("key", 0, "key", 1, "output", "rows")
 _BEYOND: Final[tuple[Hop, ...]] = ("key", 0, 9)
-_ACCESSORS: Final = ("as_int", "as_float", "as_string", "as_bool")
 
 
 def _member(base: tree.Expression, name: str) -> tree.Expression:
@@ -41,7 +39,7 @@ def _document(leaf: Json, path: list[Hop]) -> Json:
 
 
 def _about_a_collection(builder: Builder, path: tree.Expression, leaf: list[Json] | dict[str, Json]) -> tree.Expression:
-    form = builder.pick(("length", "count", "is_empty", "contains"))
+    form = builder.pick(tree.OF_A_COLLECTION)
     if form == "contains":
         return tree.Member(path, form, (tree.Text(builder.pick(("a", "key", "rows"))),))
     if form == "is_empty":
@@ -54,7 +52,7 @@ def _about(builder: Builder, path: tree.Expression, leaf: Json) -> tree.Expressi
         return _about_a_collection(builder, path, leaf)
     form = builder.pick(("itself", "accessor", "accessor", "beyond"))
     if form == "accessor":
-        path = _member(path, builder.pick(_ACCESSORS))
+        path = _member(path, builder.pick(tree.ACCESSORS))
     elif form == "beyond":
         path = _followed(path, [builder.pick(_BEYOND)])
     return _member(path, "is_null")

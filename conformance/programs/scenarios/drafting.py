@@ -1,4 +1,4 @@
-"""A first scenario file, written from what a program's flows do today.
+"""First scenarios, drafted from what a program's flows do today.
 
 Each flow runs twice. The first run shows which steps and tools it reaches, and each of those gets a script. The second
 runs with the scripts, and what all its modes agree on becomes the `expect`. So the file passes as it is written.
@@ -7,7 +7,7 @@ runs with the scripts, and what all its modes agree on becomes the `expect`. So 
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Final
 
 from conformance.clauses.aspects import first_attempts
@@ -19,25 +19,12 @@ from conformance.model.scripts import request_text
 from conformance.model.values import NOT_REPORTED, Json, canonical, same
 from conformance.programs.cases.plain import PlainProgram
 from conformance.programs.refusal import Refusal
+from conformance.programs.scenarios.writer import Draft, toml_key
 from conformance.programs.world.accesses import accesses
 
-_HEADING: Final = """\
-# What the flows of {program} should do. Each scenario began as what its flow did, right or wrong:
-# correct it, delete from `expect` what you do not care about, and copy it to steer the flow down another branch.
-# A script answers the requests that hold its `when`. To run these: axon-conformance check {program}
-"""
 _WORDS_IN_A_WHEN: Final = 6
-_WIDTH: Final = 100
 _NOT_LITERAL: Final = re.compile(r"\$\{[^}]*\}|\$\w+|[^ -~]")
 """What is filled in; and what is not plain ASCII, which a runtime may garble."""
-
-
-@dataclass(frozen=True)
-class Draft:
-    """One scenario, as the keys of its table."""
-
-    fields: dict[str, Json]
-    expect: dict[str, Json]
 
 
 def draft(program: PlainProgram, case: Case, flow: str, observe: Callable[[Case], Trial]) -> Draft:
@@ -57,7 +44,7 @@ def draft(program: PlainProgram, case: Case, flow: str, observe: Callable[[Case]
         "model": [{"when": script.when, "reply": script.reply} for script in model],
         "tools": [{"tool": script.tool, "reply": script.reply} for script in tools],
     }
-    given |= {f"tables.{_key(name)}.rows": list(table.rows) for name, table in case.tables.items()}
+    given |= {f"tables.{toml_key(name)}.rows": list(table.rows) for name, table in case.tables.items()}
     return Draft(fields | {key: value for key, value in given.items() if value}, _expect(program, trial))
 
 
@@ -118,7 +105,7 @@ def _expect(program: PlainProgram, trial: Trial) -> dict[str, Json]:
     for table in sorted({store for store, _ in written} & runs[0].observation.rows.keys()):
         # The database may fill the other columns with ids and times.
         columns = {column for store, column in written if store == table}
-        seen[f"rows.{_key(table)}"] = [_rows(run.observation.rows.get(table, []), columns) for run in runs]
+        seen[f"rows.{toml_key(table)}"] = [_rows(run.observation.rows.get(table, []), columns) for run in runs]
     expect = {}
     for key, values in seen.items():
         if values and all(same(value, values[0]) for value in values) and not _holds_null(values[0]):
@@ -141,35 +128,3 @@ def _holds_null(value: Json) -> bool:
     if isinstance(value, dict):
         value = list(value.values())
     return any(map(_holds_null, value)) if isinstance(value, list) else value is None
-
-
-def render_scenarios(program: str, drafts: Sequence[Draft], sql_file: str) -> str:
-    """tomli-w would give each script, call and row a table of its own, which nobody would want to edit."""
-    lines = [_HEADING.format(program=" ".join(program.split()))]
-    if sql_file:
-        lines += [f"sql_file = {_inline(sql_file)}", ""]
-    for each in drafts:
-        lines += ["[[scenario]]", *_assignments(each.fields), "", "[scenario.expect]", *_assignments(each.expect), ""]
-    return "\n".join(lines)
-
-
-def _assignments(values: dict[str, Json]) -> Iterator[str]:
-    for key, value in values.items():
-        line = f"{key} = {_inline(value)}"
-        if isinstance(value, list) and value and (len(value) > 1 or len(line) > _WIDTH):
-            yield from (f"{key} = [", *(f"  {_inline(item)}," for item in value), "]")
-        else:
-            yield line
-
-
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _inline(name)
-
-
-def _inline(value: Json) -> str:
-    if isinstance(value, dict):
-        fields = ", ".join(f"{_key(name)} = {_inline(item)}" for name, item in value.items())
-        return f"{{ {fields} }}" if fields else "{}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_inline, value))}]"
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
