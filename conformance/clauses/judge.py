@@ -34,9 +34,10 @@ def judge(trial: Trial, modes: Sequence[str]) -> Result:
         own = DECLARED[SURVIVES]
     verdicts = list(_judge_compiler(trial, own))
     runs = {run.mode.name: run for run in ModeRun.each(trial)}
+    clauses = _clauses_of_runs(trial, own)
     for mode in modes:
         if mode in runs:
-            verdicts += _judge_run(runs[mode], own)
+            verdicts += _judge_run(runs[mode], own, clauses)
         elif not own.compiler and own.judges_mode(MODES[mode]):
             verdicts += _judge_unobserved(trial, mode, own)
     for departure in departures(list(runs.values()), own, verdicts):
@@ -108,12 +109,16 @@ def _twin_unquotes(case: Case) -> bool:
     return case.twin is not None and case.twin.replace is not None and quotes_a_number_or_bool(case.source)
 
 
-def _judge_run(run: ModeRun, own: Clause) -> Iterator[Verdict]:
-    for clause in DECLARED.values():
-        if clause.applies is OWN_CASES and clause is not own:
-            # That is most clauses, so it is asked first.
-            continue
-        if clause.compiler or clause.edition > run.trial.edition or not clause.judges_mode(run.mode):
+def _clauses_of_runs(trial: Trial, own: Clause) -> list[Clause]:
+    """Most clauses judge only their own cases."""
+    shared = [clause for clause in DECLARED.values() if clause.applies is not OWN_CASES or clause is own]
+    return [clause for clause in shared if not clause.compiler and clause.edition <= trial.edition]
+
+
+def _judge_run(run: ModeRun, own: Clause, clauses: list[Clause]) -> Iterator[Verdict]:
+    mode = run.mode
+    for clause in clauses:
+        if not clause.judges_mode(mode):
             continue
         if clause is own:
             outcome = _judge_own_case(clause, run)
@@ -121,10 +126,12 @@ def _judge_run(run: ModeRun, own: Clause) -> Iterator[Verdict]:
             outcome = _check(clause, run, is_own_case=False)
         else:
             continue
+        if outcome is NOT_APPLICABLE:
+            continue
         # A golden can show that one mode is wrong, but not that two modes agree.
         if outcome == HELD and clause.compares_modes and not run.peers:
             continue
-        yield from verdicts_of(clause, run.mode.name, outcome)
+        yield from verdicts_of(clause, mode.name, outcome)
 
 
 def _judge_own_case(clause: Clause, run: ModeRun) -> Outcome:

@@ -75,4 +75,4 @@ class Facts:
 
     def has(self, *features: str) -> bool:
         """Whether the program has any of these features."""
-        return any(feature in self.features for feature in features)
+        return not set(features).isdisjoint(self.features)

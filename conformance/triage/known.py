@@ -36,10 +36,6 @@ class KnownBugs:
     def expects(self, fault: Signature, features: FeatureSet) -> bool:
         return any(_sets_off(known, features) for known in self._like(fault))
 
-    def always_expects(self, fault: Signature) -> bool:
-        """Whether it is expected whatever the features, which then need not be worked out."""
-        return self.expects(fault, frozenset()) and self.expects(fault, frozenset({SAYS}))
-
     def is_known_to_come_and_go(self, fault: Signature) -> bool:
         """Nothing can be learnt of the trigger of a failure that does not recur, so a fault has one such finding."""
         return any(known.trigger is None for known in self._like(fault))

@@ -8,7 +8,7 @@ times the runs, and slides from any bug to the commonest.
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Final
@@ -48,6 +48,8 @@ class Failing:
 
     result: Result
     fault: Signature
+    case_features: FeatureSet | None = field(default=None, compare=False)
+    """Given where they are at hand, which saves parsing the program."""
 
     @property
     def case(self) -> Case:
@@ -63,7 +65,7 @@ class Failing:
 
     @cached_property
     def features(self) -> FeatureSet:
-        features = features_of(self.case, self.program)
+        features = self.case_features or features_of(self.case, self.program)
         if self.says and (expects_nothing(self.case) or self._is_beyond_prediction):
             return features | {SAYS + self.says}
         return features

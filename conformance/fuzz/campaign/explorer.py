@@ -49,7 +49,6 @@ from conformance.prediction.laws_alone import expects_nothing
 from conformance.triage.consequences import is_a_consequence
 from conformance.triage.known import KnownBugs
 from conformance.triage.reducer import Failing, OutOfTime, failing_alike
-from conformance.triage.triggers import features_of
 
 BLINDED_ONE_IN: Final = 10
 """Of the programs in which a known bug would hide the rest, one in this many still runs."""
@@ -165,9 +164,7 @@ class Explorer:
         """Run one example, and then what its relation makes of it. Raises `Invalid`."""
         generated = assemble(example)
         # Each pair has its one turn, whatever is known of its constructs.
-        is_blinded = example.campaign != "pairs" and self.known.would_blind(
-            features_of(generated.case, generated.program)
-        )
+        is_blinded = example.campaign != "pairs" and self.known.would_blind(generated.features)
         if is_blinded and self._random.randrange(BLINDED_ONE_IN):
             self._coverage.note("steered round")
             return
@@ -192,8 +189,9 @@ class Explorer:
         if generated.example.campaign != "splices" and (refused := as_compile_case(result)):
             result = self._rerun(refused)
 
+        features = generated.features if result.trial.case is generated.case else None
         for fault in result.faults():
-            failing = Failing(result, fault)
+            failing = Failing(result, fault, features)
             if self._is_explained(failing):
                 continue
             if self.known.has_met(fault) and not self._aborts_in_new_words(failing):
@@ -210,8 +208,6 @@ class Explorer:
         return True
 
     def _is_explained(self, failing: Failing) -> bool:
-        if self.known.always_expects(failing.fault):
-            return True
         return self.known.expects(failing.fault, failing.features) or is_a_consequence(failing, self.known)
 
     def _note_novelty(self, trial: Trial, reach: Reach) -> Iterator[Event]:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from conformance.clauses.gated import has_gated_clause
 from conformance.corpus.facts import facts_of, plain_facts
@@ -15,6 +16,7 @@ from conformance.language.printer import render_statement
 from conformance.language.scope import names_read
 from conformance.model.case import Case, CompileExpectation, Table, Twin
 from conformance.model.editions import FIRST_EDITION
+from conformance.model.signature import FeatureSet
 from conformance.model.values import canonical
 from conformance.prediction import Invalid
 from conformance.prediction.expectations import Prediction, predict, predict_related, with_related_twin
@@ -24,6 +26,7 @@ from conformance.prediction.sketch import Sketch
 from conformance.prediction.soundness import unsoundness
 from conformance.prediction.trace import Trace
 from conformance.reference.checker import Checker
+from conformance.triage.triggers import features_of
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,10 @@ class Generated:
     program: tree.Program
     trace: Trace | None = None
     """None for a case that is only compiled, or that nothing predicts."""
+
+    @cached_property
+    def features(self) -> FeatureSet:
+        return features_of(self.case, self.program)
 
 
 def assemble(example: Example) -> Generated:
