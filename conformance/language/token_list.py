@@ -57,7 +57,8 @@ class TokenList:
 
     def indices(self, kind: str, among: range) -> Iterator[int]:
         """Where the tokens of one kind stand."""
-        return (index for index in among if self._tokens[index].kind == kind)
+        numbered = enumerate(self._tokens[among.start : among.stop], among.start)
+        return (index for index, token in numbered if token.kind == kind)
 
     def kind(self, index: int) -> str:
         return self.token(index).kind

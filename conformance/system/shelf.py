@@ -3,42 +3,46 @@
 One that is shelved is equal to the original, and can be used wherever that can.
 """
 
-import os
+import itertools
 import pickle
-import tempfile
-import threading
+import sqlite3
 import zlib
 from dataclasses import fields, replace
 from functools import cache, lru_cache
-from typing import IO, Any, ClassVar, Final, TypeVar
+from typing import Any, ClassVar, Final, TypeVar
 
 from conformance.model.case import Case
+from conformance.model.errors import Unavailable
 from conformance.model.observation import Trial
 
 KEPT_AT_HAND: Final = 1000
 """Shelving costs time, so only the cases and results beyond this many pay for it."""
 
-_writing: Final = threading.Lock()
+_places: Final = itertools.count()
 
 
 @cache
-def _file() -> IO[bytes]:
-    """It has no name, so it goes with our process."""
-    return tempfile.TemporaryFile()
+def _database() -> sqlite3.Connection:
+    """With no name, SQLite uses a temporary file that goes with our process."""
+    database = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+    database.execute("create table shelf (place integer primary key, bulk blob)")
+    return database
 
 
-def _put(bulk: dict[str, Any]) -> range:
-    data = zlib.compress(pickle.dumps(bulk), level=1)
-    with _writing:
-        start = _file().seek(0, os.SEEK_END)
-        _file().write(data)
-        _file().flush()
-    return range(start, start + len(data))
+def _put(bulk: dict[str, Any]) -> int:
+    place = next(_places)
+    try:
+        _database().execute("insert into shelf values (?, ?)", (place, zlib.compress(pickle.dumps(bulk), level=1)))
+    except sqlite3.OperationalError as error:
+        cause = f"A long run keeps its cases in a temporary file, which cannot be written: {error}."
+        raise Unavailable(cause, "Free some space or set TMPDIR.", blocker="cannot_write") from None
+    return place
 
 
 @lru_cache(maxsize=64)
-def _fetched(place: range) -> Any:
-    return pickle.loads(zlib.decompress(os.pread(_file().fileno(), len(place), place.start)))
+def _fetched(place: int) -> Any:
+    (bulk,) = _database().execute("select bulk from shelf where place = ?", (place,)).fetchone()
+    return pickle.loads(zlib.decompress(bulk))
 
 
 class _Shelved:
@@ -47,7 +51,7 @@ class _Shelved:
     __slots__ = ()
     KIND: ClassVar[Any]
     AT_HAND: ClassVar[tuple[str, ...]]
-    place: range
+    place: int
 
     def __getattr__(self, name: str) -> Any:
         if name not in self.KIND.__dataclass_fields__:

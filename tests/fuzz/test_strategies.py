@@ -69,6 +69,7 @@ def test_without_the_database_no_case_has_a_table(case):
     assert not case.tables
 
 
+@pytest.mark.filterwarnings("ignore:Generating overly large repr")
 def test_the_public_strategies_shrink():
     program = find(strategies.programs(), lambda found: "par {" in render(found), settings=quick)
     assert sum(1 for _ in tree.walk(program.all(tree.Flow)[0].body)) <= 5

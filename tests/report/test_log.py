@@ -8,13 +8,14 @@ from conformance.jobs.messages import Task, pack, unpack
 from conformance.jobs.tasks import RunCases
 from conformance.model import codec
 from conformance.model.case import Case
-from conformance.model.errors import InputError
+from conformance.model.errors import InputError, Unavailable
 from conformance.model.observation import Trial
 from conformance.model.run import Footer
 from conformance.model.signature import Signature
 from conformance.report.folder import INVENTORY, OutFolder
 from conformance.report.log import RunLog, parse_run, read_run
 from conformance.report.summary import Summary
+from conformance.system import shelf
 from tests.report.runs import fails, result, run_of
 
 RUN = run_of(result("a", fails(actual="año 😀 \\ud800")), result("b"))
@@ -84,6 +85,15 @@ def test_a_case_on_the_shelf_serves_as_the_case_itself(monkeypatch):
     assert digest(shelved) == digest(whole)
     assert unpack(pack(RunCases(shelved)), Task) == RunCases(tuple(whole))
     assert [replace(case, about="") for case in shelved] == [replace(case, about="") for case in whole]
+
+
+def test_a_full_shelf_is_told_in_words(monkeypatch):
+    database = shelf._database.__wrapped__()
+    database.execute("pragma max_page_count = 2")
+    monkeypatch.setattr(shelf, "_database", lambda: database)
+    monkeypatch.setattr(shelf, "KEPT_AT_HAND", 0)
+    with pytest.raises(Unavailable, match=r"disk is full.*TMPDIR"):
+        read_cases((), "requests/")
 
 
 def test_a_signature_that_no_verdict_bears_out_is_no_finding():
