@@ -1,5 +1,7 @@
 """What can be said of a flow's names from its text alone: which are its author's own, and which keep their value."""
 
+from collections.abc import Iterator
+
 from conformance.corpus.value_classes import ODD_NAMES, text_classes
 from conformance.language import scope, tree
 from conformance.language.substitution import names_chosen
@@ -20,12 +22,24 @@ def free_to_rename(program: tree.Program, flow: tree.Flow) -> set[str]:
     names = {name for name in names_chosen(flow.body) if not program.named(name)}
     names -= {parameter.name for parameter in flow.parameters}
     for node in tree.walk(flow.body):
-        names -= {node.construct.binds, *node.construct.provides}
+        names -= {node.construct.binds, *node.construct.provides, *_names_that_may_stay_in_a_text(node)}
         if tells_its_names(node):
             names.difference_update(scope.names_read(node))
         if isinstance(node, tree.Weave):
             names.difference_update(node.priority)
     return names
+
+
+def _names_that_may_stay_in_a_text(node: tree.Statement) -> Iterator[str]:
+    """No page says that `$name` is filled in, nor `${name}` outside a few kinds of text. A runtime may leave them."""
+    for expression in scope.expressions(node):
+        if not isinstance(expression, tree.Text):
+            continue
+        text = expression.value
+        is_an_ask = isinstance(node, tree.Step) and text == node.ask
+        if is_an_ask or isinstance(node, tree.Use | tree.Return | tree.StoreVerb | tree.Navigate):
+            text = scope.PLACEHOLDER.sub("", text)
+        yield from scope.placeholders(text)
 
 
 def tells_its_names(node: tree.Statement) -> bool:

@@ -110,6 +110,16 @@ def twin_body(relation, body, declarations):
         ("bare-step", 'step S { ask: "b" } use P(v = S.output)', "", None),
         ("plain-names", 'let input = q use P(v = "<${input}>")', "", 'let v101 = q use P(v = "<${v101}>")'),
         ("plain-names", 'for query in xs { use P(v = "${query.absent}") }', "", None),
+        ("plain-names", 'let item = q step S { ask: "${item}" }', "", 'let v113 = q step S { ask: "${v113}" }'),
+        (
+            "plain-names",
+            'let item = q handle E { Op(t) -> { } } in { perform Op("${item}") }',
+            "effect E { Op(t: String) -> String }",
+            None,
+        ),
+        ("plain-names", 'let item = q let copy = "${item}" use P(v = copy)', "", None),
+        ("plain-names", 'let item = q step S { given: "${item}" ask: "b" }', "", None),
+        ("plain-names", 'let item = q use P(v = "$item")', "", None),
         ("plain-names", "let error = q lambda L on error -> out", 'lambda L { ontology: "a" }', None),
     ],
 )
