@@ -7,13 +7,15 @@ from conformance.corpus.reader import digest, read_cases
 from conformance.jobs.messages import Task, pack, unpack
 from conformance.jobs.tasks import RunCases
 from conformance.model import codec
-from conformance.model.case import Case
+from conformance.model.case import Case, ClientRequest
 from conformance.model.errors import InputError, Unavailable
-from conformance.model.observation import Trial
+from conformance.model.observation import History, Observation, Reply, Round, Served, Trial
 from conformance.model.run import Footer
 from conformance.model.signature import Signature
+from conformance.model.verdict import Result
 from conformance.report.folder import INVENTORY, OutFolder
 from conformance.report.log import RunLog, parse_run, read_run
+from conformance.report.seals import sealed_line
 from conformance.report.summary import Summary
 from conformance.system import shelf
 from tests.report.runs import fails, result, run_of
@@ -75,6 +77,26 @@ def test_a_long_run_keeps_its_results_on_the_shelf_and_loses_nothing(monkeypatch
         assert codec.encode(long.results[name]) == codec.encode(each)
         assert long.results[name].of_case(each.trial.case) == each
         assert long.results[name].trial != replace(each.trial, twin_observations=(None,))
+
+
+ALONE = (Observation("json", Reply("completed")),)
+
+
+@pytest.mark.parametrize(
+    ("history", "message"),
+    [
+        (History("json", (Round((Served(1, "json", alone=1),)),), ALONE), "refers to a request or a run"),
+        (History("json", (Round((Served(2, "json"),)),), ALONE), "refers to a request or a run"),
+        (History("json", (Round(()),), ALONE), "refers to a request or a run"),
+        (History("json", (Round((Served(1, "jsom"),)),), ALONE), "no mode 'jsom'"),
+        (History("json", (), (replace(ALONE[0], mode="jsom"),)), "no mode 'jsom'"),
+    ],
+)
+def test_a_history_that_does_not_hang_together_is_refused(lines, history, message):
+    trial = Trial(Case("a", "", requests=(ClientRequest(),)), histories=(history,))
+    line = sealed_line({"type": "case", **codec.encode(Result(trial, ()))})
+    with pytest.raises(InputError, match=f"log:2: .*{message}"):
+        parse_run([lines[0], line], "log")
 
 
 def test_a_case_on_the_shelf_serves_as_the_case_itself(monkeypatch):
