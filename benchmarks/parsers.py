@@ -12,6 +12,7 @@ import random
 import sys
 import tempfile
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 import atheris
@@ -20,7 +21,6 @@ with atheris.instrument_imports(include=["conformance", "tomllib"]):
     from conformance import shipped
     from conformance.adapters.dialects import AnthropicStream, AxonStream, OpenAiStream
     from conformance.adapters.manifest import Fields
-    from conformance.clauses import judge
     from conformance.corpus.reader import digest, parse_case
     from conformance.corpus.writer import render_case
     from conformance.language import ParseError, parse, render
@@ -37,6 +37,7 @@ with atheris.instrument_imports(include=["conformance", "tomllib"]):
     from conformance.report.formats.page import render_page
     from conformance.report.formats.run_report import reports_of
     from conformance.report.log import parse_run
+    from conformance.report.logged_results import judge_logged
     from conformance.report.summary import Summary
     from conformance.report.terminal import closing_lines, report_lines
 
@@ -88,7 +89,8 @@ def run_log(data):
     texts += [render_baseline(updated(Baseline(), run)), markdown(compare_runs(run, run))]
     texts += [json.dumps(summary.data(), allow_nan=False), *certificate_files(summary).values()]
     for result in run.results.values():
-        judge(result.trial, run.header.modes)
+        with suppress(InputError):
+            judge_logged(result.trial, run.header.modes)
         texts += [digest([result.trial.case]), render_case(result.trial.case)]
     # The page costs more than all the rest.
     if zlib.crc32(data) % 16 == 0:

@@ -11,18 +11,16 @@ from typing import Final, Self
 
 from pydantic import ValidationError
 
-from conformance.clauses import CLAUSES
-from conformance.clauses.aspects import PINNABLE
 from conformance.files import cannot_write, write_text
 from conformance.model import codec
 from conformance.model.editions import NEWEST_EDITION
 from conformance.model.errors import InputError, Unavailable
-from conformance.model.modes import COMPILE, MODES
-from conformance.model.observation import Trial
+from conformance.model.modes import MODES
 from conformance.model.run import Footer, Header, Run, Stage
 from conformance.model.values import Json, encodable, loads
 from conformance.model.verdict import Result
 from conformance.report.folder import EXPLORED, LEDGER, OutFolder
+from conformance.report.logged_results import require_readable
 from conformance.report.seals import sealed_line
 from conformance.report.upgrades import upgraded
 from conformance.system import shelf
@@ -108,8 +106,7 @@ def _add(run: Run | None, record: Json) -> Run:
     if record["type"] == "footer":
         return replace(run, footer=codec.decode(Footer, record))
     result = codec.decode(Result, record)
-    _require_known(result)
-    _require_whole_histories(result.trial)
+    require_readable(result)
     by_type = {"case": run.results, "recheck": run.rechecks}
     results = by_type[record["type"]]
     _keep(upgraded(result, run), results)
@@ -121,40 +118,6 @@ def _keep(result: Result, results: dict[str, Result]) -> None:
     if len(results) >= shelf.KEPT_AT_HAND:
         result = replace(result, trial=shelf.shelved_trial(result.trial))
     results[result.id] = result.compact()
-
-
-def _require_known(result: Result) -> None:
-    verdicts, case = result.verdicts, result.trial.case
-    clauses = {verdict.clause for verdict in verdicts} | {signature.clause for signature in result.signatures}
-    modes = {verdict.mode for verdict in verdicts} | set(_modes_in(result.trial))
-    aspects = {*(case.pins or ()), *(case.golden or ())}
-    unknown_names = {
-        "clause": clauses - set(CLAUSES),
-        "mode": modes - {*MODES, COMPILE},
-        "aspect": aspects - set(PINNABLE),
-    }
-    for kind, unknown in unknown_names.items():
-        if unknown:
-            raise ValueError(f"this version has no {kind} {min(unknown)!r}; upgrade")
-
-
-def _modes_in(trial: Trial) -> Iterator[str]:
-    runs = [*trial.observations, *trial.twin_observations, *trial.rough, trial.control, trial.repeat]
-    for history in trial.histories:
-        yield history.mode
-        yield from (served.mode for played in history.rounds for served in played.served)
-        runs += history.alone
-    yield from (run.mode for run in runs if run)
-
-
-def _require_whole_histories(trial: Trial) -> None:
-    numbers = range(1, len(trial.case.requests) + 1)
-    for history in trial.histories:
-        places = range(len(history.alone))
-        for played in history.rounds:
-            are_there = [each.number in numbers and each.alone in places for each in played.served]
-            if not (are_there and all(are_there)):
-                raise ValueError("a history refers to a request or a run that is not there")
 
 
 class RunLog:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Literal
 
 from conformance import __version__
-from conformance.clauses import judge
 from conformance.corpus.corrections import corrected_since
 from conformance.corpus.facts import facts_of
 from conformance.corpus.reader import digest, read_cases
@@ -19,6 +18,7 @@ from conformance.model.values import Json
 from conformance.model.verdict import Result
 from conformance.report import certificate
 from conformance.report.log import log_lines, log_path, parse_run
+from conformance.report.logged_results import judge_logged
 from conformance.report.seals import as_written, first_edit
 from conformance.report.summary import Summary
 from conformance.report.text import count
@@ -117,7 +117,7 @@ def _judged_again(run: Run, result: Result) -> Result:
     # The facts steer the clauses and the corpus digest leaves them out, so the logged ones are not trusted.
     if not case.plain and (facts := facts_of(case.source, case.flow, edition=case.edition)).parsed:
         case = replace(case, facts=facts)
-    again = judge(replace(result.trial, case=case), run.header.modes)
+    again = judge_logged(replace(result.trial, case=case), run.header.modes)
     is_witness = run.sampled or result is run.rechecks.get(result.id)
     return again.about(result.signatures) if is_witness and result.signatures else again
 
@@ -139,7 +139,11 @@ def _misjudged(run: Run, result: Result) -> Iterator[str]:
 
 def _verdicts(run: Run) -> Check:
     results = [*run.results.values(), *run.rechecks.values()]
-    if faults := [fault for result in results for fault in _misjudged(run, result)]:
+    try:
+        faults = [fault for result in results for fault in _misjudged(run, result)]
+    except InputError as error:
+        faults = [error.message.rstrip(".")]
+    if faults:
         return Check("verdicts", "failed", faults[0] + (f" (and {len(faults) - 1} more)" if faults[1:] else ""))
     corrected = corrected_since(run.header.suite).clauses
     verdicts = [verdict for result in results for verdict in result.verdicts]

@@ -14,6 +14,7 @@ from conformance.model.run import Footer, Identity, Stage
 from conformance.report import verification
 from conformance.report.baseline import Baseline
 from conformance.report.certificate import certificate, certificate_files
+from conformance.report.diff.runs import compare_runs
 from conformance.report.folder import OutFolder
 from conformance.report.log import read_run
 from conformance.report.merging import read_shards
@@ -162,6 +163,19 @@ def test_a_cut_or_edited_log_is_found(folder, damage):
 def test_a_new_digest_does_not_hide_a_changed_verdict(folder):
     reseal(folder, lambda records: json.loads(json.dumps(records).replace('"fail"', '"pass"')))
     assert failed(folder) == ["verdicts", "summary", "certificate"]
+
+
+def test_a_trial_that_no_bench_could_have_made_is_an_edit(folder, tmp_path):
+    def with_an_endpoint_that_is_no_axon(records):
+        records[1]["trial"]["case"]["endpoint"] = {"fields": "#"}
+        records[1]["trial"]["edition"] = 2
+        return records
+
+    reseal(folder, with_an_endpoint_that_is_no_axon)
+    assert "verdicts" in failed(folder)
+    older = saved(replace(RUN, header=replace(RUN.header, suite="0.1.0")), tmp_path / "older")
+    with pytest.raises(InputError, match="cannot be judged"):
+        compare_runs(read_run(older), read_run(folder))
 
 
 def test_a_new_digest_does_not_hide_a_dropped_case(folder):

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from itertools import product
 from typing import Final
 
-from conformance.clauses import CLAUSES, judge
+from conformance.clauses import CLAUSES
 from conformance.goldens.behaviour import behaviour
 from conformance.model.facts import Facts
 from conformance.model.modes import in_order
@@ -13,6 +13,7 @@ from conformance.model.run import Header, Run
 from conformance.model.values import Json
 from conformance.model.verdict import Result, Verdict
 from conformance.report.diff.changes import Change, ChangeGroup, Kind, behaviour_changes, contrast, grouped
+from conformance.report.logged_results import judge_logged
 from conformance.report.summary import Summary
 from conformance.report.text import clipped
 
@@ -102,7 +103,7 @@ def compare_runs(old: Run, new: Run) -> Diff:
             was = replace(was, trial=replace(was.trial, case=now.trial.case))
         if old.header.suite != new.header.suite:
             # Else a change in a clause would be laid at the runtime's door.
-            was, now = judge(was.trial, old.header.modes), judge(now.trial, new.header.modes)
+            was, now = judge_logged(was.trial, old.header.modes), judge_logged(now.trial, new.header.modes)
         before, after = behaviour(was.trial, modes), behaviour(now.trial, modes)
         shared = in_order(before.keys() & after.keys())
         compared += bool(shared)
