@@ -2,6 +2,7 @@
 
 import shutil
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -87,6 +88,15 @@ def test_a_bounded_pool_is_not_accused(variation):
         )
         result = bounded.run(shipped_case("requests/twelve-at-once"))
     assert statuses(result, "requests.alone") == {"json": "pass", "sse": "pass"}
+
+
+def test_a_runtime_that_undoes_writes_is_not_accused_when_a_lease_ends_in_mid_run():
+    case = shipped_case("constructs/lease/expired")
+    slower = tuple(replace(script, delay_ms=400) for script in case.model)
+    with bench_of("variation:abort-undoes-writes") as undoing:
+        result = undoing.run(replace(case, source=case.source.replace("1ms", "300ms"), model=slower))
+    assert result.failures == []
+    assert statuses(result, "manual.lease_expires") == {"json": "pass", "sse": "pass"}
 
 
 def test_a_delivery_that_the_runtime_is_never_sent_is_no_pass(bench):

@@ -103,7 +103,8 @@ class AbortUndoesWrites(Interpreter):
                 if not any(entry.name == store.name for entry in outcome.entries):
                     # Another run may have written meanwhile.
                     continue
-                with self.stores.open(store) as table:
+                # A lease that has ended meanwhile puts the store out of reach. A runtime may leave its writes.
+                with suppress(Failure), self.stores.open(store) as table:
                     table.delete(list(table.rows()))
                     for row in rows:
                         table.insert(row)
