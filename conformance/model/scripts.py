@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Literal
 
@@ -18,8 +18,12 @@ def request_text(call: Call) -> str:
     return "\n".join(leaves(call.body))
 
 
-def fits(script: Script, call: Call) -> bool:
-    return script.tool in ("", call.name) and script.when in request_text(call)
+def fitting(scripts: Iterable[Script], call: Call) -> Iterator[tuple[int, Script]]:
+    """Those that fit the call, each with its place."""
+    text = request_text(call)
+    for place, script in enumerate(scripts):
+        if script.tool in ("", call.name) and script.when in text:
+            yield place, script
 
 
 def _digest(call: Call) -> str:
@@ -43,9 +47,9 @@ class Scripts:
         return filled_in(self._first_match(call), call.kind, _digest(call))
 
     def _first_match(self, call: Call) -> Script:
-        for place, script in enumerate(self._case.model if call.kind == "model" else self._case.tools):
+        for place, script in fitting(self._case.model if call.kind == "model" else self._case.tools, call):
             used_up = self._answered[call.kind, place] == script.times
-            if not used_up and fits(script, call):
+            if not used_up:
                 self._answered[call.kind, place] += 1
                 return script
         return Script()

@@ -13,7 +13,7 @@ from conformance.model.case import Case, Script
 from conformance.model.errors import suggest
 from conformance.model.expectation import Expectation
 from conformance.model.observation import Call, Trial
-from conformance.model.scripts import fits, request_text
+from conformance.model.scripts import fitting, request_text
 from conformance.model.values import canonical
 from conformance.programs.compiler import not_compiled
 from conformance.programs.places import Origin, Settings
@@ -119,15 +119,14 @@ def _idle_scripts(trial: Trial, origin: Origin) -> Iterator[Refusal]:
 
 def _answering(call: Call, scripts: tuple[Script, ...]) -> Iterator[int]:
     """The first that fits; and, after one that answers only so many times, the next."""
-    for number, script in enumerate(scripts):
-        if fits(script, call):
-            yield number
-            if script.times is None:
-                return
+    for number, script in fitting(scripts, call):
+        yield number
+        if script.times is None:
+            return
 
 
 def _way_to_match(script: Script, calls: list[Call], trial: Trial) -> str:
-    if any(fits(script, call) for call in calls):
+    if any(list(fitting([script], call)) for call in calls):
         return "An earlier script answers all that it fits, so move it up or remove it."
     requests = dict.fromkeys(request_text(call) for call in calls if script.tool in ("", call.name))
     if requests:
